@@ -31,7 +31,7 @@ class Message(BaseModel):
     tool_uses: list[ToolUse] = []
     # On a tool message: the ToolUse that it answers.
     tool_use_id: str = ""
-    # On an assistant message: what the provider wants back on later turns. Only its adapter reads it.
+    # On an assistant message: what the provider wants back on later turns. For its adapter only.
     replay: list[Json] = []
 
 
@@ -42,6 +42,8 @@ class Usage(BaseModel):
     output_tokens: int = 0
     cached_tokens: int = 0
     reasoning_tokens: int = 0
+    # The part of the uncached input that the provider put in its cache, for a surcharge.
+    cache_write_tokens: int = 0
 
 
 class Reply(BaseModel):
