@@ -85,18 +85,18 @@ DATABASES: dict[str, dict[str, Any]] = {"default": environment.postgresql("DATAB
 # Broker. A message is only a wake-up: the lease in the database decides who drives a run.
 
 REDIS_URL = environment.url("REDIS_URL", "redis", "rediss")
-BROKER_FOLDER = HOME / "broker"
 CELERY_BROKER_URL = REDIS_URL or "filesystem://"
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
-    {"socket_connect_timeout": 2, "max_retries": 0}
-    if REDIS_URL
-    else {
-        "data_folder_in": str(BROKER_FOLDER / "queue"),
-        "data_folder_out": str(BROKER_FOLDER / "queue"),
-        "control_folder": str(BROKER_FOLDER / "control"),
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if REDIS_URL:
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "max_retries": 0}
+else:
+    CELERY_BROKER_TRANSPORT = "swarmweb.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": str(HOME / "broker" / "queue"),
+        "data_folder_out": str(HOME / "broker" / "queue"),
+        "control_folder": str(HOME / "broker" / "control"),
         "polling_interval": 0.1,
     }
-)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "swarmweb"
 CELERY_TASK_IGNORE_RESULT = True

@@ -1,7 +1,19 @@
+from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
 import swarmweb.celery  # noqa: F401  (views send wake-ups through this app)
+from swarmweb import signin
+from swarmweb.health import health
+
+sign_in = LoginView.as_view(
+    template_name="accounts/sign_in.html", authentication_form=signin.ThrottledSignInForm
+)
 
 urlpatterns = [
+    path("health", health, name="health"),
+    path("sign-in/", sign_in, name="sign-in"),
+    path("sign-in/<slug:token>/", signin.follow_link, name="sign-in-link"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("password/", signin.change_password, name="password"),
     path("", include("runs.urls")),
 ]

@@ -1,0 +1,3 @@
+from swarmweb.cli import main
+
+main()

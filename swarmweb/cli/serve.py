@@ -1,0 +1,40 @@
+import os
+import threading
+import webbrowser
+from typing import Annotated
+
+import typer
+
+from swarmweb.listening import direct_url, find_address
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    browser: Annotated[bool, typer.Option(help="Open the sign-in link in a browser.")] = True,
+) -> None:
+    """Start the web app and a worker, and print a sign-in link."""
+    ip, port = find_address(host.strip(), port)
+    if not os.environ.get("SWARMWEB_URL", "").strip():
+        os.environ["SWARMWEB_URL"] = direct_url(host.strip(), port)
+
+    from swarmweb import home
+
+    home.prepare()
+
+    from django.conf import settings
+
+    from runs.store import accounts
+    from swarmweb import server
+
+    def announce() -> None:
+        accounts.remember_address()
+        admin = accounts.first_admin()
+        link = accounts.sign_in_link(admin)
+        typer.echo(f"Sign in as {admin} (the link works once, within an hour):\n\n    {link}\n")
+        typer.echo(f"Swarmweb keeps its data in {settings.HOME}. Ctrl-C stops it.")
+        if browser:
+            # Opening can block until the browser closes.
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+    server.run(ip, port, announce)

@@ -1,0 +1,68 @@
+"""Signing in by password or by a one-time link, and choosing a password."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET
+
+from runs.models import User
+from runs.store import accounts
+from runs.views.access import Request
+
+# A session key. A link is how someone who forgot their password gets to choose another.
+CAME_BY_LINK = "came_by_link"
+
+
+class ThrottledSignInForm(AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        if self.errors:
+            return self.cleaned_data
+        username = self.cleaned_data["username"]
+        if not accounts.admit_attempt(username):
+            minutes = accounts.SIGN_IN_WINDOW.seconds // 60
+            raise ValidationError(
+                f"Too many wrong passwords. Wait {minutes} minutes, or ask an admin for a link."
+            )
+        cleaned = super().clean()
+        accounts.forget_attempts(username)
+        return cleaned
+
+
+@login_not_required
+@never_cache
+@require_GET
+def follow_link(request: HttpRequest, token: str) -> HttpResponse:
+    user = User.redeem_link_token(token)
+    if user is None:
+        if request.user.is_authenticated:
+            return redirect("runs")
+        messages.error(request, "That link has been used already, or has expired.")
+        return redirect("sign-in")
+    login(request, user)
+    request.session[CAME_BY_LINK] = True
+    # An admin gets a link at every start. Anyone else needs a password to come back.
+    return redirect("runs" if user.is_admin or user.has_usable_password() else "password")
+
+
+def change_password(request: Request) -> HttpResponse:
+    user = request.user
+    needs_old = user.has_usable_password() and not request.session.get(CAME_BY_LINK)
+    form_class = PasswordChangeForm if needs_old else SetPasswordForm
+    form = form_class(user, request.POST or None)
+    form.fields["new_password1"].help_text = "At least 8 characters, and not a common one."
+    form.fields["new_password2"].help_text = ""
+    if not form.is_valid():
+        return render(request, "accounts/password.html", {"form": form})
+    form.save()
+    update_session_auth_hash(request, user)
+    request.session.pop(CAME_BY_LINK, None)
+    accounts.forget_attempts(user.username)
+    messages.success(request, "Your password is set.")
+    return redirect("runs")

@@ -1,0 +1,53 @@
+"""A real `swarmweb serve`, with its worker, on a scratch home and a free port."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+
+SWARMWEB = [sys.executable, "-m", "swarmweb"]
+LINK = re.compile(r"(https?://\S+)/sign-in/\S+")
+
+
+def wait_until(condition, seconds=60):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Waited {seconds} s in vain."
+        time.sleep(0.05)
+    return value
+
+
+class Site:
+    def __init__(self, folder, **variables):
+        self.home = folder / "home"
+        self.log = folder / "serve.log"
+        shared = {"DATABASE_URL", "REDIS_URL"}  # they are for the tests' own database
+        inherited = {name: value for name, value in os.environ.items() if name not in shared}
+        self.env = inherited | {"SWARMWEB_HOME": str(self.home)} | variables
+
+    def start(self, port=0):
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*SWARMWEB, "serve", "--no-browser", "--port", str(port)],
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        self.link, self.url = wait_until(self._announced_link).group(0, 1)
+        return self
+
+    def _announced_link(self):
+        assert self.process.poll() is None, self.log.read_text()
+        return LINK.search(self.log.read_text())
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(30)
+
+    def command(self, *arguments, **options):
+        """Run `swarmweb ARGUMENTS` on this site's home."""
+        command = [*SWARMWEB, *map(str, arguments)]
+        return subprocess.run(command, env=self.env, capture_output=True, text=True, **options)
