@@ -14,6 +14,8 @@ class ModelError(Exception):
     usage: Usage | None = None
     # The request may have been served, and nothing says what it cost.
     maybe_billed: bool = False
+    # From `poll`: the background request itself failed or is gone, so polling on is no use.
+    job_ended: bool = False
 
     def __str__(self) -> str:
         return self.message
@@ -25,8 +27,6 @@ class Passing(ModelError):
 
     retry_after: float | None = None
     rate_limited: bool = False
-    # From `poll`: the background request itself failed or is gone, so polling on is no use.
-    job_ended: bool = False
 
 
 class Lasting(ModelError):

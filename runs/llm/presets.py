@@ -19,8 +19,6 @@ class Preset:
     default_model: str | None = None
     # What Chat Completions calls the output cap here.
     output_cap_field: str = "max_tokens"
-    # The provider's name in genai-prices.
-    price_list: str | None = None
     # Whether a background request can be stopped.
     cancels: bool = True
     # Whether Chat Completions takes `prompt_cache_key`. Some servers reject unknown fields.
@@ -39,7 +37,6 @@ PRESETS: dict[str, Preset] = {
             "responses",
             "DOUBLEWORD_API_KEY",
             default_model="moonshotai/Kimi-K2.6",
-            price_list="doubleword",
             cancels=False,
         ),
         Preset(
@@ -49,7 +46,6 @@ PRESETS: dict[str, Preset] = {
             "responses",
             "OPENAI_API_KEY",
             output_cap_field="max_completion_tokens",
-            price_list="openai",
             chat_cache_key=True,
         ),
         Preset(
@@ -59,7 +55,6 @@ PRESETS: dict[str, Preset] = {
             "chat",
             "OPENROUTER_API_KEY",
             default_model="moonshotai/kimi-k2.6",
-            price_list="openrouter",
         ),
         Preset(
             "moonshot",
@@ -68,7 +63,6 @@ PRESETS: dict[str, Preset] = {
             "chat",
             "MOONSHOT_API_KEY",
             default_model="kimi-k2.6",
-            price_list="moonshotai",
         ),
         Preset(
             "deepseek",
@@ -76,7 +70,6 @@ PRESETS: dict[str, Preset] = {
             "https://api.deepseek.com/v1",
             "chat",
             "DEEPSEEK_API_KEY",
-            price_list="deepseek",
         ),
         Preset(
             "anthropic",
@@ -84,7 +77,6 @@ PRESETS: dict[str, Preset] = {
             "https://api.anthropic.com/v1",
             "chat",
             "ANTHROPIC_API_KEY",
-            price_list="anthropic",
         ),
         Preset(
             "gemini",
@@ -92,7 +84,6 @@ PRESETS: dict[str, Preset] = {
             "https://generativelanguage.googleapis.com/v1beta/openai",
             "chat",
             "GEMINI_API_KEY",
-            price_list="google",
         ),
         Preset("vllm", "vLLM", "http://localhost:8000/v1", "chat", None),
         Preset("ollama", "Ollama", "http://localhost:11434/v1", "chat", None),
