@@ -60,7 +60,7 @@ CHECK_ADDRESS = (
 )
 FOLLOW_REDIRECT = "Redirects are not followed, to protect the key: use the final address instead."
 ENABLE_TOOLS = "Choose a model that can call tools, or turn tool calls on in the server."
-LOWER_CAP = "Lower the limit on output tokens."
+LOWER_CAP = "Lower --max-output-tokens."
 
 
 def classify(

@@ -37,7 +37,7 @@ def _write_message(message: Message) -> list[Json]:
     if message.role == "tool":
         output = {"call_id": message.tool_use_id, "output": message.text}
         return [{"type": "function_call_output", **output}]
-    return [_text_item(message.role, message.text)]
+    return [{"type": "message", "role": message.role, "content": message.text}]
 
 
 def _write_turn(message: Message) -> list[Json]:
@@ -49,17 +49,18 @@ def _write_turn(message: Message) -> list[Json]:
             items.append(item)
         elif item.get("type") == "function_call" and calls:
             items.append(calls.pop(0))
-    if message.text and not any(item["type"] == "message" for item in items):
-        items.append(_text_item("assistant", message.text))
+    if message.text.strip() and not any(item["type"] == "message" for item in items):
+        items.append(_text_item(message.text))
     items += calls
     # Reasoning that was cut off has no item after it, and is refused without one.
     while items and items[-1]["type"] == "reasoning":
         items.pop()
-    return items or [_text_item("assistant", EMPTY_TURN)]
+    return items or [_text_item(EMPTY_TURN)]
 
 
-def _text_item(role: str, text: str) -> Json:
-    return {"type": "message", "role": role, "content": text}
+def _text_item(text: str) -> Json:
+    content = [{"type": "output_text", "text": text}]
+    return {"type": "message", "role": "assistant", "content": content}
 
 
 def _call_item(use: ToolUse) -> Json:
@@ -74,7 +75,8 @@ def read(body: Json, request: Request) -> Reply | Pending | None:
         raise complaints.from_json(body, usage)
     if status == "cancelled":
         raise complaints.Complaint("The request was cancelled.", usage=usage)
-    if status in ("queued", "in_progress"):
+    # A bare id is an acknowledgement too, and to miss one would be to buy the job again.
+    if status in ("queued", "in_progress") or body.keys() <= {"id", "object"}:
         remote_id = as_text(body.get("id"))
         return Pending(remote_id) if remote_id else None
     if not isinstance(body.get("output"), list):
@@ -104,9 +106,11 @@ def _read_turn(items: list[Json], request: Request) -> Message:
         kind = item.get("type")
         if kind == "function_call":
             replay.append({"type": "function_call"})
-        elif kind == "message" and (text := calls.take_leaked(as_text(item.get("content")))):
-            texts.append(text)
-            replay.append(_text_item("assistant", text) | _present(item, "phase"))
+        elif kind == "message":
+            text = calls.take_leaked(as_text(item.get("content")))
+            if text.strip():
+                texts.append(text)
+                replay.append(_text_item(text) | _present(item, "phase"))
         elif kind == "reasoning":
             thoughts.append(as_text(item.get("content")) or as_text(item.get("summary")))
             # Without its encrypted content, an item refers to state that the server did not keep.

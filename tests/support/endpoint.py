@@ -59,7 +59,7 @@ class Bill:
     finished: float
 
 
-def error(status, message, **details):
+def error(status, message, /, **details):
     """A failure in OpenAI's form, such as `error(429, "Slow down", code="slow_down")`."""
     return Fail(status, {"error": {"message": message, **details}})
 
