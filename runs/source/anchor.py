@@ -15,6 +15,7 @@ TOKEN = re.compile(r"\w+|\S", re.ASCII)
 WORD = re.compile(r"\w+")
 FILLER_WORD = re.compile(r"return|else|pass|break|continue|try|finally|end|done|none|null|nil")
 LONGEST_ELISION_LINES = 200
+CLIPPED_QUOTE = 60  # A quote this long may stop in the middle of a word.
 LONGEST_QUOTE = 20_000
 MOST_OCCURRENCES = 20_000
 
@@ -70,16 +71,19 @@ def _places(text: str, parts: list[str]) -> Iterator[tuple[int, int]]:
         if part.strip()
     ]
     line, counted = 1, 0
+    ahead = [(-1, -1)] * len(rest)  # Where each later part was last found, to search once.
     match = first.search(text)
     while match:
         line += text.count("\n", counted, match.start())
         counted = match.start()
         end = match.end()
-        for pattern in rest:
-            following = pattern.search(text, end)
-            if following is None:
-                return
-            end = following.end()
+        for index, pattern in enumerate(rest):
+            if ahead[index][0] < end:
+                following = pattern.search(text, end)
+                if following is None:
+                    return
+                ahead[index] = following.span()
+            end = ahead[index][1]
         length = text.count("\n", match.start(), end)
         if not rest or length <= LONGEST_ELISION_LINES:
             yield line, line + length
@@ -87,7 +91,8 @@ def _places(text: str, parts: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def _pattern(part: str, cut_before: bool, cut_after: bool) -> re.Pattern[str]:
-    """The part's tokens with any white space between. Only dots may cut a word short."""
+    """The part's tokens with any white space between. A word must be whole, unless cut."""
+    cut_after = cut_after or len(part) >= CLIPPED_QUOTE
     tokens = TOKEN.findall(" ".join(part.split()))
     pieces = []
     for index, token in enumerate(tokens):

@@ -21,6 +21,7 @@ from runs.source.spans import Span, by_path, merge
 from runs.source.workspace import Workspace
 
 UNCHANGED = "unchanged"
+MADE_UNREADABLE = "made unreadable by the change"
 CONTEXT_LINES = 40
 SMALL_FILE_LINES = 200
 
@@ -34,7 +35,7 @@ class Version(NamedTuple):
 class Changes:
     base_commit: str
     lines: list[Span]
-    # What each changed or moved file was at the base. A new file has no entry.
+    # What each changed, moved or vanished file was at the base. A new file has no entry.
     before: dict[str, Version] = field(default_factory=dict, repr=False)
 
 
@@ -47,7 +48,7 @@ def changed_since(checkout: Checkout, ref: str, workspace: Workspace) -> Changes
     old = _texts(checkout.root, {path: blobs[path] for path in blobs.keys() - same})
     new = {path: workspace.utf8(path) for path in workspace.paths if path not in same}
     lines = []
-    before = {}
+    before = {path: Version(path, old[path]) for path in old if path not in workspace}
     for path, (old_path, ranges) in compare(old, new).items():
         lines += [workspace.clip(Span(path, start, end)) for start, end in ranges]
         if old_path in old:
@@ -69,6 +70,9 @@ def diff_scope(
     changed = by_path(changes.lines)
     wanted = {}
     left_out = dict(omitted)
+    for path in omitted.keys() & changes.before.keys():
+        if kind_of(*changes.before[path], tests) is None:
+            left_out[path] = MADE_UNREADABLE
     for path in workspace.paths:
         before = changes.before.get(path)
         if path not in changed and before is None:

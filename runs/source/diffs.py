@@ -10,9 +10,17 @@ from runs.errors import InputError
 from runs.source.git import complaint, run_git
 
 OPTIONS = (
-    "--no-index --unified=0 --inter-hunk-context=0 --text --find-renames --no-color "
-    "--no-ext-diff --no-textconv --src-prefix=a/ --dst-prefix=b/"
-).split()
+    "--no-index",
+    "--unified=0",
+    "--inter-hunk-context=0",
+    "--text",
+    "--find-renames",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
+)
 # A line of content starts with + or -, so it cannot pass for either of these.
 FILE_HEADER = re.compile(rb"^diff --git a/(?:old|new)/(\d+) b/(?:old|new)/(\d+)\n", re.MULTILINE)
 HUNK_HEADER = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)

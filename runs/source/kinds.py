@@ -9,6 +9,9 @@ LOCK_FILE = "lock file"
 TEST = "test"
 EMPTY = "empty"
 
+# Read like any text, but the last in line when there is not room for all.
+PROSE_AND_DATA = (".md", ".rst", ".txt", ".po", ".pot", ".csv", ".tsv", ".svg", ".css", ".json")
+
 VENDOR_FOLDER = re.compile(
     r"(?:^|/)(?:node_modules|bower_components|jspm_packages|_?vendor|_?vendored|third[_-]?party"
     r"|3rdparty|site-packages|\.venv|\.tox|Pods|\.yarn/(?:releases|plugins|sdks))/"

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from runs.source.hints import hint
+from runs.source.kinds import PROSE_AND_DATA
 from runs.source.mentions import is_ordinary_word
 from runs.source.paths import parents
 from runs.source.spans import Span, by_path, count_lines
@@ -18,6 +19,7 @@ class Entry:
     name: str
     lines: int = 0
     files: int = 0
+    code_lines: int = 0
     parts: dict[str, "Entry"] = field(default_factory=dict)
 
     def __str__(self) -> str:
@@ -41,7 +43,7 @@ def render_map(
     if room < 0 or folders_only:
         return "\n".join(map(str, _unfold(_tree(files), limit_bytes + 1, folders_only)))
     lines = {path: str(entry) for path, entry in files.items()}
-    for path in sorted(files, key=lambda path: -files[path].lines):
+    for path in sorted(files, key=lambda path: -files[path].code_lines):
         words = hint(path, workspace.utf8(path))
         if words:
             room -= len(f" {words}".encode())
@@ -56,7 +58,8 @@ def _file(workspace: Workspace, spans: list[Span]) -> Entry:
     name = f"./{path}" if is_ordinary_word(path) else path
     if spans != [workspace.whole(path)]:
         name += ":" + ",".join(f"{span.start}-{span.end}" for span in spans)
-    return Entry(name, count_lines(spans), files=1)
+    lines = count_lines(spans)
+    return Entry(name, lines, files=1, code_lines=0 if path.endswith(PROSE_AND_DATA) else lines)
 
 
 def _size(entries: Iterable[Entry]) -> int:
@@ -72,24 +75,25 @@ def _tree(files: dict[str, Entry]) -> Entry:
             group = group.parts.setdefault(name, Entry(name))
             group.lines += file.lines
             group.files += 1
+            group.code_lines += file.code_lines
         group.parts[path] = file
     return top.parts["./"]
 
 
 def _unfold(root: Entry, limit: int, folders_only: bool) -> list[Entry]:
-    """Opens groups while their parts fit: every folder before any list of files, largest first."""
+    """Opens groups while their parts fit: those with the most code first."""
     room = limit - _size([root])
     if room < 0:
         return []
     shown = []
-    waiting = [(False, 0, root.name, root)]
+    waiting = [(0, root.name, root)]
     while waiting:
-        lists_files, _, _, group = heapq.heappop(waiting)
+        _, name, group = heapq.heappop(waiting)
         growth = _size(group.parts.values()) - _size([group])
-        if not group.parts or growth > room or (lists_files and folders_only):
+        if not group.parts or growth > room or (folders_only and name.endswith("*")):
             shown.append(group)
             continue
         room -= growth
         for part in group.parts.values():
-            heapq.heappush(waiting, (part.name.endswith("*"), -part.lines, part.name, part))
+            heapq.heappush(waiting, (-part.code_lines, part.name, part))
     return sorted(shown, key=lambda entry: entry.name.removeprefix("./"))

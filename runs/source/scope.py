@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pathspec import GitIgnoreSpec
 
 from runs.errors import InputError
-from runs.source.kinds import kind_of
+from runs.source.kinds import PROSE_AND_DATA, kind_of
 from runs.source.listing import is_pattern
 from runs.source.spans import Span
 from runs.source.workspace import Workspace
@@ -14,8 +14,6 @@ from runs.source.workspace import Workspace
 EXCLUDED = "excluded"
 NOT_INCLUDED = "not included"
 OVER_MAX_FILES = "over --max-files"
-
-PROSE_AND_DATA = (".md", ".rst", ".txt", ".po", ".pot", ".csv", ".tsv", ".svg", ".css", ".json")
 
 
 class Scope(NamedTuple):

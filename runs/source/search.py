@@ -12,6 +12,7 @@ from runs.source.globs import is_glob, matching
 from runs.source.workspace import Workspace
 
 LINE_BYTES = 240
+MOST_COUNTED = 10_000
 CACHED_SEARCHES = 256
 
 
@@ -24,6 +25,11 @@ class Hit(NamedTuple):
 class Matches(NamedTuple):
     hits: list[Hit]
     total: int  # Matching lines, those past the limit too.
+
+    @property
+    def more(self) -> bool:
+        """Whether counting stopped early, so that `total` is only a floor."""
+        return self.total >= MOST_COUNTED
 
 
 _searchers: WeakKeyDictionary[Workspace, Callable[..., Matches]] = WeakKeyDictionary()
@@ -55,6 +61,8 @@ def _search(
                 line += text.count(b"\n", counted, position)
                 counted = position
                 hits.append(Hit(path, line, _line_around(text, position)))
+            if total == MOST_COUNTED:
+                return Matches(hits, total)
     return Matches(hits, total)
 
 

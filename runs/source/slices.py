@@ -3,9 +3,6 @@
 import math
 import re
 from bisect import bisect_right
-from itertools import groupby
-from posixpath import dirname
-from random import Random
 
 from runs.source.mentions import Mention, mentions, plain
 from runs.source.spans import Span, merge
@@ -18,6 +15,7 @@ RANGES_BEFORE = re.compile(rf"\blines {RANGES} (?:of|in|from) [`'\"]?$", re.I)
 
 HEADER_BYTES = 40  # What a prompt puts around a span, besides its path.
 OVERLAP_LINES = 10
+GOLDEN_RATIO = 0.618  # Its multiples have fractions that stay far apart.
 
 
 def named_spans(text: str, workspace: Workspace) -> list[Span]:
@@ -52,10 +50,12 @@ def cut(
     """
     ordered = merge(workspace.clip(span) for span in spans)
     first_share = 1.0
-    if variation:
-        chance = Random(variation)
-        ordered = _shuffled(ordered, chance)
-        first_share = chance.uniform(0.3, 0.7)
+    if variation and ordered:
+        # Starting partway into the first slice moves every boundary after it.
+        first_share = 0.25 + variation * GOLDEN_RATIO % 1 / 2
+        total = sum(_cost(span, workspace) for span in ordered)
+        skipped = math.ceil(first_share * len(ordered) * min(1, limit_bytes / total))
+        ordered = ordered[skipped:] + ordered[:skipped]
     pieces = [
         piece for span in ordered for piece in _split(span, workspace, limit_bytes, first_share)
     ]
@@ -69,14 +69,6 @@ def cut(
 
 def _cost(span: Span, workspace: Workspace) -> int:
     return workspace.size(span) + len(span.path.encode()) + HEADER_BYTES
-
-
-def _shuffled(spans: list[Span], chance: Random) -> list[Span]:
-    """In another order, in which a folder's files still follow one another."""
-    in_folders = sorted(spans, key=lambda span: dirname(span.path))
-    folders = [list(group) for _, group in groupby(in_folders, lambda span: dirname(span.path))]
-    chance.shuffle(folders)
-    return [span for folder in folders for span in chance.sample(folder, len(folder))]
 
 
 def _split(span: Span, workspace: Workspace, limit: int, first_share: float) -> list[Span]:

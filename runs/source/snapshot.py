@@ -13,7 +13,7 @@ from runs.source import limits
 from runs.source.lines import SAMPLE_BYTES, is_binary
 from runs.source.listing import list_folder, list_repository
 from runs.source.origin import Checkout
-from runs.source.paths import printable
+from runs.source.paths import parents, printable
 
 BINARY = "binary"
 TOO_LARGE = f"over the size limit of {limits.MAX_FILE_BYTES // limits.MEGABYTE} MB"
@@ -75,7 +75,8 @@ def _names(checkout: Checkout, skip: Iterable[Path]) -> list[str]:
             raise InputError(
                 f"{checkout.name} is over the limit of {limits.MAX_FILES:,} files. {NARROW_IT}"
             )
-    return sorted(names)
+    # The index still lists a file whose place a folder has taken.
+    return sorted(names - {parent[:-1] for name in names for parent in parents(name)})
 
 
 def _read(file: Path) -> bytes | str | None:
@@ -85,7 +86,7 @@ def _read(file: Path) -> bytes | str | None:
         if stat.S_ISLNK(mode):
             return SYMBOLIC_LINK
         if stat.S_ISDIR(mode):
-            return _folder_reason(file)
+            return SUBMODULE if os.access(file, os.R_OK | os.X_OK) else UNREADABLE
         if not stat.S_ISREG(mode):
             return SPECIAL
         # The flags hold even if the file is swapped for a link or a pipe after the check.
@@ -100,9 +101,3 @@ def _read(file: Path) -> bytes | str | None:
         return None
     except OSError:
         return UNREADABLE
-
-
-def _folder_reason(folder: Path) -> str | None:
-    names = {entry.name for entry in folder.iterdir()}
-    # Anything else took a tracked file's place, and its own files are listed.
-    return SUBMODULE if not names or ".git" in names else None
