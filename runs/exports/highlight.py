@@ -1,0 +1,72 @@
+"""Source code as HTML, line by line."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from django.utils.html import escape
+from django.utils.safestring import SafeString
+from pygments.lexer import Lexer
+from pygments.lexers import TextLexer, get_lexer_by_name, get_lexer_for_filename
+from pygments.token import STANDARD_TYPES, Token, _TokenType
+from pygments.util import ClassNotFound
+
+# Lexers backtrack, so text beyond these sizes is shown without colour.
+MAX_CHARACTERS = 200_000
+MAX_LINE_LENGTH = 1_000
+
+COLOURED = (
+    Token.Keyword,
+    Token.String,
+    Token.Number,
+    Token.Comment,
+    Token.Name.Function,
+    Token.Name.Class,
+    Token.Name.Decorator,
+    Token.Name.Builtin,
+    Token.Name.Tag,
+    Token.Name.Attribute,
+    Token.Generic.Inserted,
+    Token.Generic.Deleted,
+)
+
+
+def numbered(lines: Sequence[str], path: str, start: int = 1) -> list[tuple[int, SafeString]]:
+    """Each line's number and HTML, in the language that the path suggests."""
+    try:
+        lexer = get_lexer_for_filename(path)
+    except ClassNotFound:
+        lexer = TextLexer()
+    return list(enumerate(_highlight(lines, lexer), start))
+
+
+def highlight_block(code: str, language: str) -> SafeString:
+    try:
+        lexer = get_lexer_by_name(language)
+    except ClassNotFound:
+        lexer = TextLexer()
+    return SafeString("\n".join(_highlight(code.split("\n"), lexer)))
+
+
+def _highlight(lines: Sequence[str], lexer: Lexer) -> list[SafeString]:
+    text = "".join(f"{line}\n" for line in lines)
+    plain = [escape(line) for line in lines]
+    if len(text) > MAX_CHARACTERS or any(len(line) > MAX_LINE_LENGTH for line in lines):
+        return plain
+    tokens = [(kind, value) for _, kind, value in lexer.get_tokens_unprocessed(text)]
+    # A few lexers drop or reorder what they do not understand.
+    if "".join(value for _, value in tokens) != text:
+        return plain
+    html = "".join(_coloured(value, _class_of(kind)) for kind, value in tokens)
+    return [SafeString(line) for line in html.split("\n")[:-1]]
+
+
+def _coloured(text: str, css_class: str) -> str:
+    if not css_class:
+        return escape(text)
+    parts = escape(text).split("\n")
+    return "\n".join(part and f'<span class="{css_class}">{part}</span>' for part in parts)
+
+
+@cache
+def _class_of(kind: _TokenType) -> str:
+    return next((STANDARD_TYPES[family] for family in COLOURED if kind in family), "")

@@ -1,0 +1,36 @@
+"""How figures, states and a model's text are shown."""
+
+from datetime import datetime
+
+from django import template
+from django.contrib.humanize.templatetags.humanize import naturaltime
+from django.utils.html import format_html
+
+from runs.exports import amounts
+from runs.exports.markup import render_markdown
+
+register = template.Library()
+register.filter("money", amounts.money)
+register.filter("compact", amounts.compact)
+register.filter("duration", amounts.duration)
+register.filter("percent", amounts.percent)
+register.filter("markdown", render_markdown)
+
+
+@register.filter
+def badge(word: str) -> str:
+    """A status, severity or verification."""
+    if not word:
+        return ""
+    return format_html('<span class="badge {}">{}</span>', word, word.capitalize())
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    roughly = str(naturaltime(moment))
+    if "," in roughly:
+        roughly = roughly.split(",")[0] + " ago"
+    exactly = f"{moment:%Y-%m-%d %H:%M:%S %Z}"
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exactly, roughly
+    )

@@ -1,0 +1,18 @@
+from django import template
+from django.template import RequestContext
+from django.utils.html import format_html
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def section_link(context: RequestContext, label: str, url: str) -> str:
+    """A link of the main navigation, marked while the page is inside its section."""
+    if not url:
+        return ""
+    here = context.request.path
+    # The run list is the home page, and its runs lie under /runs/.
+    inside = here == url or here.startswith("/runs/" if url == "/" else url)
+    if inside:
+        return format_html('<a href="{}" aria-current="true">{}</a>', url, label)
+    return format_html('<a href="{}">{}</a>', url, label)
