@@ -63,3 +63,7 @@ class ProviderModel(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} {self.service_tier}".strip()
+
+    @property
+    def prices(self) -> tuple[Decimal | None, ...]:
+        return self.input_price, self.output_price, self.cached_price

@@ -43,7 +43,7 @@ def test_a_home_that_cannot_be_made_is_explained(tmp_path, monkeypatch):
 )
 def test_a_bad_variable_is_named_and_not_repeated(monkeypatch, read, value):
     monkeypatch.setenv("SETTING", value)
-    with pytest.raises(InputError, match="^SETTING must") as refusal:
+    with pytest.raises(InputError, match=r"^SETTING must") as refusal:
         read("SETTING")
     assert "hunter2" not in str(refusal.value)
 
