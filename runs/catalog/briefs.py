@@ -1,0 +1,151 @@
+"""A brief says what a swarm is for: a prompt and tools for each role, and the shape of a result."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from jsonschema import Draft202012Validator, SchemaError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from runs.errors import InputError
+from runs.options import Severity
+from runs.text import decode
+
+BUNDLED = Path(__file__).parent / "bundled" / "briefs"
+MAX_BRIEF_BYTES = 200_000
+MAX_SCHEMA_DEPTH = 12
+# Most severe first.
+SEVERITIES: tuple[str, ...] = get_args(Severity)
+ANCHOR_FIELDS = {"file": "string", "line": "integer", "evidence": "string"}
+
+# A swarm is read-only: no tool here edits or runs the repository's code.
+ToolName = Literal["read_file", "grep"]
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+
+class Prompts(Part):
+    orchestrator: str = Field(min_length=1)
+    worker: str = Field(min_length=1)
+    verifier: str = ""
+    synthesizer: str = Field(min_length=1)
+
+
+class Tools(Part):
+    orchestrator: list[ToolName] = ["read_file", "grep"]
+    worker: list[ToolName] = ["read_file", "grep"]
+    verifier: list[ToolName] = ["read_file", "grep"]
+
+
+class ResultShape(Part):
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    # The name of the list that a worker submits.
+    key: Name
+    # The field that tells apart two results on one line.
+    kind: str = ""
+    json_schema: dict[str, Any] = Field(alias="schema")
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        properties: dict[str, Any] = self.json_schema["properties"]
+        return properties
+
+    @field_validator("json_schema")
+    @classmethod
+    def _check_schema(cls, schema: dict[str, Any]) -> dict[str, Any]:
+        _check_nesting(schema)
+        try:
+            Draft202012Validator.check_schema(schema)
+        except SchemaError as error:
+            raise ValueError(f"{error.json_path}: {error.message}") from None
+        fields = schema.get("properties", {})
+        if not fields or not all(isinstance(field, dict) for field in fields.values()):
+            raise ValueError("describe each field of a result in a table under `properties`")
+        return {"type": "object", **schema}
+
+    @model_validator(mode="after")
+    def _check_fields(self) -> Self:
+        if self.key in ("status", "leads"):
+            raise ValueError(f"`{self.key}` is taken: choose another key")
+        if self.kind and self.kind not in self.properties:
+            raise ValueError(f"kind names `{self.kind}`, which is not a field of the schema")
+        return self
+
+
+class Brief(Part):
+    name: Name
+    description: str = ""
+    # What --focus must hold, such as "goal", if the brief cannot do without it.
+    asks: str = ""
+    anchor: bool = False
+    verify: bool = False
+    prompts: Prompts
+    tools: Tools = Tools()
+    result: ResultShape
+
+    @model_validator(mode="after")
+    def _check_stages(self) -> Self:
+        if self.verify and not self.prompts.verifier:
+            raise ValueError("verify = true needs prompts.verifier")
+        required = self.result.json_schema.get("required", [])
+        for name, kind in ANCHOR_FIELDS.items() if self.anchor else ():
+            if name not in required or self.result.properties.get(name, {}).get("type") != kind:
+                raise ValueError(f"anchor = true needs a required result field `{name}` ({kind})")
+        return self
+
+
+def parse_brief(data: bytes, label: str) -> Brief:
+    """The brief in a TOML file. `label` names the file in errors."""
+    if len(data) > MAX_BRIEF_BYTES:
+        raise InputError(f"{label} is over a brief's limit of {MAX_BRIEF_BYTES:,} bytes.", "brief")
+    try:
+        return Brief.model_validate(tomllib.loads(decode(data)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{label} is not valid TOML: {error}.", "brief") from None
+    except ValidationError as invalid:
+        faults = "; ".join(
+            f"{'.'.join(map(str, error['loc'])) or 'brief'}: {error['msg']}"
+            for error in invalid.errors()
+        )
+        raise InputError(f"{label} is not a valid brief. {faults}.", "brief") from None
+
+
+def read_brief(path: Path) -> Brief:
+    try:
+        with path.open("rb") as file:
+            return parse_brief(file.read(MAX_BRIEF_BYTES + 1), str(path))
+    except OSError as error:
+        raise InputError(f"Cannot read the brief {path}: {error.strerror}.", "brief") from None
+
+
+def bundled_briefs() -> dict[str, Brief]:
+    return {path.stem: read_brief(path) for path in sorted(BUNDLED.glob("*.toml"))}
+
+
+def _check_nesting(node: object, depth: int = 0) -> None:
+    if depth > MAX_SCHEMA_DEPTH:
+        raise ValueError(f"it nests deeper than the limit of {MAX_SCHEMA_DEPTH} levels")
+    if isinstance(node, dict):
+        # A reference could loop, or make the validator fetch a URL.
+        if "$ref" in node or "$dynamicRef" in node:
+            raise ValueError("references are not supported: write the part out in place")
+        node = list(node.values())
+    for child in node if isinstance(node, list) else ():
+        _check_nesting(child, depth + 1)
+
+
+def severity_rank(severity: str) -> int:
+    """0 for the most severe. No severity sorts last."""
+    return SEVERITIES.index(severity) if severity in SEVERITIES else len(SEVERITIES)

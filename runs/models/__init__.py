@@ -1,0 +1,31 @@
+from runs.models.accounts import AllowedPlace, Role, SignInAttempt, User
+from runs.models.agents import Agent, Call, ToolCall
+from runs.models.cases import Case
+from runs.models.findings import Finding, Read, Result, Verdict
+from runs.models.providers import Provider, ProviderModel
+from runs.models.runs import Event, Run, Scope
+from runs.models.sources import Blob, File, Snapshot, Source
+
+__all__ = [
+    "Agent",
+    "AllowedPlace",
+    "Blob",
+    "Call",
+    "Case",
+    "Event",
+    "File",
+    "Finding",
+    "Provider",
+    "ProviderModel",
+    "Read",
+    "Result",
+    "Role",
+    "Run",
+    "Scope",
+    "SignInAttempt",
+    "Snapshot",
+    "Source",
+    "ToolCall",
+    "User",
+    "Verdict",
+]

@@ -1,0 +1,73 @@
+"""The tables of `runs.swarm.records`."""
+
+from django.db import models
+
+from runs.models.agents import Agent
+from runs.models.cases import Case
+from runs.models.runs import Recorded
+from runs.source.spans import Span
+
+
+class Read(Recorded):
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="reads")
+    pass_number = models.PositiveIntegerField(default=1)
+    path = models.TextField()
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    state = models.CharField(max_length=10)
+    read_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.start}-{self.end}"
+
+    @property
+    def span(self) -> Span:
+        return Span(self.path, self.start, self.end)
+
+
+class Finding(Recorded):
+    key = models.TextField()
+    title = models.TextField()
+    kind = models.TextField(blank=True)
+    path = models.TextField(blank=True)
+    line = models.PositiveIntegerField(default=0)
+    quote = models.TextField(blank=True)
+    quote_start = models.PositiveIntegerField(default=0)
+    payload = models.JSONField()
+    severity = models.CharField(max_length=10, blank=True)
+    verification = models.CharField(max_length=10)
+    panel = models.PositiveIntegerField(default=0)
+    carried = models.BooleanField(default=False)
+    # Set by the store, in the transaction that first writes the finding.
+    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="findings")
+
+    class Meta(Recorded.Meta):
+        constraints = [models.UniqueConstraint(fields=["run", "key"], name="one_finding_a_key")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Result(Recorded):
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="results")
+    finding = models.ForeignKey(Finding, models.CASCADE, null=True, related_name="results")
+    finder = models.TextField()
+    pass_number = models.PositiveIntegerField(default=1)
+    payload = models.JSONField()
+    rejection = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Result of {self.finder}"
+
+
+class Verdict(Recorded):
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="verdicts")
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="verdicts")
+    is_real = models.BooleanField()
+    confidence = models.FloatField()
+    severity = models.CharField(max_length=10, blank=True)
+    reasoning = models.TextField()
+    files = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return "real" if self.is_real else "not real"

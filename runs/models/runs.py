@@ -1,0 +1,163 @@
+from functools import cached_property
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from runs.agent.cards import MAIN, ModelCard
+from runs.catalog.briefs import Brief
+from runs.models.sources import Snapshot, Source
+from runs.options import OFFLINE, RunOptions
+from runs.source.spans import Span
+
+
+class Run(models.Model):
+    class Kind(models.TextChoices):
+        SWARM = "swarm"
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        PAUSED = "paused"
+        CANCELLED = "cancelled"
+        FAILED = "failed"
+        INCOMPLETE = "incomplete"
+        COMPLETE = "complete"
+
+    class Desired(models.TextChoices):
+        RUN = "run"
+        PAUSE = "pause"
+        CANCEL = "cancel"
+
+    ACTIVE = (Status.QUEUED, Status.RUNNING)
+    RESUMABLE = (Status.PAUSED, Status.FAILED, Status.INCOMPLETE)
+
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.SWARM)
+    # Of its brief.
+    name = models.TextField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
+    source = models.ForeignKey(Source, models.PROTECT, related_name="runs")
+    snapshot = models.ForeignKey(Snapshot, models.PROTECT, related_name="runs")
+    previous = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+
+    # Frozen at launch, but for the caps among the options, which a resume may raise.
+    frozen_options = models.JSONField()
+    frozen_brief = models.JSONField(default=dict)
+    frozen_cards = models.JSONField()
+    notes = models.TextField(blank=True)
+    lines_total = models.PositiveIntegerField(default=0)
+    # What reading the scope once would take, at four bytes a token.
+    source_tokens = models.PositiveBigIntegerField(default=0)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    status_since = models.DateTimeField(default=timezone.now)
+    # Why it stopped short, and what to do next.
+    reason = models.TextField(blank=True)
+    desired = models.CharField(max_length=10, choices=Desired, default=Desired.RUN)
+    # A terminal drives it, so workers leave it alone.
+    in_terminal = models.BooleanField(default=False)
+    retries = models.PositiveIntegerField(default=0)
+    lease_epoch = models.PositiveIntegerField(default=0)
+    lease_expires = models.DateTimeField(null=True, blank=True)
+    last_seq = models.PositiveBigIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+    # Time spent being driven, pauses left out.
+    seconds = models.FloatField(default=0)
+
+    # The engine's `Progress` record.
+    stage = models.CharField(max_length=40, blank=True)
+    lines_read = models.PositiveIntegerField(default=0)
+    notices = models.JSONField(default=list)
+    windows = models.JSONField(default=dict)
+    adjustments = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.name} of {self.source}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @property
+    def options(self) -> RunOptions:
+        return RunOptions.model_validate(self.frozen_options)
+
+    @cached_property
+    def brief(self) -> Brief:
+        return Brief.model_validate(self.frozen_brief)
+
+    @cached_property
+    def cards(self) -> dict[str, ModelCard]:
+        return {key: ModelCard.model_validate(card) for key, card in self.frozen_cards.items()}
+
+    @property
+    def card(self) -> ModelCard:
+        return self.cards[MAIN]
+
+    @property
+    def is_offline(self) -> bool:
+        return self.card.endpoint.provider == OFFLINE
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in self.ACTIVE
+
+    @property
+    def is_owned(self) -> bool:
+        return self.lease_expires is not None and self.lease_expires > timezone.now()
+
+    @property
+    def is_interrupted(self) -> bool:
+        """Its process died. A worker takes it up by itself, unless a terminal drove it."""
+        return self.status == self.Status.RUNNING and not self.is_owned
+
+    @property
+    def can_resume(self) -> bool:
+        never_started = self.status == self.Status.QUEUED and self.in_terminal
+        return self.status in self.RESUMABLE or self.is_interrupted or never_started
+
+
+class Scope(models.Model):
+    """What a run must read and what it leaves out. Apart from the run because it is large."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="scope")
+    ranges = models.JSONField(default=list)
+    left_out = models.JSONField(default=dict)
+    # With --diff: the ranges that the change touched.
+    changed = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"Scope of run {self.run_id}"
+
+    @property
+    def spans(self) -> list[Span]:
+        return [Span(*span) for span in self.ranges]
+
+
+class Event(models.Model):
+    """Something changed: "run", "agent:<id>" or "finding:<id>". Readers fetch the current row."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="events", db_index=False)
+    seq = models.PositiveBigIntegerField()
+    subject = models.CharField(max_length=60)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "seq"], name="one_event_a_seq")]
+
+    def __str__(self) -> str:
+        return self.subject
+
+
+class Recorded(models.Model):
+    """The table of one of the engine's records. The record's class documents the fields."""
+
+    id = models.UUIDField(primary_key=True)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="%(class)ss")
+    number = models.PositiveIntegerField()
+
+    class Meta:
+        abstract = True
+        ordering = ["number"]

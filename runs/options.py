@@ -1,0 +1,259 @@
+"""Every option of a run, declared once for the command, the launcher and the API."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import StrEnum
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from runs.errors import InputError
+
+OFFLINE = "offline"
+
+Severity = Literal["critical", "high", "medium", "low", "info"]
+Grant = Literal["advisories", "web"]
+
+
+class Group(StrEnum):
+    WORK = "Work"
+    SOURCE = "Source"
+    SCOPE = "Scope"
+    MODEL = "Model"
+    MONEY = "Money"
+    SWARM = "Swarm"
+    TOOLS = "Tools"
+    LIMITS = "Limits"
+    # Only the terminal offers these.
+    OUTPUT = "Output"
+
+
+@dataclass(frozen=True)
+class Option:
+    group: Group
+    help: str
+    # It names a URL, a file on the host or an unsafe mode, so members may not set it.
+    admin: bool = False
+    # Spellings beside --the-field-name.
+    aliases: tuple[str, ...] = ()
+
+
+def _without_dollar_sign(value: object) -> object:
+    return value.strip().removeprefix("$").strip() if isinstance(value, str) else value
+
+
+Dollars = Annotated[Decimal, Field(ge=0, le=1_000_000), BeforeValidator(_without_dollar_sign)]
+Count = Annotated[int, Field(ge=1, le=10**12)]
+Line = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00\n]*$")]
+Prose = Annotated[str, StringConstraints(max_length=20_000, pattern=r"^[^\x00]*$")]
+
+
+class RunOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    brief: Annotated[
+        Line, Option(Group.WORK, "What the swarm is for: a brief's name, or its TOML file.")
+    ] = "audit"
+    focus: Annotated[
+        Prose,
+        Option(
+            Group.WORK,
+            "Your own concerns, or the goal or question that the brief asks for.",
+            aliases=("--goal", "--question"),
+        ),
+    ] = ""
+
+    path: Annotated[Line, Option(Group.SOURCE, "A folder to read.")] = ""
+    repo: Annotated[Line, Option(Group.SOURCE, "A repository: owner/name or any git URL.")] = ""
+    ref: Annotated[Line, Option(Group.SOURCE, "The repository's branch, tag or commit.")] = ""
+
+    include: Annotated[
+        list[Line], Option(Group.SCOPE, "Read only what matches this gitignore pattern.")
+    ] = []
+    exclude: Annotated[
+        list[Line], Option(Group.SCOPE, "Leave out what matches this gitignore pattern.")
+    ] = []
+    tests: Annotated[bool, Option(Group.SCOPE, "Read the tests too.")] = False
+    max_files: Annotated[Count | None, Option(Group.SCOPE, "Read at most this many files.")] = None
+    incremental: Annotated[
+        bool, Option(Group.SCOPE, "Read only what changed since the previous run; carry the rest.")
+    ] = False
+    diff: Annotated[
+        Line, Option(Group.SCOPE, "Review what changed since the merge base with this ref.")
+    ] = ""
+
+    provider: Annotated[
+        Line,
+        Option(
+            Group.MODEL,
+            "A stored provider, a preset (doubleword, openai, openrouter, moonshot, ollama, ...) "
+            "or offline.",
+        ),
+    ] = ""
+    base_url: Annotated[
+        Line, Option(Group.MODEL, "Any endpoint. Its key is SWARMWEB_API_KEY.", admin=True)
+    ] = ""
+    api: Annotated[
+        Literal["responses", "chat"] | None,
+        Option(Group.MODEL, "The wire format, if not the provider's usual one."),
+    ] = None
+    model: Annotated[
+        Line, Option(Group.MODEL, "The model, if not the provider's default.", aliases=("-m",))
+    ] = ""
+    worker_model: Annotated[Line, Option(Group.MODEL, "Another model for the workers.")] = ""
+    verifier_model: Annotated[Line, Option(Group.MODEL, "Another model for the verifiers.")] = ""
+    reasoning_effort: Annotated[
+        Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None,
+        Option(Group.MODEL, "How hard the model thinks."),
+    ] = None
+    temperature: Annotated[
+        Annotated[float, Field(ge=0, le=2)] | None,
+        Option(Group.MODEL, "Sent only when you set it."),
+    ] = None
+    context_window: Annotated[
+        Annotated[Count, Field(ge=2048)] | None,
+        Option(Group.MODEL, "In tokens. 128,000 is assumed for an unknown model."),
+    ] = None
+    service_tier: Annotated[
+        Literal["default", "flex", "priority"] | None,
+        Option(Group.MODEL, "Flex is slower and cheaper."),
+    ] = None
+    background: Annotated[
+        bool | None, Option(Group.MODEL, "Submit each call, then poll for it. On for flex.")
+    ] = None
+
+    budget: Annotated[Dollars | None, Option(Group.MONEY, "A hard cap, in dollars.")] = None
+    max_tokens: Annotated[
+        Count | None, Option(Group.MONEY, "A hard cap on input and output tokens together.")
+    ] = None
+    input_price: Annotated[
+        Dollars | None, Option(Group.MONEY, "Dollars per million input tokens.", admin=True)
+    ] = None
+    output_price: Annotated[
+        Dollars | None, Option(Group.MONEY, "Dollars per million output tokens.", admin=True)
+    ] = None
+    cached_price: Annotated[
+        Dollars | None, Option(Group.MONEY, "Dollars per million cached tokens.", admin=True)
+    ] = None
+
+    interface: Annotated[
+        Literal["kimi", "structured"],
+        Option(Group.SWARM, "How the orchestrator plans: with personas and tasks, or by folder."),
+    ] = "kimi"
+    solo: Annotated[
+        bool, Option(Group.SWARM, "The baseline: one agent reads what its window holds.")
+    ] = False
+    verify: Annotated[bool, Option(Group.SWARM, "Have a skeptic try to refute each finding.")] = (
+        True
+    )
+    verify_votes: Annotated[
+        Count, Field(le=9), Option(Group.SWARM, "Verifiers to a finding. The majority decides.")
+    ] = 1
+    passes: Annotated[
+        Count, Field(le=10), Option(Group.SWARM, "Read this many times, sliced differently.")
+    ] = 1
+
+    allow: Annotated[
+        list[Grant], Option(Group.TOOLS, "Turn on tools that can carry code off this machine.")
+    ] = []
+
+    max_concurrent: Annotated[Count, Field(le=1024), Option(Group.LIMITS, "Calls at once.")] = 16
+    max_agents: Annotated[
+        Count | None, Option(Group.LIMITS, "Workers in all. What they miss is reported unread.")
+    ] = None
+    max_waves: Annotated[
+        Count, Field(le=50), Option(Group.LIMITS, "Waves that the orchestrator may dispatch.")
+    ] = 3
+    max_rounds: Annotated[
+        Annotated[Count, Field(le=500)] | None,
+        Option(Group.LIMITS, "Model calls to an agent before it must answer: 6 in a swarm."),
+    ] = None
+    max_output_tokens: Annotated[
+        Count, Field(ge=16), Option(Group.LIMITS, "Tokens in one reply, reasoning included.")
+    ] = 16_384
+    slice_tokens: Annotated[
+        Count, Field(ge=200), Option(Group.LIMITS, "Source that one worker is given, in tokens.")
+    ] = 56_000
+    timeout: Annotated[
+        float, Field(gt=0, le=86_400), Option(Group.LIMITS, "Seconds to wait for one reply.")
+    ] = 600
+
+    output: Annotated[
+        Line,
+        Option(Group.OUTPUT, "The folder that takes the outputs.", admin=True, aliases=("-o",)),
+    ] = "results"
+    fail_on: Annotated[
+        Severity | None,
+        Option(Group.OUTPUT, "Exit 4 when a finding of this severity or worse stands."),
+    ] = None
+    baseline: Annotated[
+        Line, Option(Group.OUTPUT, "An exported baseline: count only what is new.", admin=True)
+    ] = ""
+
+    @model_validator(mode="after")
+    def _refuse_contradictions(self) -> Self:
+        if self.path and self.repo:
+            raise InputError("Give a folder or a repository, not both.", "repo")
+        if self.ref and not self.repo:
+            raise InputError("--ref needs --repo. A folder is read as it stands.", "ref")
+        if self.incremental and self.diff:
+            raise InputError("--incremental and --diff each set the scope. Choose one.", "diff")
+        if self.solo and self.passes > 1:
+            raise InputError("--solo reads once. Leave out --passes.", "passes")
+        if (self.input_price is None) != (self.output_price is None):
+            raise InputError("Give both --input-price and --output-price.", "input_price")
+        if self.cached_price is not None and self.input_price is None:
+            raise InputError("--cached-price needs the other two prices.", "cached_price")
+        return self
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """The options that a person gave, or an InputError about the first one at fault."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            name = str(error["loc"][0])
+            raise InputError(f"{flag(name)}: {error['msg']}.", name) from None
+
+    @property
+    def runs_in_background(self) -> bool:
+        return self.service_tier == "flex" if self.background is None else self.background
+
+    def chosen(self) -> dict[str, Any]:
+        """What differs from the defaults, as JSON."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def as_command(self) -> str:
+        words = ["swarmweb", "run", self.brief]
+        for name, value in self.chosen().items():
+            if name != "brief":
+                words += _as_words(name, value)
+        return shlex.join(words)
+
+
+OPTIONS: dict[str, Option] = {
+    name: next(note for note in field.metadata if isinstance(note, Option))
+    for name, field in RunOptions.model_fields.items()
+}
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _as_words(name: str, value: object) -> list[str]:
+    if isinstance(value, bool):
+        return [flag(name if value else f"no_{name}")]
+    values = value if isinstance(value, list) else [value]
+    return [word for item in values for word in (flag(name), str(item))]

@@ -1,0 +1,71 @@
+"""A range for what a run will use, from the size of its scope."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+from runs.agent.cards import MAIN, ModelCard
+from runs.agent.sizing import BYTES_PER_TOKEN, bytes_for
+from runs.catalog.briefs import Brief
+from runs.llm.messages import Usage
+from runs.options import OFFLINE, RunOptions
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How much a model does. These are assumptions, not measurements of a hosted model."""
+
+    planning_turns: int
+    worker_turns: int
+    verifier_turns: int
+    findings_per_worker: float
+    output_per_turn: int
+
+
+SPARING = Habits(2, 1, 1, findings_per_worker=0.5, output_per_turn=500)
+THOROUGH = Habits(5, 3, 3, findings_per_worker=3, output_per_turn=3000)
+PROMPT_TOKENS = 1200
+VERIFIER_TOKENS = 3000
+MAX_MAP_TOKENS = 14_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    tokens: tuple[int, int]
+    # None when a price is unknown.
+    dollars: tuple[Decimal, Decimal] | None
+    # A cap that leaves room for the high end and for the calls in flight.
+    proposed_budget: Decimal | None
+
+
+def estimate(size: int, options: RunOptions, brief: Brief, cards: dict[str, ModelCard]) -> Estimate:
+    """For a scope of `size` bytes."""
+    if options.provider == OFFLINE or not size:
+        return Estimate((0, 0), (Decimal(0), Decimal(0)), None)
+    reader = cards.get("worker", cards[MAIN])
+    if options.solo:
+        size = min(size, bytes_for(reader.window * 0.75))
+    workers = 1 if options.solo else math.ceil(size / bytes_for(options.slice_tokens))
+    shard = int(size / BYTES_PER_TOKEN / workers) + PROMPT_TOKENS
+    votes = options.verify_votes if brief.verify and options.verify else 0
+
+    def calls(habits: Habits) -> list[tuple[int, ModelCard, Usage]]:
+        output = min(habits.output_per_turn, options.max_output_tokens)
+        checks = math.ceil(workers * habits.findings_per_worker) * votes * habits.verifier_turns
+        planning = min(MAX_MAP_TOKENS, size // 200) + PROMPT_TOKENS
+        return [
+            (count, cards.get(role, cards[MAIN]), Usage(input_tokens=sent, output_tokens=output))
+            for count, role, sent in [
+                (habits.planning_turns + 1, MAIN, planning),
+                (workers * options.passes * habits.worker_turns, "worker", shard),
+                (checks, "verifier", VERIFIER_TOKENS),
+            ]
+        ]
+
+    ends = calls(SPARING), calls(THOROUGH)
+    low, high = (sum(n * (u.input_tokens + u.output_tokens) for n, _, u in end) for end in ends)
+    if not all(card.price for card in cards.values()):
+        return Estimate((low, high), None, None)
+    cheap, dear = (sum((n * (c.cost(u) or 0) for n, c, u in end), Decimal(0)) for end in ends)
+    headroom = 2 * reader.cost_ceiling(bytes_for(shard), options.max_output_tokens)
+    return Estimate((low, high), (cheap, dear), Decimal(math.ceil((dear + headroom) * 2)) / 2)

@@ -1,0 +1,115 @@
+"""A run's counts and costs, from its rows. Pages, the terminal and the outputs all show these."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db.models import Count, Q, QuerySet, Sum
+
+from runs.agent.probe import PROBE
+from runs.agent.records import CallState
+from runs.models import Call, Run
+from runs.swarm.coverage import WORKER
+from runs.swarm.records import Verification
+from runs.swarm.verify import VERIFIER
+
+
+@dataclass(frozen=True)
+class Spend:
+    # As the provider reported them. Cached is part of input, and reasoning part of output.
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    reasoning_tokens: int
+    # None when a model that was used has no known price.
+    cost: Decimal | None
+    # Reserved by calls that ended with no word of their usage. It counts against the caps.
+    unconfirmed_tokens: int
+    unconfirmed_cost: Decimal
+    attempts: int
+    answered: int
+    in_flight: int
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A step is one reply. Of agents that work side by side, only the slowest is critical."""
+
+    critical: int
+    total: int
+
+    @property
+    def speedup(self) -> float | None:
+        return round(self.total / self.critical, 2) if self.critical else None
+
+
+@dataclass(frozen=True)
+class Figures:
+    lines_read: int
+    lines_total: int
+    findings: dict[str, int]
+    spend: Spend
+    cost_is_upper_bound: bool
+    # Tokens used, over what reading the scope once would take.
+    tokens_over_one_reading: float | None
+
+
+def figures(run: Run) -> Figures:
+    spent = spend(run.calls.all())
+    counted = dict(run.findings.order_by().values_list("verification").annotate(Count("id")))
+    return Figures(
+        lines_read=run.lines_read,
+        lines_total=run.lines_total,
+        findings={kind.value: counted.get(kind, 0) for kind in Verification},
+        spend=spent,
+        cost_is_upper_bound=any(c.price and c.price.upper_bound for c in run.cards.values()),
+        tokens_over_one_reading=(
+            round(spent.tokens / run.source_tokens, 2) if run.source_tokens else None
+        ),
+    )
+
+
+def spend(calls: QuerySet[Call]) -> Spend:
+    ended = ~Q(state=CallState.SENT)
+    sums = calls.aggregate(
+        sent=Sum("input_tokens", default=0),
+        written=Sum("output_tokens", default=0),
+        cached=Sum("cached_tokens", default=0),
+        reasoning=Sum("reasoning_tokens", default=0),
+        dollars=Sum("cost", default=0),
+        unpriced=Count("id", filter=Q(cost=None) & Q(input_tokens__gt=0)),
+        unconfirmed_tokens=Sum("reserved_tokens", filter=ended, default=0),
+        unconfirmed_cost=Sum("reserved_cost", filter=ended, default=0),
+        attempts=Count("id"),
+        answered=Count("id", filter=Q(state=CallState.ANSWERED)),
+        in_flight=Count("id", filter=~ended),
+    )
+    # A server that never reports usage has not thereby been free.
+    never_metered = sums["unconfirmed_tokens"] and not sums["sent"]
+    return Spend(
+        input_tokens=sums["sent"],
+        output_tokens=sums["written"],
+        cached_tokens=sums["cached"],
+        reasoning_tokens=sums["reasoning"],
+        cost=None if sums["unpriced"] or never_metered else round(sums["dollars"], 10),
+        unconfirmed_tokens=sums["unconfirmed_tokens"],
+        unconfirmed_cost=round(sums["unconfirmed_cost"], 10),
+        attempts=sums["attempts"],
+        answered=sums["answered"],
+        in_flight=sums["in_flight"],
+    )
+
+
+def steps(run: Run) -> Steps:
+    """Critical steps as the Kimi K2.5 report defines them. Each wave is a stage, as is verifying."""
+    replies = run.calls.filter(state=CallState.ANSWERED).exclude(agent__role=PROBE)
+    counts = Counter(replies.order_by().values_list("agent", "agent__role", "agent__wave"))
+    slowest: dict[object, int] = defaultdict(int)
+    for (agent, role, wave), count in counts.items():
+        stage = (role, wave) if role in (WORKER, VERIFIER) else agent
+        slowest[stage] = max(slowest[stage], count)
+    return Steps(critical=sum(slowest.values()), total=counts.total())

@@ -1,0 +1,64 @@
+"""Turns a plan into a stored run, ready for a process to claim."""
+
+import re
+from pathlib import Path
+
+from django.db import transaction
+
+from runs.models import Run, Scope, Source, User
+from runs.options import RunOptions
+from runs.source.origin import Checkout
+from runs.store.cards import require_keys
+from runs.store.planning import Plan
+from runs.store.snapshots import store_snapshot
+
+URL_CREDENTIALS = re.compile(r"(?<=^https://)[^/]*@|(?<=^http://)[^/]*@", re.IGNORECASE)
+
+
+def launch(plan: Plan, user: User | None = None, in_terminal: bool = False) -> Run:
+    cards = require_keys(plan.cards)
+    checkout, workspace = plan.material.checkout, plan.material.workspace
+    source = remember_source(checkout)
+    snapshot = store_snapshot(source, workspace, checkout.commit)
+    changes = plan.material.changes
+    source_bytes = sum(
+        len(workspace.utf8(span.path)) * span.lines // workspace.line_count(span.path)
+        for span in plan.scope.spans
+    )
+    with transaction.atomic():
+        run = Run.objects.create(
+            name=plan.brief.name,
+            user=user,
+            source=source,
+            snapshot=snapshot,
+            frozen_options=_portable(plan.options, checkout, in_terminal).model_dump(mode="json"),
+            frozen_brief=plan.brief.model_dump(mode="json"),
+            frozen_cards={name: card.model_dump(mode="json") for name, card in cards.items()},
+            notes=source.notes,
+            notices=plan.notices,
+            lines_total=plan.lines,
+            source_tokens=source_bytes // 4,
+            in_terminal=in_terminal,
+        )
+        Scope.objects.create(
+            run=run,
+            ranges=plan.scope.spans,
+            left_out=plan.scope.left_out,
+            changed=changes.lines if changes else [],
+        )
+    return run
+
+
+def remember_source(checkout: Checkout) -> Source:
+    details = {"name": checkout.name, "web_url": checkout.web_url, "prefix": checkout.prefix}
+    return Source.objects.update_or_create(identity=checkout.identity, defaults=details)[0]
+
+
+def _portable(options: RunOptions, checkout: Checkout, in_terminal: bool) -> RunOptions:
+    """Options that mean the same from any folder, and hold no secret."""
+    changes = {"repo": URL_CREDENTIALS.sub("", options.repo)}
+    if options.path:
+        changes["path"] = str(checkout.root)
+    if in_terminal:
+        changes["output"] = str(Path(options.output).expanduser().resolve())
+    return options.model_copy(update=changes)

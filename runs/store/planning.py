@@ -1,0 +1,86 @@
+"""What a run would read and cost, worked out before anything is stored or spent."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from runs.agent.cards import ModelCard
+from runs.catalog.briefs import Brief
+from runs.errors import InputError
+from runs.options import OFFLINE, RunOptions
+from runs.source.changes import diff_scope
+from runs.source.scope import Scope, choose_scope
+from runs.source.spans import count_lines
+from runs.store.briefs import find_brief
+from runs.store.cards import choose_cards, require_prices
+from runs.store.estimate import Estimate, estimate
+from runs.store.material import Material
+from runs.swarm.offline import LABEL, python_only
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: RunOptions
+    brief: Brief
+    cards: dict[str, ModelCard]
+    material: Material
+    scope: Scope
+    estimate: Estimate
+    # What the user should know before spending.
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def files(self) -> int:
+        return len({span.path for span in self.scope.spans})
+
+    @property
+    def lines(self) -> int:
+        return count_lines(self.scope.spans)
+
+    @property
+    def destinations(self) -> list[str]:
+        """Everywhere that the source's text may be sent."""
+        return sorted({card.endpoint.base_url for card in self.cards.values()} - {""})
+
+
+def check(options: RunOptions) -> tuple[Brief, dict[str, ModelCard]]:
+    """The part of planning that needs no source, so that a slip is caught before a long clone."""
+    brief = find_brief(options.brief)
+    if brief.asks and not options.focus:
+        raise InputError(f"The {brief.name} brief needs a {brief.asks}: give --focus.", "focus")
+    if options.provider == OFFLINE and brief.result != find_brief("audit").result:
+        raise InputError("With no model, only an audit can run. Choose a provider.", "provider")
+    cards = choose_cards(options)
+    if options.budget is not None:
+        require_prices(cards)
+    return brief, cards
+
+
+def make_plan(options: RunOptions, material: Material) -> Plan:
+    brief, cards = check(options)
+    scope, notices = _scope(options, material), []
+    if options.provider == OFFLINE:
+        options = options.model_copy(update={"verify": False})
+        scope = python_only(scope, material.workspace)
+        notices.append(f"{LABEL}: bandit reads the Python files, and nothing is verified.")
+    # A change that touches nothing in scope is an honest, empty review.
+    if not scope.spans and not options.diff:
+        raise InputError(_why_empty(scope), "repo" if options.repo else "path")
+    size = sum(map(material.workspace.size, scope.spans))
+    return Plan(
+        options, brief, cards, material, scope, estimate(size, options, brief, cards), notices
+    )
+
+
+def _scope(options: RunOptions, material: Material) -> Scope:
+    narrowing = options.model_dump(include={"tests", "include", "exclude", "max_files"})
+    if material.changes:
+        return diff_scope(material.workspace, material.omitted, material.changes, **narrowing)
+    return choose_scope(material.workspace, material.omitted, **narrowing)
+
+
+def _why_empty(scope: Scope) -> str:
+    if not scope.left_out:
+        return "There is nothing to read: the source has no files, or git ignores them all."
+    reasons = Counter(scope.left_out.values()).most_common()
+    left_out = ", ".join(f"{count:,} {reason}" for reason, count in reasons)
+    return f"There is nothing to read. Left out: {left_out}. See --include, --exclude and --tests."

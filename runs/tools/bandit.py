@@ -1,0 +1,86 @@
+"""Runs bandit on copies of files from the workspace."""
+
+import asyncio
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from runs.source.workspace import Workspace
+from runs.tools.base import ToolError
+
+TIMEOUT_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Issue:
+    path: str
+    line: int
+    rule: str
+    message: str
+    severity: str
+    confidence: str
+    cwe: str
+    advice_url: str
+
+
+@dataclass(frozen=True)
+class Scan:
+    issues: list[Issue]
+    # The files that it could not analyse, and why.
+    skipped: dict[str, str]
+
+
+async def scan(workspace: Workspace, paths: Sequence[str]) -> Scan:
+    with TemporaryDirectory(prefix="swarmweb-bandit-") as folder:
+        # Under numbers, no file can pass for bandit's settings, an option or a module to import.
+        copies = {f"{number}.py": path for number, path in enumerate(paths)}
+        for copy, path in copies.items():
+            Path(folder, copy).write_bytes(_without_coding_comment(workspace.utf8(path)))
+        report = json.loads(await _run(folder))
+    issues = [
+        Issue(
+            path=copies[Path(found["filename"]).name],
+            line=found["line_number"],
+            rule=found["test_id"],
+            message=found["issue_text"],
+            severity=found["issue_severity"].lower(),
+            confidence=found["issue_confidence"].lower(),
+            cwe=f"CWE-{found['issue_cwe']['id']}" if found["issue_cwe"] else "",
+            advice_url=found["more_info"],
+        )
+        for found in report["results"]
+    ]
+    skipped = {copies[Path(error["filename"]).name]: error["reason"] for error in report["errors"]}
+    return Scan(issues, skipped)
+
+
+def _without_coding_comment(utf8: bytes) -> bytes:
+    """The copy is UTF-8, whatever the first two lines say that the original was."""
+    lines = utf8.split(b"\n", 2)
+    head = [b"" if line.lstrip().startswith(b"#") else line for line in lines[:2]]
+    return b"\n".join(head + lines[2:])
+
+
+async def _run(folder: str) -> bytes:
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-I", "-m", "bandit", "--recursive", "."),
+        *("--format", "json", "--quiet", "--ignore-nosec", "--exit-zero"),
+        cwd=folder,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.PIPE,
+        # Ctrl-C in the terminal pauses the run, and must not reach this process.
+        start_new_session=True,
+    )
+    try:
+        report, complaint = await asyncio.wait_for(process.communicate(), TIMEOUT_SECONDS)
+    except TimeoutError:
+        raise ToolError(f"bandit did not finish in {TIMEOUT_SECONDS} s.") from None
+    finally:
+        if process.returncode is None:
+            process.kill()
+    if process.returncode:
+        raise ToolError(f"bandit failed: {complaint.decode(errors='replace')[-500:]}")
+    return report

@@ -1,0 +1,106 @@
+// The tree of agents: folding, the keyboard, and the inspector beside it.
+
+const tree = document.getElementById("below-root");
+const inspector = document.getElementById("inspector");
+const filter = document.getElementById("tree-filter");
+
+const parentOf = (node) => node.parentElement.parentElement.closest("li")?.firstElementChild;
+const isOpen = (node) => node.ariaExpanded === "true";
+const selected = () => tree.querySelector("[aria-selected]");
+
+function setOpen(node, open) {
+  if (!node.ariaExpanded) return;
+  node.ariaExpanded = String(open);
+  node.dataset.touched = "";
+}
+
+// Only one row is a tab stop. The arrow keys reach the others.
+function makeTabStop(node) {
+  tree.querySelector("[tabindex='0']")?.setAttribute("tabindex", "-1");
+  node?.setAttribute("tabindex", "0");
+}
+
+function visibleNodes() {
+  return [...tree.querySelectorAll(".node")].filter((node) => node.offsetParent);
+}
+
+function select(node) {
+  selected()?.removeAttribute("aria-selected");
+  node.ariaSelected = "true";
+  makeTabStop(node);
+  for (let above = parentOf(node); above; above = parentOf(above)) setOpen(above, true);
+}
+
+async function inspect(node) {
+  select(node);
+  history.replaceState(null, "", node.href);
+  inspector.dataset.live = node.href;
+  lastAnswers.delete(inspector);
+  await htmx.ajax("GET", node.href, { source: inspector, target: inspector });
+  inspector.scrollTop = 0;
+  if (getComputedStyle(inspector).position === "static") inspector.scrollIntoView();
+}
+
+tree.addEventListener("click", (event) => {
+  const node = event.target.closest(".node");
+  if (!node || event.metaKey || event.ctrlKey || event.shiftKey) return;
+  const onChevron = event.detail > 0 && event.target === node && node.ariaExpanded;
+  if (onChevron || node.matches(".group")) {
+    event.preventDefault();
+    setOpen(node, !isOpen(node));
+  } else if (node.matches(".agent")) {
+    event.preventDefault();
+    inspect(node);
+  }
+});
+
+tree.addEventListener("focusin", ({ target }) => makeTabStop(target));
+
+tree.addEventListener("keydown", (event) => {
+  if (event.altKey || event.metaKey || event.ctrlKey) return;
+  const node = event.target;
+  const nodes = visibleNodes();
+  const place = nodes.indexOf(node);
+  const action = {
+    ArrowDown: () => nodes[place + 1]?.focus(),
+    ArrowUp: () => nodes[place - 1]?.focus(),
+    ArrowRight: () => (isOpen(node) ? nodes[place + 1]?.focus() : setOpen(node, true)),
+    ArrowLeft: () => (isOpen(node) ? setOpen(node, false) : parentOf(node)?.focus()),
+    Home: () => nodes[0].focus(),
+    End: () => nodes.at(-1).focus(),
+    Enter: () => node.click(),
+    " ": () => setOpen(node, !isOpen(node)),
+  }[event.key];
+  if (action) {
+    event.preventDefault();
+    action();
+  }
+});
+
+filter.addEventListener("change", ({ target }) => {
+  tree.dataset.filter = target.value;
+  makeTabStop(visibleNodes()[0]);
+});
+
+tree.addEventListener("htmx:oobBeforeSwap", (event) => {
+  const added = event.target.matches("ul") && event.detail.fragment.querySelector(".node");
+  if (added && document.getElementById(added.id)) event.preventDefault();
+});
+
+tree.addEventListener("htmx:oobAfterSwap", ({ detail: { target } }) => {
+  if (target.ariaSelected) markStale("#inspector");
+  if (target === tree && !tree.querySelector("[tabindex='0']")) makeTabStop(visibleNodes()[0]);
+  const parent = target !== tree && target.matches("ul") && target.previousElementSibling;
+  if (!parent || "touched" in parent.dataset) return;
+  const isSmall = target.childElementCount <= Number(parent.dataset.foldsPast);
+  parent.ariaExpanded = String(isSmall || target.contains(document.activeElement));
+  parent.setAttribute("aria-owns", target.id);
+});
+
+const inspected = document.getElementById(`node-${inspector.dataset.agent}`);
+makeTabStop(tree.querySelector(".node"));
+if (inspected) {
+  select(inspected);
+  const beside = getComputedStyle(inspector).position !== "static";
+  (beside ? inspected : inspector).scrollIntoView({ block: beside ? "nearest" : "start" });
+}

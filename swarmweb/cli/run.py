@@ -1,0 +1,52 @@
+"""`swarmweb run` and `swarmweb resume`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from runs.options import Group, RunOptions
+from swarmweb.cli.flags import takes_run_options
+from swarmweb.cli.runs import RunNumber
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan, and spend nothing.")]
+
+
+@takes_run_options(*Group, but=["brief"])
+def run(
+    given: dict[str, Any],
+    brief: Annotated[str, typer.Argument(help="A brief's name, such as audit, or its TOML file.")],
+    dry_run: DryRun = False,
+) -> None:
+    """Run a swarm in this terminal. It needs no server, and shows on the pages too.
+
+    Exit status: 0 complete, 1 failed, 2 wrong input, 3 incomplete, 4 --fail-on was met.
+    """
+    start(RunOptions.parse({"brief": brief, **given}), dry_run)
+
+
+def start(options: RunOptions, dry_run: bool) -> None:
+    from swarmweb import home
+
+    home.prepare()
+    from swarmweb.terminal import sitting
+
+    raise typer.Exit(sitting.start(options, dry_run))
+
+
+def resume(
+    number: RunNumber = None,
+    budget: Annotated[
+        str | None, typer.Option(help="A new cap on the whole run, in dollars.")
+    ] = None,
+    max_tokens: Annotated[int | None, typer.Option(help="A new cap on all its tokens.")] = None,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", help="Another folder for the outputs.")
+    ] = None,
+) -> None:
+    """Continue a paused, interrupted or incomplete run. Nothing stored is bought again."""
+    from swarmweb import home
+
+    home.prepare()
+    from swarmweb.terminal import sitting
+
+    raise typer.Exit(sitting.resume(number, budget, max_tokens, output))

@@ -1,0 +1,118 @@
+"""Drives a run from a terminal: progress, Ctrl-C, outputs and the exit status."""
+
+import signal
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+
+from django.db import connections
+from rich.live import Live
+
+from runs.errors import InputError
+from runs.exports.outputs import write_outputs
+from runs.models import Run
+from runs.options import RunOptions
+from runs.source.workspace import Workspace
+from runs.store import control, driving
+from runs.store.cards import require_keys
+from runs.store.launching import launch
+from runs.store.material import gather
+from runs.store.planning import check, make_plan
+from swarmweb.cli.runs import find_run
+from swarmweb.terminal import views
+from swarmweb.terminal.views import err, out
+
+REFRESH_SECONDS = 0.5
+# Without a terminal, such as in CI, progress is a line now and then.
+LOG_SECONDS = 10
+EXIT_STATUS: dict[str, int] = {Run.Status.COMPLETE: 0, Run.Status.FAILED: 1}
+EXIT_INCOMPLETE = 3
+
+
+def start(options: RunOptions, dry_run: bool) -> int:
+    _, cards = check(options)
+    if not dry_run:
+        require_keys(cards)
+    plan = make_plan(options, gather(options))
+    if dry_run:
+        views.show_plan(plan)
+        return 0
+    run = launch(plan, in_terminal=True)
+    err.print(views.printable(f"Run {run.pk}: {run}, {plan.files:,} files, {plan.lines:,} lines."))
+    for notice in plan.notices:
+        err.print(views.printable(notice))
+    attend(run, plan.material.workspace)
+    return conclude(run, options.output)
+
+
+def resume(
+    number: int | None, budget: str | None, max_tokens: int | None, output: str | None
+) -> int:
+    run = find_run(number, status__in=[*Run.RESUMABLE, *Run.ACTIVE])
+    if run.is_owned:
+        err.print(f"Run {run.pk} has an owner. Waiting to see whether it is alive.")
+        expiry = run.lease_expires
+        while run.is_owned and run.lease_expires == expiry:
+            time.sleep(0.1)
+            run.refresh_from_db()
+    control.resume(run, budget, max_tokens, in_terminal=True)
+    attend(run)
+    return conclude(run, output or run.options.output)
+
+
+def attend(run: Run, workspace: Workspace | None = None) -> None:
+    """Drive the run on another thread, and show it from this one until it stops."""
+    stop = threading.Event()
+    signals: list[int] = []
+
+    def drive() -> None:
+        try:
+            driving.drive(run.pk, stop, in_terminal=True, workspace=workspace)
+        finally:
+            connections.close_all()
+
+    handlers = {
+        number: signal.signal(number, lambda number, frame: signals.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    }
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            driven = thread.submit(drive)
+            try:
+                _watch(run, driven, signals, stop)
+            finally:
+                stop.set()
+            driven.result()
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    run.refresh_from_db()
+
+
+def conclude(run: Run, output: str) -> int:
+    views.show_outcome(run)
+    out.print(f"Outputs  {write_outputs(run, output)}")
+    if run.can_resume:
+        out.print(f"Continue with: swarmweb resume {run.pk}")
+    return EXIT_STATUS.get(run.status, EXIT_INCOMPLETE)
+
+
+def _watch(run: Run, driven: Future[None], signals: list[int], stop: threading.Event) -> None:
+    is_pausing, shown = False, time.monotonic()
+    with Live(console=err, transient=True, auto_refresh=False, redirect_stdout=False) as live:
+        while not wait([driven], timeout=0.05).done:
+            if signals and not is_pausing:
+                is_pausing = True
+                err.print("Pausing when the calls in flight are answered. Ctrl-C again drops them.")
+                with suppress(InputError):
+                    control.pause(run)
+            if signals and signals != [signal.SIGINT]:
+                stop.set()
+            if time.monotonic() - shown > (REFRESH_SECONDS if err.is_terminal else LOG_SECONDS):
+                shown = time.monotonic()
+                run.refresh_from_db()
+                if err.is_terminal:
+                    live.update(views.live_view(run), refresh=True)
+                else:
+                    err.print(views.status_line(run))

@@ -1,0 +1,103 @@
+"""What the terminal shows of plans and runs. Progress goes to stderr, results to stdout."""
+
+import re
+from collections import Counter
+
+from django.db.models import Count
+from django.utils.timezone import localtime
+from rich.console import Console, Group, RenderableType
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from runs.agent.records import AgentState
+from runs.exports.wording import cost_of, dollars, lines_of, tally_of
+from runs.models import Run
+from runs.store.figures import figures
+from runs.store.planning import Plan
+
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+MAX_FOLDERS_SHOWN = 15
+
+out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+
+def printable(text: str) -> str:
+    """A repository or a model must not be able to send escape codes to the terminal."""
+    return CONTROL_CHARACTERS.sub("", text)
+
+
+def show_plan(plan: Plan) -> None:
+    folders: Counter[str] = Counter()
+    for span in plan.scope.spans:
+        folders[span.path.split("/")[0] + "/" if "/" in span.path else "./"] += span.lines
+    left_out = Counter(plan.scope.left_out.values())
+    low, high = plan.estimate.tokens
+    cost = " to ".join(map(dollars, plan.estimate.dollars or [None]))
+    lines = [
+        f"Source     {plan.material.checkout.identity}",
+        f"In scope   {plan.files:,} files, {plan.lines:,} lines",
+        *(f"  {n:>9,}  lines in {name}" for name, n in folders.most_common(MAX_FOLDERS_SHOWN)),
+        f"Left out   {left_out.total():,} files",
+        *(f"  {n:>9,}  {reason}" for reason, n in left_out.most_common()),
+        f"Models     {', '.join(dict.fromkeys(card.model for card in plan.cards.values()))}",
+        f"Sent to    {', '.join(plan.destinations) or 'nowhere: it stays on this machine'}",
+        f"Tokens     {low:,} to {high:,}",
+        f"Cost       {cost}",
+        *plan.notices,
+    ]
+    out.print(printable("\n".join(lines)))
+
+
+def status_line(run: Run) -> str:
+    facts = figures(run)
+    return f"{run.stage or run.status}: {lines_of(facts)}; {tally_of(run, facts)}; {cost_of(facts)}"
+
+
+def live_view(run: Run) -> RenderableType:
+    facts = figures(run)
+    team = run.agents.order_by().values_list("role", "state").annotate(Count("id"))
+    counts = Counter({(role, state): count for role, state, count in team})
+    table = Table.grid(padding=(0, 2))
+    table.add_row("Stage", f"{run.stage or run.status}, {facts.spend.in_flight} calls in flight")
+    table.add_row("Read", lines_of(facts))
+    for role in dict.fromkeys(role for role, _ in counts):
+        states = [(state, counts[role, state]) for state in AgentState if counts[role, state]]
+        table.add_row(role.capitalize(), ", ".join(f"{n} {state}" for state, n in states))
+    table.add_row("Found", tally_of(run, facts))
+    table.add_row("Cost", cost_of(facts))
+    if trouble := run.calls.filter(agent__state=AgentState.OPEN).exclude(error="").last():
+        table.add_row("Last fault", printable(trouble.error))
+    return Group(ProgressBar(facts.lines_total or 1, facts.lines_read, width=60), "", table)
+
+
+def show_outcome(run: Run) -> None:
+    facts = figures(run)
+    style = {Run.Status.COMPLETE: "green", Run.Status.FAILED: "red"}.get(Run.Status(run.status))
+    out.print(printable(f"Run {run.pk}: {run.status}. {run.reason}"), style=style or "yellow")
+    lines = [
+        f"Read     {lines_of(facts)}",
+        f"Found    {tally_of(run, facts)}",
+        f"Cost     {cost_of(facts)}",
+        *(f"Note     {notice}" for notice in run.notices),
+    ]
+    out.print(printable("\n".join(lines)))
+
+
+def show_runs(limit: int) -> None:
+    table = Table("Run", "Started", "Work", "Source", "Status", "Read", "Found", "Cost", box=None)
+    for run in Run.objects.select_related("source")[:limit]:
+        facts = figures(run)
+        table.add_row(
+            str(run.pk),
+            f"{localtime(run.created_at):%Y-%m-%d %H:%M}",
+            printable(run.name) + (" (no model)" if run.is_offline else ""),
+            printable(run.source.name),
+            "interrupted" if run.is_interrupted else run.status,
+            f"{100 * run.lines_read // run.lines_total}%" if run.lines_total else "",
+            ", ".join(f"{count} {kind}" for kind, count in facts.findings.items() if count),
+            dollars(facts.spend.cost),
+        )
+    out.print(
+        table if table.rows else "No runs yet. Try: swarmweb run audit --path .", soft_wrap=False
+    )
