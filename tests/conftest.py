@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.support.site", "tests.support.browser"]
+pytest_plugins = ["tests.support.site", "tests.support.browser", "tests.support.swarm"]

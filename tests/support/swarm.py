@@ -1,0 +1,166 @@
+"""A scripted model that plays every role of a swarm, and fixtures that make real runs with it.
+
+Workers report each line that calls `eval(`. Verifiers refute a claim whose line says `constant`.
+To change a role, replace its method: `model.worker = lambda prompt: error(500, "Down")`.
+"""
+
+import json
+import re
+import threading
+
+import pytest
+
+from runs.agent import caller
+from runs.options import RunOptions
+from runs.store import driving
+from runs.store.launching import launch
+from runs.store.material import gather
+from runs.store.planning import make_plan
+from runs.tools.read_file import HEADING
+from tests.support.endpoint import Say, ScriptedEndpoint
+from tests.support.repos import make_repo
+
+# Two real flaws, and one that a verifier refutes.
+PROJECT = {
+    "app/views.py": "import db\n\n\ndef search(request):\n    return eval(request.query)\n",
+    "app/maths.py": "def two():\n    return eval('1 + 1')  # constant\n",
+    "jobs/queue.py": "def run(job):\n    job.start()\n    result = eval(job.body)\n    job.end()\n",
+    "README.md": "# Shop\n\nIt sells things.\n",
+}
+ROLE_BY_TOOL = {
+    "assign_task": "orchestrator",
+    "dispatch_workers": "orchestrator",
+    "submit_results": "worker",
+    "submit_verdict": "verifier",
+    "ready": "probe",
+}
+
+
+def role_of(prompt):
+    return next((role for tool, role in ROLE_BY_TOOL.items() if tool in prompt.tools), "synthesizer")
+
+
+def shown_lines(text):
+    """(path, number, text) for each line of source in a message."""
+    path = None
+    for line in text.split("\n"):
+        if heading := HEADING.fullmatch(line):
+            path = heading[1]
+        elif path and (numbered := re.fullmatch(r"(\d+)\|(.*)", line)):
+            yield path, int(numbered[1]), numbered[2]
+
+
+def finding(path, line, text, **fields):
+    return {
+        "title": f"Code injection in {path}",
+        "severity": "high",
+        "file": path,
+        "line": line,
+        "evidence": text.strip(),
+        "description": "A caller's text reaches eval.",
+        "suggested_fix": "Parse it instead.",
+        "cwe": "CWE-95",
+        "confidence": 0.9,
+    } | fields
+
+
+def submit(*findings, **fields):
+    return Say(calls=[("submit_results", {"findings": list(findings), **fields})])
+
+
+def verdict(is_real, severity="high", reasoning="I traced the value."):
+    fields = {"confidence": 0.9, "adjusted_severity": severity, "reasoning": reasoning}
+    return Say(calls=[("submit_verdict", {"is_real": is_real, **fields})])
+
+
+def claim_in(prompt):
+    return json.JSONDecoder().raw_decode(prompt.user[0].rpartition("The claim:\n")[2])[0]
+
+
+class SwarmModel:
+    def __init__(self):
+        # What the orchestrator hands out, a task each. The sweep reads the rest.
+        self.tasks = ["Read app/ for injection.", "Read jobs/ and README.md."]
+        self.delay = 0.0
+
+    def __call__(self, prompt):
+        answer = getattr(self, role_of(prompt))(prompt)
+        answer.delay = answer.delay or self.delay
+        return answer
+
+    def orchestrator(self, prompt):
+        if prompt.used or not self.tasks:
+            return Say("All is handed out.")
+        if "dispatch_workers" in prompt.tools:
+            shares = [
+                {"role": "hunter", "focus": task, "paths": re.findall(r"\w+/|\w+\.\w+", task)}
+                for task in self.tasks
+            ]
+            return Say(calls=[("dispatch_workers", {"workers": shares})])
+        persona = ("create_subagent", {"name": "hunter", "system_prompt": "You hunt injection."})
+        tasks = [("assign_task", {"agent": "hunter", "prompt": task}) for task in self.tasks]
+        return Say(calls=[persona, *tasks])
+
+    def worker(self, prompt):
+        flaws = [finding(*line) for line in shown_lines(prompt.user[0]) if "eval(" in line[2]]
+        return submit(*flaws, status="Read it all.")
+
+    def verifier(self, prompt):
+        if "constant" in claim_in(prompt)["evidence"]:
+            return verdict(False, "none", "The argument is a constant.")
+        return verdict(True)
+
+    def synthesizer(self, prompt):
+        return Say("## Summary\n\nUntrusted text reaches `eval`.")
+
+    def probe(self, prompt):
+        return Say(calls=[("ready", {})])
+
+
+def drive(run):
+    """Drive a queued run on this thread until it stops."""
+    driving.drive(run.pk, threading.Event(), in_terminal=run.in_terminal)
+    run.refresh_from_db()
+    return run
+
+
+@pytest.fixture
+def model():
+    return SwarmModel()
+
+
+@pytest.fixture
+def endpoint(model):
+    with ScriptedEndpoint(model) as endpoint:
+        yield endpoint
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return make_repo(tmp_path, PROJECT, name="shop")
+
+
+@pytest.fixture
+def run_options(endpoint, repo):
+    """What every test's run is given. A million tokens cost $1 in and $2 out."""
+    prices = {"input_price": 1, "output_price": 2}
+    return {"path": str(repo), "base_url": endpoint.url, "model": "test-model", **prices}
+
+
+@pytest.fixture
+def queue_run(transactional_db, run_options, monkeypatch):
+    """`queue_run(**options)` stores a run of `repo` that nobody drives yet."""
+    monkeypatch.setattr(caller, "FIRST_BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(caller, "MAX_BACKOFF_SECONDS", 0.01)
+
+    def queue_run(user=None, **given):
+        options = RunOptions.parse(run_options | given)
+        return launch(make_plan(options, gather(options)), user)
+
+    return queue_run
+
+
+@pytest.fixture
+def audit(queue_run):
+    """`audit(**options)` is a run of `repo`, driven until it stopped."""
+    return lambda **options: drive(queue_run(**options))
