@@ -1,11 +1,13 @@
 """What a member's run may touch. An admin's may touch all that the server can."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
+from runs.agent.cards import ModelCard
 from runs.errors import InputError
 from runs.models import AllowedPlace, Provider, User
-from runs.options import OFFLINE, OPTIONS, RunOptions, flag
+from runs.options import OFFLINE, OPTIONS, Group, RunOptions, flag
 from runs.source.remotes import parse_remote, real_path
 
 HOST_AND_PATH = re.compile(r"\w[\w.-]*(:\d+)?(/[\w~][\w.~-]*)*")
@@ -16,21 +18,43 @@ STORED_NAME = re.compile(r"[\w-]+")
 
 def check_reach(user: User, options: RunOptions) -> None:
     """Raise InputError unless the user may launch this. Call it before the source is opened."""
+    if not user.is_member:
+        raise InputError("Starting a run needs the member role. An admin can give it to you.")
+    for name in options.chosen():
+        if OPTIONS[name].group is Group.OUTPUT:
+            raise InputError(f"{flag(name)} works only in the terminal. Leave it out.", name)
+        if not may_set(user, name):
+            raise InputError(f"Only an admin may set {flag(name)}.", name)
     if user.is_admin:
         return
-    for name in options.chosen():
-        if OPTIONS[name].admin:
-            raise InputError(f"Only an admin may set {flag(name)}.", name)
     if not STORED_NAME.fullmatch(options.brief):
         raise InputError("Only an admin may use a brief from a file. Choose a stored one.", "brief")
     if options.provider != OFFLINE and not Provider.objects.filter(name=options.provider).exists():
         raise InputError("Choose a provider that an admin has set up, or offline.", "provider")
     if options.repo:
         _check_repository(options.repo)
-    if options.path or not options.repo:
+    if options.path:
         # A pasted path may be opened with its quotes or without, so both must be allowed.
         for spelling in (options.path, options.path.strip("'\"")):
-            _check_folder(real_path(spelling), "path")
+            _check_folder(real_path(spelling))
+
+
+def may_set(user: User, name: str) -> bool:
+    """Whether a run that this user starts through the site may have this option."""
+    option = OPTIONS[name]
+    return option.group is not Group.OUTPUT and (user.is_admin or not option.admin)
+
+
+def check_accounts(user: User, cards: Iterable[ModelCard]) -> None:
+    """An agent type may name a provider of its own, which the options do not show."""
+    for card in cards:
+        is_stored = card.credential.startswith("provider:") or card.endpoint.provider == OFFLINE
+        if not (is_stored or user.is_admin):
+            raise InputError(
+                f"This run would use {card.model} at {card.endpoint.provider}, which is not a "
+                "stored provider. Ask an admin to set it up.",
+                "provider",
+            )
 
 
 def allow(text: str) -> AllowedPlace:
@@ -52,26 +76,24 @@ def allow(text: str) -> AllowedPlace:
 def _check_repository(repo: str) -> None:
     remote = parse_remote(repo)
     if not remote.host:
-        folder = Path(remote.identity)
-        _check_folder(folder, "repo")
-        # Where there is no repository, git tries the same name with .git on the end.
-        if (sibling := Path(f"{folder}.git")).exists():
-            _check_folder(sibling.resolve(), "repo")
-        return
-    hosts = _allowed(AllowedPlace.Kind.HOST)
+        # Cloning follows a repository's own pointers, which may lead anywhere on the disk.
+        raise InputError(
+            "Only an admin may clone a repository on the server. Give it as a folder.", "repo"
+        )
+    hosts = allowed_places(AllowedPlace.Kind.HOST)
     address = f"{remote.identity.lower()}/"
     is_plain = all(map(PLAIN_SEGMENT.fullmatch, remote.identity.split("/")))
     if not (is_plain and any(address.startswith(f"{host}/") for host in hosts)):
         raise _refusal("repository", hosts, "repo")
 
 
-def _check_folder(folder: Path, field: str) -> None:
-    folders = _allowed(AllowedPlace.Kind.FOLDER)
+def _check_folder(folder: Path) -> None:
+    folders = allowed_places(AllowedPlace.Kind.FOLDER)
     if not any(folder.is_relative_to(allowed) for allowed in folders):
-        raise _refusal("folder", folders, field)
+        raise _refusal("folder", folders, "path")
 
 
-def _allowed(kind: AllowedPlace.Kind) -> list[str]:
+def allowed_places(kind: AllowedPlace.Kind) -> list[str]:
     return list(AllowedPlace.objects.filter(kind=kind).values_list("location", flat=True))
 
 
