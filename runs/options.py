@@ -22,7 +22,8 @@ from runs.errors import InputError
 OFFLINE = "offline"
 
 Severity = Literal["critical", "high", "medium", "low", "info"]
-Grant = Literal["advisories", "web"]
+Grant = Literal["advisories", "web", "bash"]
+Kind = Literal["swarm", "team", "agent"]
 
 
 class Group(StrEnum):
@@ -32,6 +33,7 @@ class Group(StrEnum):
     MODEL = "Model"
     MONEY = "Money"
     SWARM = "Swarm"
+    TEAM = "Team"
     TOOLS = "Tools"
     LIMITS = "Limits"
     # Only the terminal offers these.
@@ -72,10 +74,14 @@ class RunOptions(BaseModel):
             aliases=("--goal", "--question"),
         ),
     ] = ""
+    team: Annotated[Line, Option(Group.WORK, "A team to run, in place of a swarm.")] = ""
+    agent: Annotated[Line, Option(Group.WORK, "One agent type to run, in place of a swarm.")] = ""
+    task: Annotated[Prose, Option(Group.WORK, "What the team or the agent is to do.")] = ""
 
     path: Annotated[Line, Option(Group.SOURCE, "A folder to read.")] = ""
     repo: Annotated[Line, Option(Group.SOURCE, "A repository: owner/name or any git URL.")] = ""
     ref: Annotated[Line, Option(Group.SOURCE, "The repository's branch, tag or commit.")] = ""
+    empty: Annotated[bool, Option(Group.SOURCE, "Start from an empty workspace.")] = False
 
     include: Annotated[
         list[Line], Option(Group.SCOPE, "Read only what matches this gitignore pattern.")
@@ -163,8 +169,27 @@ class RunOptions(BaseModel):
         Count, Field(le=10), Option(Group.SWARM, "Read this many times, sliced differently.")
     ] = 1
 
+    unattended: Annotated[
+        bool, Option(Group.TEAM, "Never wait for a person: deny whatever would ask one.")
+    ] = False
+    temporary_types: Annotated[
+        bool, Option(Group.TEAM, "Let agents invent types during the run, and delegate to them.")
+    ] = False
+    unsafe_commands: Annotated[
+        bool,
+        Option(
+            Group.TEAM,
+            "Where there is no sandbox, run the model's commands directly on the host.",
+            admin=True,
+        ),
+    ] = False
+
     allow: Annotated[
-        list[Grant], Option(Group.TOOLS, "Turn on tools that can carry code off this machine.")
+        list[Grant],
+        Option(
+            Group.TOOLS,
+            "Turn on tools that can carry code off this machine, or a team's commands (bash).",
+        ),
     ] = []
 
     max_concurrent: Annotated[Count, Field(le=1024), Option(Group.LIMITS, "Calls at once.")] = 16
@@ -176,7 +201,9 @@ class RunOptions(BaseModel):
     ] = 3
     max_rounds: Annotated[
         Annotated[Count, Field(le=500)] | None,
-        Option(Group.LIMITS, "Model calls to an agent before it must answer: 6 in a swarm."),
+        Option(
+            Group.LIMITS, "Model calls to an agent before it must answer: 6 in a swarm, else 40."
+        ),
     ] = None
     max_output_tokens: Annotated[
         Count, Field(ge=16), Option(Group.LIMITS, "Tokens in one reply, reasoning included.")
@@ -216,6 +243,23 @@ class RunOptions(BaseModel):
             raise InputError("--cached-price needs the other two prices.", "cached_price")
         return self
 
+    @model_validator(mode="after")
+    def _keep_to_one_kind(self) -> Self:
+        if self.team and self.agent:
+            raise InputError("Run a team or one agent, not both.", "agent")
+        if stray := [name for name in self.chosen() if name not in options_of(self.kind)]:
+            meant_for = "a team or an agent" if self.kind == "swarm" else "a swarm"
+            raise InputError(f"{flag(stray[0])} is for {meant_for}. Leave it out.", stray[0])
+        if self.kind != "swarm" and not self.task:
+            raise InputError(f"Give the {self.kind} a task.", "task")
+        if self.empty and (self.path or self.repo):
+            raise InputError("An empty workspace has no folder or repository. Choose one.", "empty")
+        if "bash" in self.allow and self.kind == "swarm":
+            raise InputError("A swarm runs no commands. Leave out --allow bash.", "allow")
+        if self.unsafe_commands and "bash" not in self.allow:
+            raise InputError("--unsafe-commands needs --allow bash.", "unsafe_commands")
+        return self
+
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
         """The options that a person gave, or an InputError about the first one at fault."""
@@ -227,6 +271,10 @@ class RunOptions(BaseModel):
             raise InputError(f"{flag(name)}: {error['msg']}.", name) from None
 
     @property
+    def kind(self) -> Kind:
+        return "team" if self.team else "agent" if self.agent else "swarm"
+
+    @property
     def runs_in_background(self) -> bool:
         return self.service_tier == "flex" if self.background is None else self.background
 
@@ -236,8 +284,10 @@ class RunOptions(BaseModel):
 
     def as_command(self) -> str:
         words = ["swarmweb", "run", self.brief]
+        if self.kind != "swarm":
+            words = ["swarmweb", self.kind, "run", self.team or self.agent, self.task]
         for name, value in self.chosen().items():
-            if name != "brief":
+            if name not in ARGUMENTS:
                 words += _as_words(name, value)
         return shlex.join(words)
 
@@ -246,6 +296,25 @@ OPTIONS: dict[str, Option] = {
     name: next(note for note in field.metadata if isinstance(note, Option))
     for name, field in RunOptions.model_fields.items()
 }
+# The commands take these by position.
+ARGUMENTS = ("brief", "team", "agent", "task")
+
+
+def _in_groups(*groups: Group) -> set[str]:
+    return {name for name, option in OPTIONS.items() if option.group in groups}
+
+
+ONLY_FOR_TEAMS = _in_groups(Group.TEAM) | {"team", "agent", "task", "empty"}
+ONLY_FOR_SWARMS = _in_groups(Group.SCOPE, Group.SWARM) | {
+    *("brief", "focus", "worker_model", "verifier_model"),
+    *("max_agents", "max_waves", "slice_tokens", "fail_on", "baseline"),
+}
+
+
+def options_of(kind: Kind) -> list[str]:
+    """The names of the options that mean something to this kind of run."""
+    others = ONLY_FOR_TEAMS if kind == "swarm" else ONLY_FOR_SWARMS
+    return [name for name in OPTIONS if name not in others]
 
 
 def flag(name: str) -> str:

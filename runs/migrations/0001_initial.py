@@ -3,6 +3,7 @@ import django.contrib.auth.validators
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
+import uuid
 from django.conf import settings
 from django.db import migrations, models
 
@@ -61,15 +62,16 @@ class Migration(migrations.Migration):
             name='Run',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('swarm', 'Swarm')], default='swarm', max_length=10)),
+                ('kind', models.CharField(choices=[('swarm', 'Swarm'), ('team', 'Team'), ('agent', 'Agent')], default='swarm', max_length=10)),
                 ('name', models.TextField()),
                 ('frozen_options', models.JSONField()),
                 ('frozen_brief', models.JSONField(default=dict)),
+                ('frozen_catalog', models.JSONField(default=dict)),
                 ('frozen_cards', models.JSONField()),
                 ('notes', models.TextField(blank=True)),
                 ('lines_total', models.PositiveIntegerField(default=0)),
                 ('source_tokens', models.PositiveBigIntegerField(default=0)),
-                ('status', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('paused', 'Paused'), ('cancelled', 'Cancelled'), ('failed', 'Failed'), ('incomplete', 'Incomplete'), ('complete', 'Complete')], db_index=True, default='queued', max_length=10)),
+                ('status', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('waiting', 'Waiting'), ('paused', 'Paused'), ('cancelled', 'Cancelled'), ('failed', 'Failed'), ('incomplete', 'Incomplete'), ('complete', 'Complete')], db_index=True, default='queued', max_length=10)),
                 ('status_since', models.DateTimeField(default=django.utils.timezone.now)),
                 ('reason', models.TextField(blank=True)),
                 ('desired', models.CharField(choices=[('run', 'Run'), ('pause', 'Pause'), ('cancel', 'Cancel')], default='run', max_length=10)),
@@ -145,6 +147,20 @@ class Migration(migrations.Migration):
             managers=[
                 ('objects', django.contrib.auth.models.UserManager()),
             ],
+        ),
+        migrations.CreateModel(
+            name='ApiToken',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('digest', models.CharField(editable=False, max_length=64, unique=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ('used_at', models.DateTimeField(editable=False, null=True)),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='api_tokens', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
         ),
         migrations.CreateModel(
             name='Finding',
@@ -327,6 +343,20 @@ class Migration(migrations.Migration):
             model_name='case',
             name='source',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='cases', to='runs.source'),
+        ),
+        migrations.CreateModel(
+            name='StoredBrief',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=64, unique=True)),
+                ('toml', models.TextField()),
+                ('revision', models.UUIDField(default=uuid.uuid4)),
+                ('saved_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('saved_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['name'],
+            },
         ),
         migrations.CreateModel(
             name='ToolCall',

@@ -1,14 +1,17 @@
 from runs.models.accounts import AllowedPlace, Role, SignInAttempt, User
 from runs.models.agents import Agent, Call, ToolCall
+from runs.models.briefs import StoredBrief
 from runs.models.cases import Case
 from runs.models.findings import Finding, Read, Result, Verdict
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
 from runs.models.sources import Blob, File, Snapshot, Source
+from runs.models.tokens import ApiToken
 
 __all__ = [
     "Agent",
     "AllowedPlace",
+    "ApiToken",
     "Blob",
     "Call",
     "Case",
@@ -25,6 +28,7 @@ __all__ = [
     "SignInAttempt",
     "Snapshot",
     "Source",
+    "StoredBrief",
     "ToolCall",
     "User",
     "Verdict",

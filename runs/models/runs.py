@@ -15,10 +15,14 @@ from runs.source.spans import Span
 class Run(models.Model):
     class Kind(models.TextChoices):
         SWARM = "swarm"
+        TEAM = "team"
+        AGENT = "agent"
 
     class Status(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
+        # For a person's answer. It holds no worker.
+        WAITING = "waiting"
         PAUSED = "paused"
         CANCELLED = "cancelled"
         FAILED = "failed"
@@ -31,10 +35,10 @@ class Run(models.Model):
         CANCEL = "cancel"
 
     ACTIVE = (Status.QUEUED, Status.RUNNING)
-    RESUMABLE = (Status.PAUSED, Status.FAILED, Status.INCOMPLETE)
+    RESUMABLE = (Status.WAITING, Status.PAUSED, Status.FAILED, Status.INCOMPLETE)
 
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.SWARM)
-    # Of its brief.
+    # Of its brief, team or agent type.
     name = models.TextField()
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
     source = models.ForeignKey(Source, models.PROTECT, related_name="runs")
@@ -44,6 +48,7 @@ class Run(models.Model):
     # Frozen at launch, but for the caps among the options, which a resume may raise.
     frozen_options = models.JSONField()
     frozen_brief = models.JSONField(default=dict)
+    frozen_catalog = models.JSONField(default=dict)
     frozen_cards = models.JSONField()
     notes = models.TextField(blank=True)
     lines_total = models.PositiveIntegerField(default=0)
@@ -96,6 +101,11 @@ class Run(models.Model):
     @property
     def card(self) -> ModelCard:
         return self.cards[MAIN]
+
+    @property
+    def is_swarm(self) -> bool:
+        """Only a swarm has a brief, a scope, coverage and findings."""
+        return self.kind == self.Kind.SWARM
 
     @property
     def is_offline(self) -> bool:

@@ -40,6 +40,15 @@ def role_of(prompt):
     return next((role for tool, role in ROLE_BY_TOOL.items() if tool in prompt.tools), "synthesizer")
 
 
+def prompts_of(role, endpoint):
+    return [prompt for prompt in endpoint.prompts if role_of(prompt) == role]
+
+
+def repeats(endpoint):
+    """How many billed requests had been billed before."""
+    return len(endpoint.billed) - len({bill.prompt.text for bill in endpoint.billed})
+
+
 def shown_lines(text):
     """(path, number, text) for each line of source in a message."""
     path = None
