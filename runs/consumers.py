@@ -44,7 +44,9 @@ class RunConsumer(AsyncWebsocketConsumer):
 
     async def show(self, changes: Changes, cursor: str) -> None:
         user: Any = self.scope["user"]
-        html = [part for name, part in changes.parts.items() if name != "controls" or user.is_member]
+        html = [
+            part for name, part in changes.parts.items() if name != "controls" or user.is_member
+        ]
         if self.greeting and self.greeting.shows_tree:
             html += changes.tree
         if cursor != self.cursor_sent:

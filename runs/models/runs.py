@@ -35,6 +35,7 @@ class Run(models.Model):
         CANCEL = "cancel"
 
     ACTIVE = (Status.QUEUED, Status.RUNNING)
+    UNFINISHED = (*ACTIVE, Status.WAITING, Status.PAUSED)
     RESUMABLE = (Status.WAITING, Status.PAUSED, Status.FAILED, Status.INCOMPLETE)
 
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.SWARM)
@@ -123,6 +124,14 @@ class Run(models.Model):
     def is_interrupted(self) -> bool:
         """Its process died. A worker takes it up by itself, unless a terminal drove it."""
         return self.status == self.Status.RUNNING and not self.is_owned
+
+    @property
+    def shown_status(self) -> str:
+        return "interrupted" if self.is_interrupted else self.status
+
+    @property
+    def can_cancel(self) -> bool:
+        return self.status in self.UNFINISHED
 
     @property
     def can_resume(self) -> bool:

@@ -31,7 +31,7 @@ def pause(run: Run) -> None:
 def cancel(run: Run) -> None:
     """For good: the calls in flight are given up, and the run cannot be resumed."""
     with transaction.atomic():
-        unfinished = _only(run).filter(status__in=[*Run.ACTIVE, Run.Status.PAUSED])
+        unfinished = _only(run).filter(status__in=Run.UNFINISHED)
         if not unfinished.update(desired=Run.Desired.CANCEL):
             raise InputError(f"Run {run.pk} has ended, so there is nothing to cancel.")
         was_idle = _take_over(run, status=Run.Status.CANCELLED, reason=CANCELLED)
@@ -44,7 +44,7 @@ def cancel(run: Run) -> None:
 def resume(
     run: Run,
     budget: Decimal | str | None = None,
-    max_tokens: int | None = None,
+    max_tokens: int | str | None = None,
     in_terminal: bool = False,
 ) -> None:
     """Queue the run again with its own options, and with new caps if they are given."""

@@ -1,8 +1,9 @@
 """A run's counts and costs, from its rows. Pages, the terminal and the outputs all show these."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
+from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet, Sum
 
@@ -105,11 +106,20 @@ def spend(calls: QuerySet[Call]) -> Spend:
 
 
 def steps(run: Run) -> Steps:
-    """Critical steps as the Kimi K2.5 report defines them. Each wave is a stage, as is verifying."""
-    replies = run.calls.filter(state=CallState.ANSWERED).exclude(agent__role=PROBE)
-    counts = Counter(replies.order_by().values_list("agent", "agent__role", "agent__wave"))
-    slowest: dict[object, int] = defaultdict(int)
-    for (agent, role, wave), count in counts.items():
-        stage = (role, wave) if role in (WORKER, VERIFIER) else agent
-        slowest[stage] = max(slowest[stage], count)
-    return Steps(critical=sum(slowest.values()), total=counts.total())
+    return Steps(critical=sum(critical_agents(run).values()), total=_replies(run).count())
+
+
+def critical_agents(run: Run) -> dict[UUID, int]:
+    """The agent with the most steps in each stage, and its steps, as Kimi K2.5's report has it.
+
+    Each wave is a stage, as is verifying.
+    """
+    counts = Counter(_replies(run).values_list("agent", "agent__role", "agent__wave"))
+    slowest: dict[object, tuple[UUID, int]] = {}
+    for (agent, role, wave), count in counts.most_common():
+        slowest.setdefault((role, wave) if role in (WORKER, VERIFIER) else agent, (agent, count))
+    return dict(slowest.values())
+
+
+def _replies(run: Run) -> QuerySet[Call]:
+    return run.calls.filter(state=CallState.ANSWERED).exclude(agent__role=PROBE)

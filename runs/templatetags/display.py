@@ -34,3 +34,8 @@ def ago(moment: datetime) -> str:
     return format_html(
         '<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exactly, roughly
     )
+
+
+@register.filter
+def until(start: datetime, end: datetime | None) -> str:
+    return amounts.duration((end - start).total_seconds()) if end else ""

@@ -37,7 +37,9 @@ ROLE_BY_TOOL = {
 
 
 def role_of(prompt):
-    return next((role for tool, role in ROLE_BY_TOOL.items() if tool in prompt.tools), "synthesizer")
+    return next(
+        (role for tool, role in ROLE_BY_TOOL.items() if tool in prompt.tools), "synthesizer"
+    )
 
 
 def prompts_of(role, endpoint):

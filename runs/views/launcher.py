@@ -1,0 +1,93 @@
+"""The form that starts a run, and the plan beside it."""
+
+from collections import defaultdict
+from typing import Any
+from uuid import uuid4
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from runs.dashboard.folders import outline
+from runs.errors import InputError
+from runs.forms.launch import LaunchForm
+from runs.models import Role, Source
+from runs.options import OPTIONS, Kind
+from runs.store import starting
+from runs.store.choices import recent_sources
+from runs.store.planning import Plan
+from runs.tasks import wake
+from runs.views.access import Request, requires
+from runs.views.tabs import get_run
+
+
+@requires(Role.MEMBER)
+def launch(request: Request) -> HttpResponse:
+    if request.method == "POST":
+        form = LaunchForm(request.user, _kind(request.POST), request.POST)
+        if form.is_valid():
+            notes = {form.cleaned_data["notes_for"]: form.cleaned_data["notes"]}
+            try:
+                run = starting.start_run(request.user, form.options(), capped=True, notes=notes)
+            except InputError as error:
+                form.refuse(error)
+            else:
+                wake(run)
+                return redirect(run)
+    else:
+        initial = _initial(request)
+        form = LaunchForm(request.user, _kind(initial), initial=initial)
+    context = {"form": form, "recent": recent_sources(request.user)}
+    return render(request, "launcher/launch.html", context)
+
+
+@requires(Role.MEMBER)
+@require_POST
+def plan(request: Request) -> HttpResponse:
+    form = LaunchForm(request.user, _kind(request.POST), request.POST)
+    context: dict[str, Any] = {"form": form}
+    has_source = any(request.POST.get(name) for name in ("path", "repo", "empty"))
+    if has_source and form.is_valid():
+        try:
+            planned = starting.preview(request.user, form.options(), form.cleaned_data["visit"])
+        except InputError as error:
+            form.refuse(error)
+        else:
+            context |= _described(starting.with_proposed_budget(planned))
+            context["notes_form"] = _notes_form(request, planned)
+    return render(request, "launcher/_plan.html", context)
+
+
+def _initial(request: Request) -> dict[str, Any]:
+    again = request.GET.get("again", "")
+    earlier = get_run(int(again)).options.chosen() if again.isdecimal() else {}
+    asked = {name: value for name, value in request.GET.items() if name in OPTIONS}
+    return earlier | asked | {"visit": uuid4().hex}
+
+
+def _kind(values: Any) -> Kind:
+    return "team" if values.get("team") else "agent" if values.get("agent") else "swarm"
+
+
+def _described(plan: Plan) -> dict[str, Any]:
+    left_out = defaultdict(list)
+    for name, reason in plan.scope.left_out.items():
+        left_out[reason].append(name)
+    return {"plan": plan, "folders": outline(plan), "left_out": sorted(left_out.items())}
+
+
+def _notes_form(request: Request, plan: Plan) -> LaunchForm | None:
+    """The source's own notes, when the form shows those of another."""
+    identity = plan.material.checkout.identity
+    if request.POST.get("notes_for") == identity:
+        return None
+    notes = Source.objects.filter(identity=identity).values_list("notes", flat=True).first()
+    initial = {"notes": notes or "", "notes_for": identity}
+    return LaunchForm(request.user, plan.options.kind, initial=initial)
+
+
+urlpatterns = [
+    path("launch/", launch, name="launch"),
+    path("launch/plan/", plan, name="launch_plan"),
+]

@@ -1,0 +1,84 @@
+"""A run's tree, inspector, timeline, costs and report."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import path
+from django.utils.http import content_disposition_header
+from django.views.decorators.vary import vary_on_headers
+
+from runs.dashboard import fragments, transcript
+from runs.dashboard.costs import table
+from runs.dashboard.mirror import Mirror
+from runs.dashboard.timeline import timeline
+from runs.dashboard.tree import ROOT
+from runs.exports.outputs import outputs
+from runs.models import Agent
+from runs.store.figures import figures, steps
+from runs.views.access import Request
+from runs.views.tabs import get_run, page_context, render_tab
+
+COST_GROUPS = {"Role": "agent__role", "Model": "model"}
+
+
+def tree(request: Request, pk: int) -> HttpResponse:
+    return _tree_page(request, get_run(pk).pk, {})
+
+
+@vary_on_headers("HX-Request")
+def inspector(request: Request, pk: int, agent_id: UUID) -> HttpResponse:
+    context = transcript.inspect(get_object_or_404(Agent, run_id=pk, pk=agent_id))
+    if request.htmx:
+        return render(request, "runs/_inspector.html", context)
+    return _tree_page(request, pk, context)
+
+
+def _tree_page(request: Request, pk: int, context: dict[str, Any]) -> HttpResponse:
+    mirror = Mirror(pk)
+    top = [node for node in mirror.nodes.values() if node.parent == ROOT]
+    page = page_context(mirror, "tree") | {"branches": fragments.branches(top, pk)}
+    return render(request, "runs/tree.html", page | context)
+
+
+def run_timeline(request: Request, pk: int) -> HttpResponse:
+    run = get_run(pk)
+    bars, seconds = timeline(run)
+    context = {"bars": bars, "seconds": seconds, "steps": steps(run)}
+    return render_tab(request, run, "timeline", context)
+
+
+def run_costs(request: Request, pk: int) -> HttpResponse:
+    run = get_run(pk)
+    tables = [table(title, run.calls.all(), column) for title, column in COST_GROUPS.items()]
+    tables.append(table("Wave", run.calls.filter(agent__wave__gt=0), "agent__wave"))
+    facts = figures(run)
+    context = {"facts": facts, "total": facts.spend, "tables": tables}
+    return render_tab(request, run, "costs", context)
+
+
+def run_report(request: Request, pk: int) -> HttpResponse:
+    run = get_run(pk)
+    files = outputs(run)
+    return render_tab(request, run, "report", {"report": files["report.md"](run), "files": files})
+
+
+def download(request: Request, pk: int, name: str) -> HttpResponse:
+    run = get_run(pk)
+    if not (renderer := outputs(run).get(name)):
+        raise Http404
+    # Never a type that a browser would run: a model wrote much of this.
+    response = HttpResponse(renderer(run), content_type="text/plain; charset=utf-8")
+    response["Content-Disposition"] = content_disposition_header(True, name) or ""
+    return response
+
+
+urlpatterns = [
+    path("runs/<int:pk>/", tree, name="run"),
+    path("runs/<int:pk>/agents/<uuid:agent_id>/", inspector, name="agent"),
+    path("runs/<int:pk>/timeline/", run_timeline, name="run_timeline"),
+    path("runs/<int:pk>/costs/", run_costs, name="run_costs"),
+    path("runs/<int:pk>/report/", run_report, name="run_report"),
+    path("runs/<int:pk>/outputs/<name>", download, name="run_download"),
+]
