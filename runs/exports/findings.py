@@ -1,20 +1,39 @@
-"""Findings as the outputs give them."""
+"""Findings as the outputs give them, with their triage, and with leaked secrets masked."""
 
 from django.db.models import QuerySet
 
 from runs.catalog.briefs import severity_rank
+from runs.exports.masking import Mask
 from runs.llm.messages import Json
-from runs.models import Finding, Run, Verdict
+from runs.models import Case, Finding, Run, Sighting, Verdict
+from runs.source.spans import Span, by_path
 from runs.swarm.records import Verification
 
 
 def standing(run: Run) -> list[Json]:
     """The findings that were not refuted, most severe first."""
-    return _described(run.findings.exclude(verification=Verification.REFUTED))
+    return described(run, run.findings.standing())
+
+
+def actionable(run: Run) -> list[Json]:
+    """Neither refuted nor dismissed."""
+    return [item for item in standing(run) if item["triage"]["state"] not in Case.DISMISSED]
+
+
+def failing(run: Run) -> list[Json]:
+    """What meets --fail-on."""
+    if not (threshold := run.options.fail_on):
+        return []
+    return [
+        item
+        for item in actionable(run)
+        if severity_rank(item.get("severity", "")) <= severity_rank(threshold)
+        and not item["in_baseline"]
+    ]
 
 
 def rejected(run: Run) -> list[Json]:
-    refuted = _described(run.findings.filter(verification=Verification.REFUTED))
+    refuted = described(run, run.findings.refuted())
     invalid = [
         {**result.payload, "found_by": [result.finder], "reason": result.rejection}
         for result in run.results.exclude(rejection="")
@@ -24,33 +43,62 @@ def rejected(run: Run) -> list[Json]:
             {**item, "rejected": "refuted", "reason": item["verdict"]["reasoning"]}
             for item in refuted
         ),
-        *({**item, "rejected": "invalid"} for item in invalid),
+        *({**item, "rejected": "invalid"} for item in Mask(run)(invalid)),
     ]
 
 
-def _described(findings: QuerySet[Finding]) -> list[Json]:
-    loaded = findings.select_related("case").prefetch_related("results", "verdicts")
-    ordered = sorted(loaded, key=lambda f: (severity_rank(f.severity), f.path, f.line, f.number))
-    return [_describe(finding) for finding in ordered]
+def described(run: Run, findings: QuerySet[Finding]) -> list[Json]:
+    loaded = findings.select_related("case__assignee").prefetch_related("results", "verdicts")
+    sightings = {s.finding_id: s for s in run.sightings.filter(finding__in=findings.values("pk"))}
+    changed = by_path(Span(*span) for span in run.scope.changed) if run.options.diff else None
+    items = []
+    for finding in sorted(loaded, key=_most_severe_first):
+        items.append(_describe(finding, sightings[finding.pk]))
+        if changed is not None:
+            last = finding.quote_start + finding.quote.count("\n")
+            items[-1]["on_changed_lines"] = any(
+                span.start <= last and finding.quote_start <= span.end
+                for span in changed.get(finding.path, ())
+            )
+    masked: list[Json] = Mask(run)(items)
+    return masked
 
 
-def _describe(finding: Finding) -> Json:
-    assert finding.case
+def _most_severe_first(finding: Finding) -> tuple[int, str, int, int]:
+    return severity_rank(finding.shown_severity), finding.path, finding.line, finding.number
+
+
+def _describe(finding: Finding, sighting: Sighting) -> Json:
+    case = finding.case
+    assert case
     results, verdicts = finding.results.all(), finding.verdicts.all()
     is_real = finding.verification == Verification.CONFIRMED
     is_decided = finding.verification != Verification.UNVERIFIED
     deciding = next((v for v in verdicts if is_decided and v.is_real == is_real), None)
-    severities = {"severity": finding.severity, "finder_severity": finding.payload.get("severity")}
+    severities = {
+        "severity": finding.shown_severity,
+        "finder_severity": finding.payload.get("severity"),
+    }
     return {
         "title": finding.title,
         **finding.payload,
-        **(severities if finding.severity else {}),
+        **(severities if finding.shown_severity else {}),
         "verification": finding.verification,
         "verdict": _verdict(deciding) if deciding else None,
         "votes": [_verdict(verdict) for verdict in verdicts],
         "found_by": list({r.agent_id or r.id: r.finder for r in results}.values()),
         "passes": len({result.pass_number for result in results}),
-        "fingerprint": finding.case.fingerprint,
+        "fingerprint": case.fingerprint,
+        "change": sighting.change,
+        "carried": finding.carried,
+        "in_baseline": sighting.in_baseline,
+        "triage": {
+            "case": case.pk,
+            "version": case.version,
+            "state": case.state,
+            "reason": case.reason,
+            "assignee": case.assignee and case.assignee.username,
+        },
     }
 
 

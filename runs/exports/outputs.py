@@ -4,10 +4,18 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
+
 from runs.errors import InputError
 from runs.exports import findings, summary
+from runs.exports.masking import Mask
 from runs.exports.report import report
+from runs.exports.sarif import sarif
+from runs.exports.spreadsheet import spreadsheet
 from runs.models import Run
+from runs.store.baseline import export_baseline
 from runs.store.material import output_name
 
 Renderer = Callable[[Run], str]
@@ -17,13 +25,24 @@ def as_json(build: Callable[[Run], object]) -> Renderer:
     return lambda run: json.dumps(build(run), indent=2, ensure_ascii=False) + "\n"
 
 
+def standalone_report(run: Run) -> str:
+    """One file that needs nothing else, to send to someone."""
+    styles = SafeString(Path(str(finders.find("css/swarmweb.css"))).read_text(encoding="utf-8"))
+    context = {"run": run, "report": report(run), "styles": styles}
+    return render_to_string("runs/standalone.html", context)
+
+
 def outputs(run: Run) -> dict[str, Renderer]:
     """By file name."""
     return {
         "report.md": report,
+        "report.html": standalone_report,
         "findings.json": as_json(findings.standing),
         "rejected.json": as_json(findings.rejected),
-        "swarm-tree.json": as_json(summary.tree),
+        "findings.sarif": as_json(sarif),
+        "findings.csv": spreadsheet,
+        "baseline.json": as_json(lambda run: Mask(run)(export_baseline(run).model_dump())),
+        "swarm-tree.json": as_json(lambda run: Mask(run)(summary.tree(run))),
         "coverage.json": as_json(summary.coverage),
         "summary.json": as_json(summary.summary),
     }

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 from runs.agent.records import AgentState
 from runs.exports import findings
-from runs.exports.wording import cost_of, lines_of, tally_of
+from runs.exports.masking import Mask
+from runs.exports.wording import cost_of, lines_of, plain, tally_of
 from runs.llm.messages import Json
-from runs.models import Run
+from runs.models import Case, Run, Sighting
+from runs.store import cases
 from runs.store.coverage import file_coverage
 from runs.store.figures import figures
 from runs.swarm.coverage import WORKER
@@ -18,11 +20,10 @@ from runs.swarm.synthesize import SYNTHESIZER
 MAX_FILES_LISTED = 50
 # Shown in a finding's heading and first line, not among its fields.
 HEADLINE_FIELDS = ("title", "severity", "file", "line", "evidence", "cwe", "confidence")
-MARKUP = re.compile(r"[\\`*_\[\]<>#|~]")
 
 
 def report(run: Run) -> str:
-    sections = (_opening, _narrative, _findings, _leads, _coverage)
+    sections = (_opening, _narrative, _findings, _changes, _leads, _coverage)
     return "\n\n".join(block for section in sections for block in section(run)) + "\n"
 
 
@@ -49,7 +50,7 @@ def _opening(run: Run) -> Iterator[str]:
 def _narrative(run: Run) -> Iterator[str]:
     writer = run.agents.filter(role=SYNTHESIZER).last()
     if writer and writer.state == AgentState.DONE:
-        yield _contained(writer.answer)
+        yield _contained(Mask(run)(writer.answer))
     if writer and writer.note:
         yield f"> The narrative is missing or unfinished. {plain(writer.note)}"
 
@@ -59,9 +60,9 @@ def _findings(run: Run) -> Iterator[str]:
     name = run.brief.result.key.replace("_", " ")
     if not standing:
         yield f"## {name.capitalize()}\n\nNone stand in the lines that were read."
-    for verification in ("confirmed", "unverified"):
-        if group := [item for item in standing if item["verification"] == verification]:
-            heading = f"{verification} {name}" if run.brief.verify else name
+    for kind in ("confirmed", "unverified", "overruled", "dismissed"):
+        if group := [item for item in standing if _section_of(item) == kind]:
+            heading = f"{kind} {name}" if run.brief.verify or kind == "dismissed" else name
             yield f"## {heading.capitalize()} ({len(group)})"
             for item in group:
                 yield from describe(item, run)
@@ -70,13 +71,35 @@ def _findings(run: Run) -> Iterator[str]:
         yield f"Not shown: {counts}. They are in rejected.json, with the reasons."
 
 
+def _section_of(item: Json) -> str:
+    if item["triage"]["state"] in Case.DISMISSED:
+        return "dismissed"
+    return "overruled" if item["verification"] == "refuted" else str(item["verification"])
+
+
+def _changes(run: Run) -> Iterator[str]:
+    if not run.previous_id or run.options.diff:
+        return
+    counts = Counter(cases.standing(run.pk).values_list("change", flat=True))
+    counts[Sighting.Change.FIXED] = run.sightings.filter(change=Sighting.Change.FIXED).count()
+    yield f"## Since run {run.previous_id}"
+    yield ", ".join(f"{counts[c]:,} {c.label.lower()}" for c in Sighting.Change) + "."
+    mask = Mask(run.previous or run)
+    for sighting in run.sightings.filter(change__in=cases.VANISHED).select_related("case"):
+        said = f"{mask(sighting.case.title)} ({sighting.path})"
+        yield f"- {sighting.get_change_display()}: {plain(said)}"
+
+
 def describe(item: Json, run: Run) -> Iterator[str]:
     """One finding, as blocks of Markdown."""
     yield f"### {plain(item['title'])}"
     place = f"{item['file']}:{item['line']}" if "file" in item and "line" in item else ""
     passes = f"in {item['passes']} of {run.options.passes} passes" if run.options.passes > 1 else ""
     finders = f"found by {', '.join(item['found_by'])} {passes}"
-    facts = (item.get("severity"), place or item.get("file"), item.get("cwe"), finders)
+    diff = {True: "on changed lines", False: "not on changed lines", None: ""}[
+        item.get("on_changed_lines")
+    ]
+    facts = (item.get("severity"), place or item.get("file"), item.get("cwe"), finders, diff)
     yield " · ".join(plain(fact) for fact in facts if fact)
     if evidence := item.get("evidence"):
         fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", str(evidence)))])
@@ -90,6 +113,8 @@ def describe(item: Json, run: Run) -> Iterator[str]:
                 yield f"{label} {plain(value)}"
     if item["verdict"]:
         yield f"**Verifier:** {plain(item['verdict']['reasoning'])}"
+    if (triage := item["triage"])["state"] != Case.State.OPEN:
+        yield f"**Triage:** {Case.State(triage['state']).label}. {plain(triage['reason'])}"
 
 
 def _leads(run: Run) -> Iterator[str]:
@@ -117,11 +142,6 @@ def _coverage(run: Run) -> Iterator[str]:
             for file in unread[:MAX_FILES_LISTED]
         )
     yield "coverage.json accounts for every file."
-
-
-def plain(value: object) -> str:
-    """Text that Markdown shows as it is, on one line."""
-    return MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
 
 
 def _contained(markdown: str) -> str:

@@ -1,15 +1,17 @@
-"""A run's figures in words, the same in the report and the terminal."""
+"""A run's figures and text in words, the same in the report and the terminal."""
 
-from decimal import Decimal
+import re
 
+from runs.exports.amounts import money
 from runs.models import Run
 from runs.store.figures import Figures
 
+MARKUP = re.compile(r"[\\`*_\[\]<>#|~]")
 
-def dollars(amount: Decimal | None) -> str:
-    if amount is None:
-        return "unknown"
-    return f"${amount:,.4f}" if 0 < amount < Decimal("0.1") else f"${amount:,.2f}"
+
+def plain(value: object) -> str:
+    """Text that Markdown shows as it is, on one line."""
+    return MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
 
 
 def lines_of(facts: Figures) -> str:
@@ -25,8 +27,8 @@ def tally_of(run: Run, facts: Figures) -> str:
 def cost_of(facts: Figures) -> str:
     spend = facts.spend
     bound = "at most " if facts.cost_is_upper_bound and spend.cost else ""
-    text = f"{bound}{dollars(spend.cost)} for {spend.tokens:,} tokens in {spend.answered:,} calls"
+    text = f"{bound}{money(spend.cost)} for {spend.tokens:,} tokens in {spend.answered:,} calls"
     if spend.unconfirmed_tokens:
-        cost = f" ({dollars(spend.unconfirmed_cost)})" if spend.unconfirmed_cost else ""
+        cost = f" ({money(spend.unconfirmed_cost)})" if spend.unconfirmed_cost else ""
         text += f", and up to {spend.unconfirmed_tokens:,} tokens{cost} with no usage reported"
     return text

@@ -36,14 +36,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Case',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('brief', models.TextField()),
-                ('fingerprint', models.CharField(max_length=32)),
-            ],
-        ),
-        migrations.CreateModel(
             name='Provider',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -69,6 +61,7 @@ class Migration(migrations.Migration):
                 ('frozen_catalog', models.JSONField(default=dict)),
                 ('frozen_cards', models.JSONField()),
                 ('notes', models.TextField(blank=True)),
+                ('dismissals', models.JSONField(default=list)),
                 ('lines_total', models.PositiveIntegerField(default=0)),
                 ('source_tokens', models.PositiveBigIntegerField(default=0)),
                 ('status', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('waiting', 'Waiting'), ('paused', 'Paused'), ('cancelled', 'Cancelled'), ('failed', 'Failed'), ('incomplete', 'Incomplete'), ('complete', 'Complete')], db_index=True, default='queued', max_length=10)),
@@ -160,6 +153,38 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['-id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Case',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('brief', models.TextField()),
+                ('fingerprint', models.CharField(max_length=32)),
+                ('title', models.TextField()),
+                ('kind', models.TextField(blank=True)),
+                ('landmark', models.JSONField(null=True)),
+                ('state', models.CharField(choices=[('open', 'Open'), ('confirmed', 'Confirmed'), ('false_positive', 'False positive'), ('accepted_risk', 'Accepted risk'), ('fixed', 'Fixed')], default='open', max_length=20)),
+                ('reason', models.TextField(blank=True)),
+                ('severity', models.CharField(blank=True, choices=[('critical', 'critical'), ('high', 'high'), ('medium', 'medium'), ('low', 'low'), ('info', 'info')], max_length=10)),
+                ('version', models.PositiveIntegerField(default=0)),
+                ('assignee', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('source', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='cases', to='runs.source')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='CaseLog',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('author', models.TextField(blank=True)),
+                ('changes', models.JSONField(default=dict)),
+                ('comment', models.TextField(blank=True)),
+                ('batch', models.UUIDField(db_index=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('case', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='log', to='runs.case')),
+            ],
+            options={
+                'ordering': ['id'],
             },
         ),
         migrations.CreateModel(
@@ -314,6 +339,20 @@ class Migration(migrations.Migration):
             name='run',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='runs.run'),
         ),
+        migrations.CreateModel(
+            name='Sighting',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('path', models.TextField(blank=True)),
+                ('line', models.PositiveIntegerField(default=0)),
+                ('is_gone', models.BooleanField(default=False)),
+                ('in_baseline', models.BooleanField(default=False)),
+                ('change', models.CharField(blank=True, choices=[('new', 'New'), ('unchanged', 'Unchanged'), ('regressed', 'Regressed'), ('fixed', 'Fixed'), ('not_seen_again', 'Not seen again')], max_length=20)),
+                ('case', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sightings', to='runs.case')),
+                ('finding', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='sightings', to='runs.finding')),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='sightings', to='runs.run')),
+            ],
+        ),
         migrations.AddField(
             model_name='run',
             name='snapshot',
@@ -338,11 +377,6 @@ class Migration(migrations.Migration):
             model_name='run',
             name='source',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='runs.source'),
-        ),
-        migrations.AddField(
-            model_name='case',
-            name='source',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='cases', to='runs.source'),
         ),
         migrations.CreateModel(
             name='StoredBrief',
@@ -431,6 +465,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='call',
             constraint=models.UniqueConstraint(fields=('agent', 'turn', 'attempt'), name='one_call_an_attempt'),
+        ),
+        migrations.AddConstraint(
+            model_name='sighting',
+            constraint=models.UniqueConstraint(fields=('run', 'case'), name='one_sighting_a_run'),
         ),
         migrations.AddConstraint(
             model_name='file',

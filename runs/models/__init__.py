@@ -1,7 +1,7 @@
 from runs.models.accounts import AllowedPlace, Role, SignInAttempt, User
 from runs.models.agents import Agent, Call, ToolCall
 from runs.models.briefs import StoredBrief
-from runs.models.cases import Case
+from runs.models.cases import Case, CaseLog, Sighting
 from runs.models.findings import Finding, Read, Result, Verdict
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
@@ -15,6 +15,7 @@ __all__ = [
     "Blob",
     "Call",
     "Case",
+    "CaseLog",
     "Event",
     "File",
     "Finding",
@@ -25,6 +26,7 @@ __all__ = [
     "Role",
     "Run",
     "Scope",
+    "Sighting",
     "SignInAttempt",
     "Snapshot",
     "Source",

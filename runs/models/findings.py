@@ -6,6 +6,10 @@ from runs.models.agents import Agent
 from runs.models.cases import Case
 from runs.models.runs import Recorded
 from runs.source.spans import Span
+from runs.swarm.records import Verification
+
+# A person who confirms a refuted finding overrules its verifier.
+REFUTED = models.Q(verification=Verification.REFUTED) & ~models.Q(case__state=Case.State.CONFIRMED)
 
 
 class Read(Recorded):
@@ -25,6 +29,14 @@ class Read(Recorded):
         return Span(self.path, self.start, self.end)
 
 
+class FindingQuerySet(models.QuerySet["Finding"]):
+    def refuted(self) -> "FindingQuerySet":
+        return self.filter(REFUTED)
+
+    def standing(self) -> "FindingQuerySet":
+        return self.exclude(REFUTED)
+
+
 class Finding(Recorded):
     key = models.TextField()
     title = models.TextField()
@@ -41,11 +53,18 @@ class Finding(Recorded):
     # Set by the store, in the transaction that first writes the finding.
     case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="findings")
 
+    objects = FindingQuerySet.as_manager()
+
     class Meta(Recorded.Meta):
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="one_finding_a_key")]
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def shown_severity(self) -> str:
+        """A person's override wins."""
+        return (self.case and self.case.severity) or self.severity
 
 
 class Result(Recorded):

@@ -52,6 +52,7 @@ class Run(models.Model):
     frozen_catalog = models.JSONField(default=dict)
     frozen_cards = models.JSONField()
     notes = models.TextField(blank=True)
+    dismissals = models.JSONField(default=list)
     lines_total = models.PositiveIntegerField(default=0)
     # What reading the scope once would take, at four bytes a token.
     source_tokens = models.PositiveBigIntegerField(default=0)

@@ -1,24 +1,142 @@
-"""Ties a run's findings to the source's cases."""
+"""Ties a run's findings to the source's cases, and says what changed since the previous run."""
 
+import json
 from collections.abc import Sequence
+from hashlib import sha256
+from itertools import count
 from uuid import UUID
 
-from runs.models import Case, Finding, Run
+from django.db.models import Q, QuerySet
+
+from runs.models import Case, Finding, Run, Sighting, Source
+from runs.source.landmarks import Landmark, Place, Survey
+from runs.store import triage
+from runs.store.coverage import file_coverage
+from runs.store.snapshots import load_workspace
+from runs.swarm.records import Verification
+
+Change = Sighting.Change
+VANISHED = (Change.FIXED, Change.NOT_SEEN)
+
+
+def locate(source: Source, brief: str, survey: Survey) -> list[Sighting]:
+    """Where the source's cases stand in a new run's snapshot, not yet saved."""
+    cases = source.cases.filter(brief=brief, landmark__isnull=False).order_by("pk")
+    wanted = {
+        pk: (Landmark(*mark), kind)
+        for pk, mark, kind in cases.values_list("pk", "landmark", "kind")
+    }
+    located = survey.locate(wanted)
+    sightings = []
+    for pk, (mark, _) in wanted.items():
+        path, line = located.places.get(pk, (mark.path, 0))
+        is_gone = not line and pk not in located.lost
+        sightings.append(Sighting(case_id=pk, path=path, line=line, is_gone=is_gone))
+    return sightings
 
 
 def attach(run_id: int, finding_ids: Sequence[UUID]) -> None:
-    """Give each of these findings a case, unless it has one."""
-    for finding in Finding.objects.filter(pk__in=finding_ids, case=None).select_related("run"):
-        finding.case, _ = Case.objects.get_or_create(
-            source_id=finding.run.source_id, brief=finding.run.name, fingerprint=finding.key
-        )
-        finding.save(update_fields=["case"])
+    """Give each of these findings a case, unless it has one. Call it in a transaction."""
+    findings = list(Finding.objects.filter(pk__in=finding_ids, case=None))
+    if not findings:
+        return
+    run = Run.objects.select_related("snapshot").get(pk=run_id)
+    # Two runs of one source must not mint the same case.
+    Source.objects.select_for_update().get(pk=run.source_id)
+    survey = Survey(load_workspace(run.snapshot, {finding.path for finding in findings}))
+    is_review = bool(run.options.diff)
+    for finding in findings:
+        mark = survey.landmark(Place(finding.path, finding.line)) if finding.path else None
+        if sighting := _awaiting(run, finding, survey, mark):
+            sighting.change = _change_of(run, sighting)
+            # A branch under review says nothing about the source itself.
+            if not is_review:
+                Case.objects.filter(pk=sighting.case_id).update(title=finding.title, landmark=mark)
+        else:
+            case, is_new = _case_for(run, finding, mark)
+            sighting = Sighting(run=run, case=case)
+            sighting.change = Change.NEW if is_new else _change_of(run, sighting)
+        sighting.finding, sighting.path, sighting.line = finding, finding.path, finding.line
+        sighting.is_gone = False
+        sighting.save()
+        Finding.objects.filter(pk=finding.pk).update(case=sighting.case_id)
 
 
 def settle(run: Run) -> None:
     """Called in the transaction in which a run stops."""
+    if run.is_swarm and not run.options.diff:
+        _account_for_the_unreported(run)
+        back = run.findings.standing().values("case")
+        for case in Case.objects.select_for_update().filter(pk__in=back, state=Case.State.FIXED):
+            triage.apply(case, {"state": Case.State.OPEN}, comment=f"Run {run.pk} found it again.")
 
 
-def dismissals(run: Run) -> list[str]:
-    """Why people dismissed this source's earlier findings as false positives."""
-    return []
+def _awaiting(run: Run, finding: Finding, survey: Survey, mark: Landmark | None) -> Sighting | None:
+    """The known case at the finding's line, or else within its quote: models differ on the line."""
+    if not mark:
+        return None
+    quoted = (finding.quote_start, finding.quote_start + finding.quote.count("\n"))
+    near = run.sightings.filter(
+        change__in=("", *VANISHED), path=finding.path, line__range=quoted, case__kind=_kind(finding)
+    )
+    for sighting in sorted(near, key=lambda sighting: abs(sighting.line - finding.line)):
+        there = survey.landmark(Place(sighting.path, sighting.line))
+        if sighting.line == finding.line or there.checksum != mark.checksum:
+            return sighting
+    return None
+
+
+def _case_for(run: Run, finding: Finding, mark: Landmark | None) -> tuple[Case, bool]:
+    """The fingerprint comes from the place, so that a run in an empty home mints the same one."""
+    identity = [mark.path, mark.checksum, mark.twin, _kind(finding)] if mark else [finding.key]
+    defaults = {"title": finding.title, "kind": _kind(finding), "landmark": mark}
+    for salt in count():
+        fingerprint = sha256(json.dumps([*identity, salt]).encode()).hexdigest()[:32]
+        case, is_new = Case.objects.get_or_create(
+            source_id=run.source_id, brief=run.name, fingerprint=fingerprint, defaults=defaults
+        )
+        # One that this run has placed elsewhere is another defect that once stood here.
+        if is_new or not run.sightings.filter(case=case).exists():
+            return case, is_new
+    raise AssertionError
+
+
+def _kind(finding: Finding) -> str:
+    return finding.kind.lower()
+
+
+def _change_of(run: Run, sighting: Sighting) -> str:
+    case = sighting.case
+    earlier = case.sightings.filter(run_id__lt=run.pk, run__frozen_options__diff="")
+    last = earlier.exclude(change="").order_by("run_id").last()
+    if case.state == Case.State.FIXED or (last and last.change == Change.FIXED):
+        return Change.REGRESSED
+    was_seen = case.sightings.filter(run=run.previous_id).exclude(change="").exists()
+    is_known = was_seen or sighting.in_baseline or case.state != Case.State.OPEN
+    return Change.UNCHANGED if is_known else Change.NEW
+
+
+def standing(run_id: int) -> QuerySet[Sighting]:
+    refuted = Q(finding__verification=Verification.REFUTED) & ~Q(case__state=Case.State.CONFIRMED)
+    sightings = Sighting.objects.filter(run_id=run_id)
+    return sightings.exclude(change__in=("", Change.FIXED)).exclude(refuted)
+
+
+def _account_for_the_unreported(run: Run) -> None:
+    """A model's silence closes nothing: the code must have been read again, and be gone."""
+    if not run.previous_id:
+        return
+    last_findings = dict(standing(run.previous_id).values_list("case", "finding"))
+    silent = run.sightings.filter(change__in=("", Change.NOT_SEEN)).select_related("case")
+    missed = [sighting for sighting in silent if sighting.case_id in last_findings]
+    files = {file.path: file for file in file_coverage(run)} if missed else {}
+    for sighting in missed:
+        file = files.get(sighting.path)
+        # A deleted file's code may have moved anywhere, so then all must have been read.
+        was_read = file.state in ("read", "carried") if file else run.lines_read == run.lines_total
+        sighting.change = Change.FIXED if sighting.is_gone and was_read else Change.NOT_SEEN
+        sighting.finding_id = last_findings[sighting.case_id]
+        if sighting.change == Change.FIXED and not sighting.case.is_dismissed:
+            comment = f"Run {run.pk} read the code again, and the quoted line is gone."
+            triage.apply(sighting.case, {"state": Case.State.FIXED}, comment=comment)
+    Sighting.objects.bulk_update(missed, ["change", "finding"], batch_size=200)

@@ -8,7 +8,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from runs.errors import InputError
-from runs.models import Run
+from runs.models import Finding, Run
 from runs.options import RunOptions
 from runs.store.cards import require_keys, require_prices
 from runs.store.events import announce
@@ -73,6 +73,18 @@ def resume(
     ):
         raise InputError(f"Run {run.pk} is being driven by another process.")
     _changed(run)
+
+
+@transaction.atomic
+def ask_for_another_verdict(finding: Finding) -> None:
+    """Widen the finding's panel, and queue its run again to seat it."""
+    run = finding.run
+    run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    if run.is_active or run.status == Run.Status.CANCELLED or not finding.panel:
+        raise InputError("Only a stopped run that verifies, and was not cancelled, can ask again.")
+    Finding.objects.filter(pk=finding.pk).update(panel=F("panel") + 2)
+    _only(run).update(status=Run.Status.PAUSED)
+    resume(run)
 
 
 def _take_over(run: Run, **changes: Any) -> bool:

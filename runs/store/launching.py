@@ -5,10 +5,14 @@ from pathlib import Path
 
 from django.db import transaction
 
-from runs.models import Run, Scope, Source, User
+from runs.models import Run, Scope, Sighting, Source, User
 from runs.options import RunOptions
+from runs.source.landmarks import Survey
 from runs.source.origin import Checkout
+from runs.store import cases, triage
+from runs.store.baseline import adopt
 from runs.store.cards import require_keys
+from runs.store.carrying import carry_over
 from runs.store.planning import Plan
 from runs.store.snapshots import store_snapshot
 
@@ -25,6 +29,8 @@ def launch(plan: Plan, user: User | None = None, in_terminal: bool = False) -> R
         len(workspace.utf8(span.path)) * span.lines // workspace.line_count(span.path)
         for span in plan.scope.spans
     )
+    survey = Survey(workspace)
+    sightings = cases.locate(source, plan.brief.name, survey)
     with transaction.atomic():
         run = Run.objects.create(
             name=plan.brief.name,
@@ -34,7 +40,9 @@ def launch(plan: Plan, user: User | None = None, in_terminal: bool = False) -> R
             frozen_options=_portable(plan.options, checkout, in_terminal).model_dump(mode="json"),
             frozen_brief=plan.brief.model_dump(mode="json"),
             frozen_cards={name: card.model_dump(mode="json") for name, card in cards.items()},
+            previous=plan.previous,
             notes=source.notes,
+            dismissals=triage.dismissals(source, plan.brief.name),
             notices=plan.notices,
             lines_total=plan.lines,
             source_tokens=source_bytes // 4,
@@ -46,6 +54,13 @@ def launch(plan: Plan, user: User | None = None, in_terminal: bool = False) -> R
             left_out=plan.scope.left_out,
             changed=changes.lines if changes else [],
         )
+        for sighting in sightings:
+            sighting.run = run
+        Sighting.objects.bulk_create(sightings)
+        if plan.baseline:
+            adopt(run, plan.baseline, survey)
+        if plan.carry:
+            carry_over(run, plan.carry)
     return run
 
 

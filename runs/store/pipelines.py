@@ -6,7 +6,6 @@ from runs.agent.session import Session
 from runs.models import Run
 from runs.source.changes import MADE_UNREADABLE
 from runs.source.spans import Span
-from runs.store import cases
 from runs.swarm.context import Mission
 from runs.swarm.pipeline import run_swarm
 
@@ -19,7 +18,7 @@ def pipeline_for(run: Run) -> Pipeline:
         brief=run.brief,
         scope=run.scope.spans,
         notes=run.notes,
-        dismissals=cases.dismissals(run),
+        dismissals=run.dismissals,
         changed=[Span(*span) for span in run.scope.changed],
     )
     hidden = [

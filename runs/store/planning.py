@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from runs.agent.cards import ModelCard
 from runs.catalog.briefs import Brief
 from runs.errors import InputError
+from runs.models import Run
 from runs.options import OFFLINE, RunOptions
 from runs.source.changes import diff_scope
 from runs.source.scope import Scope, choose_scope
-from runs.source.spans import count_lines
+from runs.source.spans import count_lines, subtract
+from runs.store import carrying
+from runs.store.baseline import Baseline, read_baseline
 from runs.store.briefs import find_brief
 from runs.store.cards import choose_cards, require_prices
 from runs.store.estimate import Estimate, estimate
@@ -27,6 +30,9 @@ class Plan:
     estimate: Estimate
     # What the user should know before spending.
     notices: list[str] = field(default_factory=list)
+    previous: Run | None = None
+    carry: carrying.Carry | None = None
+    baseline: Baseline | None = None
 
     @property
     def files(self) -> int:
@@ -65,10 +71,20 @@ def make_plan(options: RunOptions, material: Material) -> Plan:
     # A change that touches nothing in scope is an honest, empty review.
     if not scope.spans and not options.diff:
         raise InputError(_why_empty(scope), "repo" if options.repo else "path")
-    size = sum(map(material.workspace.size, scope.spans))
-    return Plan(
-        options, brief, cards, material, scope, estimate(size, options, brief, cards), notices
-    )
+    baseline = read_baseline(options.baseline, brief.name) if options.baseline else None
+    previous = carrying.previous_run(material.checkout.identity, brief.name, options)
+    carry, to_read = None, scope.spans
+    if options.incremental and (obstacle := carrying.obstacle(previous, brief, options, cards)):
+        notices.append(f"This is a full run: {obstacle}.")
+    elif options.incremental and previous:
+        carry = carrying.plan_carry(previous, material.workspace, scope.spans)
+        to_read = subtract(scope.spans, carry.spans)
+        notices.append(
+            f"{count_lines(to_read):,} lines are changed or were unread. "
+            f"The other {count_lines(carry.spans):,} are carried from run {previous.pk}."
+        )
+    cost = estimate(sum(map(material.workspace.size, to_read)), options, brief, cards)
+    return Plan(options, brief, cards, material, scope, cost, notices, previous, carry, baseline)
 
 
 def _scope(options: RunOptions, material: Material) -> Scope:

@@ -18,11 +18,21 @@ register.filter("markdown", render_markdown)
 
 
 @register.filter
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+@register.filter
+def is_list(value: object) -> bool:
+    return isinstance(value, list)
+
+
+@register.filter
 def badge(word: str) -> str:
     """A status, severity or verification."""
     if not word:
         return ""
-    return format_html('<span class="badge {}">{}</span>', word, word.capitalize())
+    return format_html('<span class="badge {}">{}</span>', word, words(word).capitalize())
 
 
 @register.filter

@@ -16,3 +16,14 @@ def section_link(context: RequestContext, label: str, url: str) -> str:
     if inside:
         return format_html('<a href="{}" aria-current="true">{}</a>', url, label)
     return format_html('<a href="{}">{}</a>', url, label)
+
+
+@register.simple_tag(takes_context=True)
+def refine(context: template.Context, name: str, value: str) -> str:
+    """This page's query with one filter changed, from the first page on."""
+    query = context["request"].GET.copy()
+    for stale in (name, "page", "case"):
+        query.pop(stale, None)
+    if value:
+        query[name] = value
+    return f"?{query.urlencode()}"

@@ -10,7 +10,6 @@ from runs.exports.highlight import numbered
 from runs.models import Run
 from runs.store.coverage import file_coverage
 from runs.store.snapshots import load_workspace
-from runs.swarm.records import Verification
 from runs.views.access import Request
 from runs.views.paging import page_of
 from runs.views.tabs import get_run, render_tab
@@ -23,8 +22,7 @@ def coverage_map(request: Request, pk: int) -> HttpResponse:
     if folder and not folder.endswith("/"):
         return _file(request, run, folder)
     files = [file for file in file_coverage(run) if file.path.startswith(folder)]
-    standing = run.findings.exclude(verification=Verification.REFUTED)
-    findings = Counter(standing.values_list("path", flat=True))
+    findings = Counter(run.findings.standing().values_list("path", flat=True))
     not_read = defaultdict(list)
     for file in files:
         if file.reason:

@@ -26,6 +26,7 @@ async function refresh(panel) {
   htmx.swap(panel, html, { swapStyle: "innerHTML", settleDelay: 0 });
   for (const [id, open] of folds) document.getElementById(id)?.toggleAttribute("open", open);
   panel.scrollTop = scrolled;
+  panel.dispatchEvent(new Event("refreshed"));
 }
 
 async function refreshForever() {

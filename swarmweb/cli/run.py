@@ -4,14 +4,14 @@ from typing import Annotated, Any
 
 import typer
 
-from runs.options import Group, RunOptions
+from runs.options import ONLY_FOR_TEAMS, Group, RunOptions
 from swarmweb.cli.flags import takes_run_options
 from swarmweb.cli.runs import RunNumber
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan, and spend nothing.")]
 
 
-@takes_run_options(*Group, but=["brief"])
+@takes_run_options(*Group, but=["brief", *ONLY_FOR_TEAMS])
 def run(
     given: dict[str, Any],
     brief: Annotated[str, typer.Argument(help="A brief's name, such as audit, or its TOML file.")],

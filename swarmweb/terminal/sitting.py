@@ -10,6 +10,7 @@ from django.db import connections
 from rich.live import Live
 
 from runs.errors import InputError
+from runs.exports.findings import failing
 from runs.exports.outputs import write_outputs
 from runs.models import Run
 from runs.options import RunOptions
@@ -28,6 +29,7 @@ REFRESH_SECONDS = 0.5
 LOG_SECONDS = 10
 EXIT_STATUS: dict[str, int] = {Run.Status.COMPLETE: 0, Run.Status.FAILED: 1}
 EXIT_INCOMPLETE = 3
+EXIT_FINDINGS = 4
 
 
 def start(options: RunOptions, dry_run: bool) -> int:
@@ -95,6 +97,9 @@ def conclude(run: Run, output: str) -> int:
     out.print(f"Outputs  {write_outputs(run, output)}")
     if run.can_resume:
         out.print(f"Continue with: swarmweb resume {run.pk}")
+    if run.is_swarm and (met := failing(run)):
+        out.print(f"Findings that meet --fail-on {run.options.fail_on}: {len(met):,}")
+        return EXIT_FINDINGS
     return EXIT_STATUS.get(run.status, EXIT_INCOMPLETE)
 
 

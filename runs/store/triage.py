@@ -1,0 +1,88 @@
+"""People's decisions about cases: each is logged, can be undone, and overwrites nothing unseen."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.db.models import F
+
+from runs.errors import InputError
+from runs.models import Case, CaseLog, Source, User
+
+MAX_DISMISSALS = 30
+MAX_DISMISSAL_CHARS = 300
+
+
+class Conflict(InputError):
+    """Someone else changed the case first."""
+
+
+@transaction.atomic
+def decide(
+    author: str, versions: Mapping[int, int], values: Mapping[str, Any], comment: str = ""
+) -> UUID:
+    """Change all of these cases, each seen at its version, or none. Returns what `undo` takes."""
+    batch = uuid4()
+    for case in Case.objects.select_for_update().filter(pk__in=versions).order_by("pk"):
+        if values and case.version != versions[case.pk]:
+            raise Conflict(_told(case))
+        apply(case, values, author, comment, batch)
+    return batch
+
+
+@transaction.atomic
+def undo(author: str, batch: UUID) -> list[int]:
+    """Returns the cases that it changed back."""
+    entries = list(CaseLog.objects.filter(batch=batch).exclude(changes={}).order_by("case"))
+    undoing = uuid4()
+    for entry in entries:
+        case = Case.objects.select_for_update().get(pk=entry.case_id)
+        if any(_shown(case, name) != after for name, (_, after) in entry.changes.items()):
+            raise Conflict(_told(case))
+        before = {name: was for name, (was, _) in entry.changes.items()}
+        if "assignee" in before:
+            before["assignee"] = User.objects.filter(username=before["assignee"]).first()
+        apply(case, before, author, batch=undoing)
+    return [entry.case_id for entry in entries]
+
+
+def apply(
+    case: Case,
+    values: Mapping[str, Any],
+    author: str = "",
+    comment: str = "",
+    batch: UUID | None = None,
+) -> None:
+    """The caller holds the case's lock."""
+    before = {name: _shown(case, name) for name in values}
+    for name, value in values.items():
+        setattr(case, name, value)
+    after = {name: _shown(case, name) for name in values}
+    changes = {name: [before[name], after[name]] for name in values if before[name] != after[name]}
+    if changes:
+        Case.objects.filter(pk=case.pk).update(**values, version=F("version") + 1)
+    if changes or comment:
+        case.log.create(author=author, changes=changes, comment=comment, batch=batch or uuid4())
+
+
+def dismissals(source: Source, brief: str) -> list[str]:
+    """Why people dismissed this source's findings as false positives, latest first."""
+    cases = source.cases.filter(brief=brief, state=Case.State.FALSE_POSITIVE).exclude(reason="")
+    return [
+        f"{case.title}: {case.reason}"[:MAX_DISMISSAL_CHARS]
+        for case in cases.order_by("-id")[:MAX_DISMISSALS]
+    ]
+
+
+def _shown(case: Case, name: str) -> str:
+    return str(getattr(case, name) or "")
+
+
+def _told(case: Case) -> str:
+    last = case.log.exclude(changes={}).last()
+    return (
+        f"{last.author if last and last.author else 'A run'} changed “{case.title}” in the "
+        f"meantime: it is now {case.get_state_display().lower()}. Nothing was saved. "
+        "Look at it again, then decide."
+    )
