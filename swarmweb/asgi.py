@@ -16,5 +16,5 @@ from swarmweb.middleware import SocketGate  # noqa: E402
 # WhiteNoise's files are small, so it does no harm that Django reads each one whole.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
-sockets = AuthMiddlewareStack(SocketGate(URLRouter(websocket_urlpatterns)))
+sockets = AuthMiddlewareStack(SocketGate(URLRouter(websocket_urlpatterns)))  # type: ignore[arg-type]
 application = ProtocolTypeRouter({"http": pages, "websocket": sockets})

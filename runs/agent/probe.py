@@ -1,4 +1,4 @@
-"""One tiny call to each further model, so that a wrong name shows before the reading is paid for."""
+"""One tiny call to each further model, so a wrong name shows before the reading is paid for."""
 
 from collections.abc import Sequence
 from typing import Any

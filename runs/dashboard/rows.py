@@ -1,6 +1,5 @@
 """A run's agents and findings, without their transcripts, in a fixed number of queries."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -134,8 +133,9 @@ def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
 
 def _findings(chosen: Q, theirs: Q) -> dict[UUID, FindingRow]:
     columns = ("id", "number", "title", "path", "line", "severity", "verification", "carried")
-    found = list(Finding.objects.filter(chosen).values_list(*columns))
-    finders = defaultdict(list)
+    found = Finding.objects.filter(chosen).values_list(*columns)
+    findings = {values[0]: FindingRow(*values) for values in found}
     for finding_id, agent_id in Result.objects.filter(theirs).values_list("finding_id", "agent_id"):
-        finders[finding_id].append(agent_id)
-    return {values[0]: FindingRow(*values, finders=finders[values[0]]) for values in found}
+        if finding := findings.get(finding_id):
+            finding.finders.append(agent_id)
+    return findings

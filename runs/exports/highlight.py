@@ -7,7 +7,7 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString
 from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, get_lexer_by_name, get_lexer_for_filename
-from pygments.token import STANDARD_TYPES, Token, _TokenType
+from pygments.token import STANDARD_TYPES, Token, _TokenType, is_token_subtype
 from pygments.util import ClassNotFound
 
 # Lexers backtrack, so text beyond these sizes is shown without colour.
@@ -69,4 +69,6 @@ def _coloured(text: str, css_class: str) -> str:
 
 @cache
 def _class_of(kind: _TokenType) -> str:
-    return next((STANDARD_TYPES[family] for family in COLOURED if kind in family), "")
+    return next(
+        (STANDARD_TYPES[family] for family in COLOURED if is_token_subtype(kind, family)), ""
+    )

@@ -12,7 +12,7 @@ SECRET_CWES = re.compile(r"\b(798|259|260|321|256|312|540|547|615)\b")
 SECRET_WORDS = re.compile(
     r"(hard.?coded|leak|expos|commit|embed|plain.?text|checked.in).*"
     r"(secret|passw|credential|token|key)"
-    r"|(secret|passw|credential|token|key).*(hard.?coded|leak|expos|commit|in (the )?(source|code))",
+    r"|(secret|passw|credential|token|key).*(hard.?coded|leak|expos|commit|in.*(source|code))",
     re.IGNORECASE,
 )
 VALUES = re.compile(

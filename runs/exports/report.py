@@ -124,7 +124,7 @@ def _leads(run: Run) -> Iterator[str]:
     left = [lead for leads, _, _ in workers for id, lead in leads.items() if id not in followed]
     if left:
         yield "## Leads that nobody followed"
-        yield "\n".join(f"- {plain(lead)}" for lead in left)
+        yield "\n".join(f"- {plain(Mask(run)(lead))}" for lead in left)
 
 
 def _coverage(run: Run) -> Iterator[str]:

@@ -8,7 +8,7 @@ from runs.exports import findings
 from runs.models import Run
 
 # A spreadsheet runs a cell that starts with one of these as a formula.
-FORMULA_STARTS = tuple("=+-@＝＋－＠")
+FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def spreadsheet(run: Run) -> str:

@@ -50,7 +50,7 @@ class Survey:
         self._files: dict[str, tuple[list[int], list[int]]] = {}
 
     def landmark(self, place: Place) -> Landmark:
-        numbers, checksums = self._file(place.path)
+        numbers, _ = self._file(place.path)
         if place.line not in numbers:
             return Landmark(place.path, 0, 0, 0, [], [])
         return self._landmark_at(place.path, numbers.index(place.line))

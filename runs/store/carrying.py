@@ -78,7 +78,7 @@ def _carry_reads(run: Run, carry: Carry) -> None:
         Read(
             id=uuid4(),
             run=run,
-            number=0,
+            number=1,
             state=ReadState.CARRIED,
             read_at=read_at[span.path],
             **span._asdict(),
@@ -101,7 +101,8 @@ def _carry_findings(run: Run, carry: Carry) -> None:
             finding.severity = finding.severity and str(finding.payload["severity"]).lower()
         finding.panel = max(panel, finding.panel) if own_verdicts and panel else panel
         finding.pk, finding.run, finding.case, finding.carried = uuid4(), run, None, True
-        for row in (*own_results, *own_verdicts):
+        rows: list[Result | Verdict] = [*own_results, *own_verdicts]
+        for row in rows:
             row.pk, row.run, row.finding, row.agent = uuid4(), run, finding, None
         results += own_results
         verdicts += own_verdicts

@@ -21,11 +21,8 @@ VANISHED = (Change.FIXED, Change.NOT_SEEN)
 
 def locate(source: Source, brief: str, survey: Survey) -> list[Sighting]:
     """Where the source's cases stand in a new run's snapshot, not yet saved."""
-    cases = source.cases.filter(brief=brief, landmark__isnull=False).order_by("pk")
-    wanted = {
-        pk: (Landmark(*mark), kind)
-        for pk, mark, kind in cases.values_list("pk", "landmark", "kind")
-    }
+    cases = source.cases.filter(brief=brief).order_by("pk").values_list("pk", "landmark", "kind")
+    wanted = {pk: (Landmark(*mark), kind) for pk, mark, kind in cases if mark}
     located = survey.locate(wanted)
     sightings = []
     for pk, (mark, _) in wanted.items():

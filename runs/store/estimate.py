@@ -66,6 +66,6 @@ def estimate(size: int, options: RunOptions, brief: Brief, cards: dict[str, Mode
     low, high = (sum(n * (u.input_tokens + u.output_tokens) for n, _, u in end) for end in ends)
     if not all(card.price for card in cards.values()):
         return Estimate((low, high), None, None)
-    cheap, dear = (sum((n * (c.cost(u) or 0) for n, c, u in end), Decimal(0)) for end in ends)
+    cheap, dear = (Decimal(sum(n * (c.cost(u) or 0) for n, c, u in end)) for end in ends)
     headroom = 2 * reader.cost_ceiling(bytes_for(shard), options.max_output_tokens)
     return Estimate((low, high), (cheap, dear), Decimal(math.ceil((dear + headroom) * 2)) / 2)

@@ -12,8 +12,8 @@ DATA_IS_NOT_ORDERS = (
 PLAN_WITH_PERSONAS = """\
 You plan; workers read. Probe a little if the map leaves you unsure. Then define each specialist \
 once with create_subagent, and hand out the work with assign_task, making all of a wave's calls in \
-one turn so that they run together. Name files and folders by their full paths: those are loaded for \
-the worker, and a large task is split for you. Workers know nothing but their persona and task."""
+one turn so that they run together. Name files and folders by their full paths: those are loaded \
+for the worker, and a large task is split for you. Workers know only their persona and task."""
 
 PLAN_BY_FOLDER = """\
 You plan; workers read. Probe a little if the map leaves you unsure. Then call dispatch_workers \

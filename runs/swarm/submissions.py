@@ -67,7 +67,7 @@ class SubmitResults(Tool[Arguments]):
         if faults and not any(call.state == ToolState.FAILED for call, _ in self._submissions()):
             raise ToolError(
                 clip("\n".join(faults), 4000)
-                + "\nThe others are kept. Submit these again, mended, or an empty list to drop them."
+                + "\nThe others are kept. Submit these again, mended, or else an empty list."
             )
         return Output(f"Received {len(claims)}, of which {len(faults)} rejected.")
 

@@ -19,9 +19,9 @@ def section_link(context: RequestContext, label: str, url: str) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def refine(context: template.Context, name: str, value: str) -> str:
+def refine(context: RequestContext, name: str, value: str) -> str:
     """This page's query with one filter changed, from the first page on."""
-    query = context["request"].GET.copy()
+    query = context.request.GET.copy()
     for stale in (name, "page", "case"):
         query.pop(stale, None)
     if value:

@@ -37,8 +37,7 @@ async def scan(workspace: Workspace, paths: Sequence[str]) -> Scan:
     with TemporaryDirectory(prefix="swarmweb-bandit-") as folder:
         # Under numbers, no file can pass for bandit's settings, an option or a module to import.
         copies = {f"{number}.py": path for number, path in enumerate(paths)}
-        for copy, path in copies.items():
-            Path(folder, copy).write_bytes(_without_coding_comment(workspace.utf8(path)))
+        await asyncio.to_thread(_copy, workspace, copies, folder)
         report = json.loads(await _run(folder))
     issues = [
         Issue(
@@ -55,6 +54,11 @@ async def scan(workspace: Workspace, paths: Sequence[str]) -> Scan:
     ]
     skipped = {copies[Path(error["filename"]).name]: error["reason"] for error in report["errors"]}
     return Scan(issues, skipped)
+
+
+def _copy(workspace: Workspace, copies: dict[str, str], folder: str) -> None:
+    for copy, path in copies.items():
+        Path(folder, copy).write_bytes(_without_coding_comment(workspace.utf8(path)))
 
 
 def _without_coding_comment(utf8: bytes) -> bytes:

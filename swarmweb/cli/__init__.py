@@ -1,6 +1,7 @@
 """The `swarmweb` command. Each command imports Django only when it runs, so --help is instant."""
 
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
@@ -29,11 +30,12 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for panel, commands in {
+PANELS: dict[str, list[Callable[..., None]]] = {
     "Start": [serve.serve, run.run],
     "Runs": [runs.runs, runs.report, run.resume, runs.pause, runs.cancel],
     "Administer": [doctor.doctor, worker.worker],
-}.items():
+}
+for panel, commands in PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.add_typer(users.app, name="users", rich_help_panel="Administer")

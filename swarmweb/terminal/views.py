@@ -10,7 +10,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from runs.agent.records import AgentState
-from runs.exports.wording import cost_of, dollars, lines_of, tally_of
+from runs.exports.amounts import money
+from runs.exports.wording import cost_of, lines_of, tally_of
 from runs.models import Run
 from runs.store.figures import figures
 from runs.store.planning import Plan
@@ -33,7 +34,7 @@ def show_plan(plan: Plan) -> None:
         folders[span.path.split("/")[0] + "/" if "/" in span.path else "./"] += span.lines
     left_out = Counter(plan.scope.left_out.values())
     low, high = plan.estimate.tokens
-    cost = " to ".join(map(dollars, plan.estimate.dollars or [None]))
+    cost = " to ".join(map(money, plan.estimate.dollars or [None]))
     lines = [
         f"Source     {plan.material.checkout.identity}",
         f"In scope   {plan.files:,} files, {plan.lines:,} lines",
@@ -96,7 +97,7 @@ def show_runs(limit: int) -> None:
             "interrupted" if run.is_interrupted else run.status,
             f"{100 * run.lines_read // run.lines_total}%" if run.lines_total else "",
             ", ".join(f"{count} {kind}" for kind, count in facts.findings.items() if count),
-            dollars(facts.spend.cost),
+            money(facts.spend.cost),
         )
     out.print(
         table if table.rows else "No runs yet. Try: swarmweb run audit --path .", soft_wrap=False

@@ -17,10 +17,10 @@ from swarmweb.asgi import application
 from swarmweb.middleware import SocketGate
 from tests.support.site import signed_in
 
-OPEN = {"health", "sign-in", "sign-in-link"}
+OPEN = {"health", "sign-in", "sign-in-link", "openapi-json"}
 LEAST_ROLE = {"/users/": Role.ADMIN, "/providers/": Role.ADMIN, "/launch/": Role.MEMBER}
 # A viewer may post to these, since they change only the viewer's own account.
-OWN_ACCOUNT = {"sign-out", "password"}
+OWN_ACCOUNT = {"sign-out", "password", "tokens", "token_revoke"}
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 

@@ -27,7 +27,7 @@ def reaches(user, **options):
 def test_a_member_reaches_an_allowed_folder_and_what_is_in_it(member, allowed):
     assert reaches(member, path=str(allowed))
     assert reaches(member, path=f"{allowed}/app/")
-    assert reaches(member, repo=f"file://{allowed}/app")
+    assert not reaches(member, repo=f"file://{allowed}/app")
 
 
 def test_no_spelling_leads_a_member_out_of_a_folder(member, allowed, monkeypatch):
