@@ -96,9 +96,8 @@ def describe(item: Json, run: Run) -> Iterator[str]:
     place = f"{item['file']}:{item['line']}" if "file" in item and "line" in item else ""
     passes = f"in {item['passes']} of {run.options.passes} passes" if run.options.passes > 1 else ""
     finders = f"found by {', '.join(item['found_by'])} {passes}"
-    diff = {True: "on changed lines", False: "not on changed lines", None: ""}[
-        item.get("on_changed_lines")
-    ]
+    is_changed = item.get("on_changed_lines")
+    diff = "" if is_changed is None else f"{'on' if is_changed else 'not on'} changed lines"
     facts = (item.get("severity"), place or item.get("file"), item.get("cwe"), finders, diff)
     yield " · ".join(plain(fact) for fact in facts if fact)
     if evidence := item.get("evidence"):

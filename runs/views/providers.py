@@ -84,7 +84,7 @@ def set_override(request: Request, pk: int) -> HttpResponse:
         return _page(request, pk, override_form=form)
     given = form.cleaned_data
     provider.overrides.update_or_create(
-        given, name=given["name"], service_tier=given["service_tier"]
+        defaults=given, name=given["name"], service_tier=given["service_tier"]
     )
     return redirect("provider", pk)
 
