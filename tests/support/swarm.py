@@ -7,11 +7,14 @@ To change a role, replace its method: `model.worker = lambda prompt: error(500, 
 import json
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
+from django.db import connections
 
 from runs.agent import caller
-from runs.options import RunOptions
+from runs.options import RunOptions, flag
 from runs.store import driving
 from runs.store.launching import launch
 from runs.store.material import gather
@@ -19,6 +22,7 @@ from runs.store.planning import make_plan
 from runs.tools.read_file import HEADING
 from tests.support.endpoint import Say, ScriptedEndpoint
 from tests.support.repos import make_repo
+from tests.support.server import Site
 
 # Two real flaws, and one that a verifier refutes.
 PROJECT = {
@@ -135,6 +139,23 @@ def drive(run):
     return run
 
 
+@contextmanager
+def driven_aside(run, stop=None):
+    """Drive a run on another thread. Leaving the block waits until it has stopped."""
+
+    def work():
+        try:
+            driving.drive(run.pk, stop or threading.Event())
+        finally:
+            connections.close_all()
+
+    with ThreadPoolExecutor(1) as thread:
+        driven = thread.submit(work)
+        yield
+        driven.result()
+    run.refresh_from_db()
+
+
 @pytest.fixture
 def model():
     return SwarmModel()
@@ -175,3 +196,16 @@ def queue_run(transactional_db, run_options, monkeypatch):
 def audit(queue_run):
     """`audit(**options)` is a run of `repo`, driven until it stopped."""
     return lambda **options: drive(queue_run(**options))
+
+
+@pytest.fixture
+def terminal(tmp_path):
+    """`terminal.command(...)` runs swarmweb on a home of its own."""
+    return Site(tmp_path, SWARMWEB_LEASE_SECONDS="2")
+
+
+@pytest.fixture
+def flags(run_options, tmp_path):
+    """`run_options` for the command line. Outputs go to tmp_path/out."""
+    given = run_options | {"output": tmp_path / "out"}
+    return [word for name, value in given.items() for word in (flag(name), str(value))]
