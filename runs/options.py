@@ -81,6 +81,11 @@ class RunOptions(BaseModel):
     path: Annotated[Line, Option(Group.SOURCE, "A folder to read.")] = ""
     repo: Annotated[Line, Option(Group.SOURCE, "A repository: owner/name or any git URL.")] = ""
     ref: Annotated[Line, Option(Group.SOURCE, "The repository's branch, tag or commit.")] = ""
+    url: Annotated[
+        list[Line],
+        Field(max_length=100),
+        Option(Group.SOURCE, "A public web page to read, in place of a repository.", admin=True),
+    ] = []
     empty: Annotated[bool, Option(Group.SOURCE, "Start from an empty workspace.")] = False
 
     include: Annotated[
@@ -231,6 +236,8 @@ class RunOptions(BaseModel):
     def _refuse_contradictions(self) -> Self:
         if self.path and self.repo:
             raise InputError("Give a folder or a repository, not both.", "repo")
+        if self.url and (self.path or self.repo or self.diff or self.empty):
+            raise InputError("Pages are a source by themselves. Give --url alone.", "url")
         if self.ref and not self.repo:
             raise InputError("--ref needs --repo. A folder is read as it stands.", "ref")
         if self.incremental and self.diff:

@@ -27,7 +27,7 @@ SEVERITIES: tuple[str, ...] = get_args(Severity)
 ANCHOR_FIELDS = {"file": "string", "line": "integer", "evidence": "string"}
 
 # A swarm is read-only: no tool here edits or runs the repository's code.
-ToolName = Literal["read_file", "grep"]
+ToolName = Literal["read_file", "grep", "run_sast", "check_advisory", "web_search", "read_page"]
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
 
 
@@ -36,7 +36,7 @@ class Part(BaseModel):
 
 
 class Prompts(Part):
-    orchestrator: str = Field(min_length=1)
+    orchestrator: str = ""
     worker: str = Field(min_length=1)
     verifier: str = ""
     synthesizer: str = Field(min_length=1)
@@ -46,6 +46,10 @@ class Tools(Part):
     orchestrator: list[ToolName] = ["read_file", "grep"]
     worker: list[ToolName] = ["read_file", "grep"]
     verifier: list[ToolName] = ["read_file", "grep"]
+
+    @property
+    def all(self) -> list[str]:
+        return [*self.orchestrator, *self.worker, *self.verifier]
 
 
 class ResultShape(Part):
@@ -89,6 +93,8 @@ class Brief(Part):
     description: str = ""
     # What --focus must hold, such as "goal", if the brief cannot do without it.
     asks: str = ""
+    # What one worker is given: what an orchestrator plans, a file, or a few dependencies.
+    unit: Literal["planned", "file", "dependency"] = "planned"
     anchor: bool = False
     verify: bool = False
     prompts: Prompts
@@ -97,6 +103,8 @@ class Brief(Part):
 
     @model_validator(mode="after")
     def _check_stages(self) -> Self:
+        if self.unit == "planned" and not self.prompts.orchestrator:
+            raise ValueError("planned work needs prompts.orchestrator")
         if self.verify and not self.prompts.verifier:
             raise ValueError("verify = true needs prompts.verifier")
         required = self.result.json_schema.get("required", [])

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import squarify
+
 from runs.store.coverage import FileCoverage
 
 WIDTH, HEIGHT = 1200, 560
@@ -46,7 +48,7 @@ class Tile:
 
 def treemap(files: Sequence[FileCoverage], findings: Mapping[str, int], folder: str) -> list[Tile]:
     in_scope = [file for file in files if file.lines_total and file.path.startswith(folder)]
-    return list(_tiles(in_scope, findings, folder, Box(0, 0, WIDTH, HEIGHT)))
+    return list(_tiles(in_scope, findings, folder, Box(0, 0, WIDTH, HEIGHT))) if in_scope else []
 
 
 def _tiles(
@@ -71,19 +73,5 @@ def _tiles(
 
 
 def _divide(sizes: list[int], box: Box) -> list[Box]:
-    """Halve the sizes and the box's longer side together, which keeps the parts near square."""
-    if len(sizes) <= 1:
-        return [box] * len(sizes)
-    total, count, first = sum(sizes), 1, sizes[0]
-    while first + sizes[count] / 2 < total / 2:
-        first += sizes[count]
-        count += 1
-    x, y, width, height = box
-    share = first / total
-    if width >= height:
-        near = Box(x, y, width * share, height)
-        far = Box(x + near.width, y, width - near.width, height)
-    else:
-        near = Box(x, y, width, height * share)
-        far = Box(x, y + near.height, width, height - near.height)
-    return _divide(sizes[:count], near) + _divide(sizes[count:], far)
+    areas = squarify.normalize_sizes(sizes, box.width, box.height)
+    return [Box(r["x"], r["y"], r["dx"], r["dy"]) for r in squarify.squarify(areas, *box)]

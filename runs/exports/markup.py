@@ -1,8 +1,12 @@
 """Markdown from a model or a repository, as HTML that runs nothing and loads nothing."""
 
+from collections.abc import Sequence
+from html import escape
+
 import nh3
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from runs.exports.highlight import highlight_block
 
@@ -11,7 +15,12 @@ def _highlight_fence(code: str, language: str, _attributes: str) -> str:
     return highlight_block(code, language)
 
 
-_PARSER = MarkdownIt("js-default", {"highlight": _highlight_fence}).disable("image")
+def _image_as_text(_: object, tokens: Sequence[Token], index: int, *__: object) -> str:
+    return escape(f"[image: {tokens[index].content} {tokens[index].attrGet('src')}]")
+
+
+_PARSER = MarkdownIt("js-default", {"highlight": _highlight_fence})
+_PARSER.add_render_rule("image", _image_as_text)
 _CLEANER = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS - {"img"},
     attributes={"a": {"href"}, "ol": {"start"}, "span": {"class"}},
@@ -21,5 +30,5 @@ _CLEANER = nh3.Cleaner(
 
 
 def render_markdown(text: str) -> SafeString:
-    """Raw HTML is shown as text, and an image as a link to it."""
+    """Raw HTML and images are shown as text."""
     return SafeString(_CLEANER.clean(_PARSER.render(text)))

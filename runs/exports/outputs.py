@@ -49,16 +49,20 @@ def outputs(run: Run) -> dict[str, Renderer]:
 
 
 def write_outputs(run: Run, parent: str) -> Path:
-    folder = Path(parent).expanduser() / output_name(run.name, run.source.name)
+    folder = Path(parent) / output_name(run.name, run.source.name)
+    texts = {name: render(run) for name, render in outputs(run).items()}
+    remedy = f"The run is stored: write it elsewhere with `swarmweb report {run.pk} -o FOLDER`."
+    return write_files(folder, texts, remedy)
+
+
+def write_files(folder: Path, texts: dict[str, str], remedy: str = "Choose another -o.") -> Path:
+    folder = folder.expanduser()
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for name, render in outputs(run).items():
+        for name, text in texts.items():
             # A checked-out repository may have put a link here, to have us write elsewhere.
             (folder / name).unlink(missing_ok=True)
-            (folder / name).write_text(render(run), encoding="utf-8", newline="")
+            (folder / name).write_text(text, "utf-8", errors="surrogateescape", newline="")
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {folder}: {error.strerror}. The run is stored: "
-            f"write it elsewhere with `swarmweb report {run.pk} -o FOLDER`."
-        ) from None
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. {remedy}") from None
     return folder

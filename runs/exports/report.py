@@ -13,6 +13,7 @@ from runs.models import Case, Run, Sighting
 from runs.store import cases
 from runs.store.coverage import file_coverage
 from runs.store.figures import figures
+from runs.store.snapshots import load_workspace
 from runs.swarm.coverage import WORKER
 from runs.swarm.offline import LABEL
 from runs.swarm.synthesize import SYNTHESIZER
@@ -23,7 +24,7 @@ HEADLINE_FIELDS = ("title", "severity", "file", "line", "evidence", "cwe", "conf
 
 
 def report(run: Run) -> str:
-    sections = (_opening, _narrative, _findings, _changes, _leads, _coverage)
+    sections = (_opening, _narrative, _findings, _changes, _leads, _sources, _coverage)
     return "\n\n".join(block for section in sections for block in section(run)) + "\n"
 
 
@@ -124,6 +125,13 @@ def _leads(run: Run) -> Iterator[str]:
     if left:
         yield "## Leads that nobody followed"
         yield "\n".join(f"- {plain(Mask(run)(lead))}" for lead in left)
+
+
+def _sources(run: Run) -> Iterator[str]:
+    if run.options.url:
+        pages = load_workspace(run.snapshot)
+        yield "## Sources"
+        yield "\n".join(f"- {plain(p)}. {plain(pages.lines(p)[0])}" for p in pages.paths)
 
 
 def _coverage(run: Run) -> Iterator[str]:

@@ -11,6 +11,7 @@ from runs.source.changes import Changes, changed_since
 from runs.source.origin import Checkout, Origin, open_origin
 from runs.source.snapshot import read_folder
 from runs.source.workspace import Workspace
+from runs.store.pages import fetch_pages
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Material:
 
 
 def gather(options: RunOptions) -> Material:
+    if options.url:
+        return Material(*fetch_pages(options.url), omitted={})
+    if options.empty:
+        return Material(Checkout(Path(), "empty:", "an empty workspace"), Workspace({}), {})
     origin = Origin(options.path, options.repo, options.ref)
     with open_origin(origin, history=bool(options.diff)) as checkout:
         output = Path(options.output).expanduser()

@@ -9,8 +9,9 @@ from runs.errors import InputError
 from runs.models import Run
 from runs.options import OFFLINE, RunOptions
 from runs.source.changes import diff_scope
+from runs.source.dependencies.scope import dependency_scope
 from runs.source.scope import Scope, choose_scope
-from runs.source.spans import count_lines, subtract
+from runs.source.spans import Span, count_lines, intersect, subtract
 from runs.store import carrying
 from runs.store.baseline import Baseline, read_baseline
 from runs.store.briefs import find_brief
@@ -18,6 +19,7 @@ from runs.store.cards import choose_cards, require_prices
 from runs.store.estimate import Estimate, estimate
 from runs.store.material import Material
 from runs.swarm.offline import LABEL, python_only
+from runs.tools.toolbox import what_leaves
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def check(options: RunOptions) -> tuple[Brief, dict[str, ModelCard]]:
 
 def make_plan(options: RunOptions, material: Material) -> Plan:
     brief, cards = check(options)
-    scope, notices = _scope(options, material), []
+    scope, notices = _scope(options, brief, material), _about_tools(options, brief)
     if options.provider == OFFLINE:
         options = options.model_copy(update={"verify": False})
         scope = python_only(scope, material.workspace)
@@ -87,11 +89,27 @@ def make_plan(options: RunOptions, material: Material) -> Plan:
     return Plan(options, brief, cards, material, scope, cost, notices, previous, carry, baseline)
 
 
-def _scope(options: RunOptions, material: Material) -> Scope:
+def _about_tools(options: RunOptions, brief: Brief) -> list[str]:
+    notices = what_leaves(brief.tools.all, options)
+    if brief.unit == "dependency" and "advisories" not in options.allow:
+        notices.append("Advisories are not checked. Turn that on with --allow advisories.")
+    return notices
+
+
+def _scope(options: RunOptions, brief: Brief, material: Material) -> Scope:
     narrowing = options.model_dump(include={"tests", "include", "exclude", "max_files"})
+    if brief.unit == "dependency":
+        scope = dependency_scope(material.workspace, material.omitted, **narrowing)
+        return _only_changed(scope, material.changes.lines) if material.changes else scope
     if material.changes:
         return diff_scope(material.workspace, material.omitted, material.changes, **narrowing)
     return choose_scope(material.workspace, material.omitted, **narrowing)
+
+
+def _only_changed(scope: Scope, changed: list[Span]) -> Scope:
+    spans = intersect(scope.spans, changed)
+    untouched = {span.path for span in scope.spans} - {span.path for span in spans}
+    return Scope(spans, scope.left_out | dict.fromkeys(untouched, "unchanged"))
 
 
 def _why_empty(scope: Scope) -> str:

@@ -25,7 +25,7 @@ def check_reach(user: User, options: RunOptions) -> None:
             raise InputError(f"{flag(name)} works only in the terminal. Leave it out.", name)
         if not may_set(user, name):
             raise InputError(f"Only an admin may set {flag(name)}.", name)
-    if not (options.path or options.repo or options.empty):
+    if not (options.path or options.repo or options.url or options.empty):
         raise InputError("Choose a folder or a repository.", "path")
     if user.is_admin:
         return

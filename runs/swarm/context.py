@@ -38,7 +38,7 @@ class Swarm:
         self.options, self.ledger = session.options, session.ledger
         self.workspace = session.workspace
         self.coverage = Coverage(mission.scope, session.ledger)
-        self.toolbox = Toolbox(session.workspace, session.options)
+        self.toolbox = Toolbox(session.workspace)
         self.rounds = session.options.max_rounds or DEFAULT_ROUNDS
 
     def model_for(self, role: str) -> str:

@@ -8,8 +8,9 @@ from runs.swarm.context import Mission, Swarm, SwarmRole
 from runs.swarm.coverage import WORKER
 from runs.swarm.orchestrate import ORCHESTRATOR, Orchestrator, orchestrate
 from runs.swarm.records import Finding, Verdict, Verification
-from runs.swarm.sweep import read_alone, sweep
+from runs.swarm.sweep import read_alone, sweep, wait_for_workers
 from runs.swarm.synthesize import SYNTHESIZER, Synthesizer, synthesize
+from runs.swarm.units import dispatch_units
 from runs.swarm.verify import VERIFIER, Verifier, convene
 from runs.swarm.worker import Worker
 
@@ -36,8 +37,10 @@ async def run_swarm(session: Session, mission: Mission) -> list[str]:
         ledger.enter_stage("reading")
         await read_alone(swarm)
     else:
+        if swarm.brief.unit != "planned":
+            dispatch_units(swarm)
         ledger.enter_stage("reading" if ledger.find(Agent, role=WORKER) else "planning")
-        await orchestrate(swarm)
+        await (orchestrate if swarm.brief.unit == "planned" else wait_for_workers)(swarm)
         for pass_number in range(1, swarm.options.passes + 1):
             ledger.enter_stage("sweeping" if pass_number == 1 else f"pass {pass_number}")
             await sweep(swarm, pass_number)

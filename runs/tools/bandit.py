@@ -9,9 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from runs.source.workspace import Workspace
-from runs.tools.base import ToolError
+from runs.tools.processes import output_of
 
-TIMEOUT_SECONDS = 300
+COMMAND = [
+    *(sys.executable, "-I", "-m", "bandit", "--recursive", "."),
+    *("--format", "json", "--quiet", "--ignore-nosec", "--exit-zero"),
+]
 
 
 @dataclass(frozen=True)
@@ -21,9 +24,9 @@ class Issue:
     rule: str
     message: str
     severity: str
-    confidence: str
-    cwe: str
-    advice_url: str
+    confidence: str = ""
+    cwe: str = ""
+    advice_url: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ async def scan(workspace: Workspace, paths: Sequence[str]) -> Scan:
         # Under numbers, no file can pass for bandit's settings, an option or a module to import.
         copies = {f"{number}.py": path for number, path in enumerate(paths)}
         await asyncio.to_thread(_copy, workspace, copies, folder)
-        report = json.loads(await _run(folder))
+        report = json.loads(await output_of("bandit", COMMAND, folder))
     issues = [
         Issue(
             path=copies[Path(found["filename"]).name],
@@ -66,25 +69,3 @@ def _without_coding_comment(utf8: bytes) -> bytes:
     lines = utf8.split(b"\n", 2)
     head = [b"" if line.lstrip().startswith(b"#") else line for line in lines[:2]]
     return b"\n".join(head + lines[2:])
-
-
-async def _run(folder: str) -> bytes:
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-I", "-m", "bandit", "--recursive", "."),
-        *("--format", "json", "--quiet", "--ignore-nosec", "--exit-zero"),
-        cwd=folder,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.PIPE,
-        # Ctrl-C in the terminal pauses the run, and must not reach this process.
-        start_new_session=True,
-    )
-    try:
-        report, complaint = await asyncio.wait_for(process.communicate(), TIMEOUT_SECONDS)
-    except TimeoutError:
-        raise ToolError(f"bandit did not finish in {TIMEOUT_SECONDS} s.") from None
-    finally:
-        if process.returncode is None:
-            process.kill()
-    if process.returncode:
-        raise ToolError(f"bandit failed: {complaint.decode(errors='replace')[-500:]}")
-    return report

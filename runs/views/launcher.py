@@ -47,7 +47,7 @@ def launch(request: Request) -> HttpResponse:
 def plan(request: Request) -> HttpResponse:
     form = LaunchForm(request.user, _kind(request.POST), request.POST)
     context: dict[str, Any] = {"form": form}
-    has_source = any(request.POST.get(name) for name in ("path", "repo", "empty"))
+    has_source = any(request.POST.get(name) for name in ("path", "repo", "url", "empty"))
     if has_source and form.is_valid():
         try:
             planned = starting.preview(request.user, form.options(), form.cleaned_data["visit"])

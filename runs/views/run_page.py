@@ -6,7 +6,6 @@ from uuid import UUID
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
-from django.utils.http import content_disposition_header
 from django.views.decorators.vary import vary_on_headers
 
 from runs.dashboard import fragments, transcript
@@ -18,6 +17,7 @@ from runs.exports.outputs import outputs
 from runs.models import Agent
 from runs.store.figures import figures, steps
 from runs.views.access import Request
+from runs.views.downloads import attachment
 from runs.views.tabs import get_run, page_context, render_tab
 
 COST_GROUPS = {"Role": "agent__role", "Model": "model"}
@@ -68,10 +68,7 @@ def download(request: Request, pk: int, name: str) -> HttpResponse:
     run = get_run(pk)
     if not (renderer := outputs(run).get(name)):
         raise Http404
-    # Never a type that a browser would run: a model wrote much of this.
-    response = HttpResponse(renderer(run), content_type="text/plain; charset=utf-8")
-    response["Content-Disposition"] = content_disposition_header(True, name) or ""
-    return response
+    return attachment(renderer(run), name)
 
 
 urlpatterns = [

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from runs.errors import InputError
-from swarmweb.cli import doctor, run, runs, serve, users, worker
+from swarmweb.cli import doctor, measure, run, runs, serve, users, worker
 
 EXAMPLES = """\
 Examples:
@@ -33,6 +33,7 @@ app = typer.Typer(
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Start": [serve.serve, run.run],
     "Runs": [runs.runs, runs.report, run.resume, runs.pause, runs.cancel],
+    "Measure": [measure.compare, measure.score],
     "Administer": [doctor.doctor, worker.worker],
 }
 for panel, commands in PANELS.items():

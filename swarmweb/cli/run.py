@@ -8,13 +8,14 @@ from runs.options import ONLY_FOR_TEAMS, Group, RunOptions
 from swarmweb.cli.flags import takes_run_options
 from swarmweb.cli.runs import RunNumber
 
+BriefName = Annotated[str, typer.Argument(help="A brief's name, such as audit, or its TOML file.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan, and spend nothing.")]
 
 
 @takes_run_options(*Group, but=["brief", *ONLY_FOR_TEAMS])
 def run(
     given: dict[str, Any],
-    brief: Annotated[str, typer.Argument(help="A brief's name, such as audit, or its TOML file.")],
+    brief: BriefName,
     dry_run: DryRun = False,
 ) -> None:
     """Run a swarm in this terminal. It needs no server, and shows on the pages too.

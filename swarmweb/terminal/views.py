@@ -11,6 +11,7 @@ from rich.table import Table
 
 from runs.agent.records import AgentState
 from runs.exports.amounts import money
+from runs.exports.scoring import Score
 from runs.exports.wording import cost_of, lines_of, tally_of
 from runs.models import Run
 from runs.store.figures import figures
@@ -94,7 +95,7 @@ def show_runs(limit: int) -> None:
             f"{localtime(run.created_at):%Y-%m-%d %H:%M}",
             printable(run.name) + (" (no model)" if run.is_offline else ""),
             printable(run.source.name),
-            "interrupted" if run.is_interrupted else run.status,
+            run.shown_status,
             f"{100 * run.lines_read // run.lines_total}%" if run.lines_total else "",
             ", ".join(f"{count} {kind}" for kind, count in facts.findings.items() if count),
             money(facts.spend.cost),
@@ -102,3 +103,20 @@ def show_runs(limit: int) -> None:
     out.print(
         table if table.rows else "No runs yet. Try: swarmweb run audit --path .", soft_wrap=False
     )
+
+
+def show_scores(run: Run, scores: dict[str, Score], labels: int, distance: int) -> None:
+    def share(value: float | None) -> str:
+        return "n/a" if value is None else f"{value:.1%}"
+
+    out.print(f"Run {run.pk} ({run.status}) against {labels:,} labels, within {distance} lines.")
+    for stage, score in scores.items():
+        lines = [
+            f"\n{stage}",
+            f"  Precision  {share(score.precision)}: {score.true:,} true, {score.false:,} false",
+            f"  Recall     {share(score.recall)}",
+            f"  Per true   {money(score.cost_per_true) if score.true else 'n/a'}",
+            f"  No label   {score.unlabelled:,}, counted apart",
+            *(f"  Missed     {miss.file}:{miss.line} {miss.cwe}" for miss in score.misses),
+        ]
+        out.print(printable("\n".join(lines)))

@@ -1,0 +1,53 @@
+"""`swarmweb compare` and `swarmweb score`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from runs.errors import InputError
+from runs.options import ONLY_FOR_TEAMS, Group, RunOptions
+from swarmweb.cli.flags import takes_run_options
+from swarmweb.cli.run import BriefName, DryRun
+from swarmweb.cli.runs import RunNumber, find_run
+
+
+@takes_run_options(*Group, but=["brief", "incremental", "fail_on", "baseline", *ONLY_FOR_TEAMS])
+def compare(
+    given: dict[str, Any],
+    brief: BriefName,
+    variant: Annotated[
+        list[str] | None,
+        typer.Option(help="Options that differ, such as model=a or solo,model=b. Repeat it."),
+    ] = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Run variants on one snapshot, under one budget: by default the realtime and flex tiers."""
+    from swarmweb import home
+
+    options = RunOptions.parse({"brief": brief, **given})
+    home.prepare()
+    from swarmweb.terminal import comparing
+
+    raise typer.Exit(comparing.compare(options, variant or [], dry_run))
+
+
+def score(
+    number: RunNumber = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="JSON or CSV. Without it, the source's triage serves.")
+    ] = None,
+    distance: Annotated[
+        int, typer.Option(min=0, help="How many lines a finding may be from its label.")
+    ] = 3,
+) -> None:
+    """Give a run's precision, recall and cost per true finding, and list its misses."""
+    run = find_run(number, kind="swarm")
+    from runs.exports.labels import labels_from_triage, read_labels
+    from runs.exports.scoring import scores
+    from swarmweb.terminal import views
+
+    if not (run.is_swarm and run.brief.anchor):
+        raise InputError(f"Run {run.pk}'s results have no lines to match. Score another run.")
+    known = read_labels(labels) if labels else labels_from_triage(run)
+    views.show_scores(run, scores(run, known, distance), len(known), distance)

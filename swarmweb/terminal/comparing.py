@@ -1,0 +1,77 @@
+"""Runs variants of one swarm on one snapshot, under one budget."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from runs.errors import InputError
+from runs.exports.comparison import analysis
+from runs.exports.outputs import write_files, write_outputs
+from runs.models import Run
+from runs.options import OPTIONS, Group, RunOptions
+from runs.store.cards import require_keys
+from runs.store.figures import spend
+from runs.store.launching import launch
+from runs.store.material import gather, output_name
+from runs.store.planning import Plan, check, make_plan
+from swarmweb.terminal import views
+from swarmweb.terminal.sitting import EXIT_INCOMPLETE, attend
+
+TIERS = ["service-tier=default", "service-tier=flex"]
+SHARED_GROUPS = (Group.SOURCE, Group.SCOPE, Group.OUTPUT)
+
+
+def compare(options: RunOptions, variants: list[str], dry_run: bool) -> int:
+    varied = {text: _vary(options, text) for text in variants or TIERS}
+    if len(varied) < 2:
+        raise InputError("Give --variant two or more times, or not at all to compare the tiers.")
+    for variant in varied.values():
+        _, cards = check(variant)
+        if not dry_run:
+            require_keys(cards)
+    material = gather(options)
+    plans = {text: make_plan(variant, material) for text, variant in varied.items()}
+    folder = Path(options.output) / output_name("compare", material.checkout.name)
+    runs: dict[str, Run] = {}
+    for text, plan in plans.items():
+        views.out.print(views.printable(f"\nVariant {text}"), style="bold")
+        if dry_run:
+            views.show_plan(plan)
+            continue
+        shared = _with_its_share(plan, list(runs.values()), len(plans) - len(runs))
+        run = runs[text] = launch(shared, in_terminal=True)
+        attend(run, material.workspace)
+        views.show_outcome(run)
+        write_outputs(run, str(folder / str(len(runs))))
+        write_files(folder, {"analysis.md": analysis(runs)})
+        if run.desired != Run.Desired.RUN or run.is_active:
+            break
+    if dry_run:
+        return 0
+    views.out.print(f"\nAnalysis  {folder / 'analysis.md'}")
+    complete = [run for run in runs.values() if run.status == Run.Status.COMPLETE]
+    return 0 if len(complete) == len(plans) else EXIT_INCOMPLETE
+
+
+def _vary(options: RunOptions, text: str) -> RunOptions:
+    changes = {}
+    for setting in text.split(","):
+        typed, has_value, value = setting.partition("=")
+        name = typed.strip().lstrip("-").replace("-", "_")
+        if name not in OPTIONS:
+            raise InputError(f"--variant {text!r}: there is no option {typed!r}. Try model=NAME.")
+        if OPTIONS[name].group in SHARED_GROUPS or name in ("budget", "max_tokens"):
+            raise InputError(f"All variants share {typed}. Give it outside --variant.")
+        changes[name] = value if has_value else "true"
+    return RunOptions.parse(options.chosen() | changes)
+
+
+def _with_its_share(plan: Plan, earlier: list[Run], variants_left: int) -> Plan:
+    """An equal share of what the earlier variants left."""
+    used, options, caps = [spend(run.calls.all()) for run in earlier], plan.options, {}
+    if options.budget is not None:
+        dollars = sum((s.cost or 0) + s.unconfirmed_cost for s in used)
+        caps["budget"] = str(max(0, options.budget - dollars) / variants_left)
+    if options.max_tokens is not None:
+        tokens = sum(s.tokens + s.unconfirmed_tokens for s in used)
+        caps["max_tokens"] = str(max(1, (options.max_tokens - tokens) // variants_left))
+    return replace(plan, options=RunOptions.parse(options.chosen() | caps))
