@@ -1,1 +1,6 @@
-pytest_plugins = ["tests.support.site", "tests.support.browser", "tests.support.swarm"]
+pytest_plugins = [
+    "tests.support.site",
+    "tests.support.browser",
+    "tests.support.swarm",
+    "tests.support.services",
+]

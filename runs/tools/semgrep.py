@@ -20,7 +20,7 @@ def is_available() -> bool:
 
 
 async def scan(workspace: Workspace, paths: Sequence[str]) -> Scan:
-    rules = os.path.abspath(os.environ[RULES_VARIABLE])  # noqa: ASYNC240
+    rules = str(Path.cwd() / os.environ[RULES_VARIABLE])
     # Under numbers, no file can pass for semgrep's settings or match its default ignores.
     copies = {f"{number}{PurePosixPath(path).suffix}": path for number, path in enumerate(paths)}
     with TemporaryDirectory(prefix="swarmweb-semgrep-") as folder:
@@ -52,6 +52,6 @@ async def scan(workspace: Workspace, paths: Sequence[str]) -> Scan:
         path: "no rule for its language" for copy, path in copies.items() if copy not in scanned
     }
     for error in report["errors"]:
-        if path := copies.get(Path(error.get("path", "")).name):
+        if path := copies.get(Path(error.get("path", "")).name, ""):
             skipped[path] = "semgrep could not analyse all of it"
     return Scan(issues, skipped)

@@ -1,6 +1,7 @@
 """Runs variants of one swarm on one snapshot, under one budget."""
 
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 from runs.errors import InputError
@@ -70,7 +71,7 @@ def _with_its_share(plan: Plan, earlier: list[Run], variants_left: int) -> Plan:
     used, options, caps = [spend(run.calls.all()) for run in earlier], plan.options, {}
     if options.budget is not None:
         dollars = sum((s.cost or 0) + s.unconfirmed_cost for s in used)
-        caps["budget"] = str(max(0, options.budget - dollars) / variants_left)
+        caps["budget"] = str(max(Decimal(0), options.budget - dollars) / variants_left)
     if options.max_tokens is not None:
         tokens = sum(s.tokens + s.unconfirmed_tokens for s in used)
         caps["max_tokens"] = str(max(1, (options.max_tokens - tokens) // variants_left))

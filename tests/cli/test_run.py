@@ -58,3 +58,16 @@ def test_a_key_that_the_provider_echoes_is_kept_nowhere(terminal, flags, model, 
     assert (done.returncode, "Incorrect API key" in done.stdout) == (1, True)
     assert key not in done.stdout + done.stderr
     assert not [f for f in tmp_path.rglob("*") if f.is_file() and key.encode() in f.read_bytes()]
+
+
+def test_compare_runs_both_tiers_under_one_cap(terminal, flags, endpoint, tmp_path):
+    done = terminal.command("compare", "audit", *flags, "--max-tokens", "200000")
+    assert done.returncode == 0, done.stderr
+    assert {prompt.body["service_tier"] for prompt in endpoint.prompts} == {"default", "flex"}
+    assert "| Confirmed | 2 | 2 |" in (tmp_path / "out/compare-shop/analysis.md").read_text()
+
+    before = endpoint.input_tokens + endpoint.output_tokens
+    variants = ["--variant", "solo", "--variant", "interface=structured", "--max-tokens", "9000"]
+    done = terminal.command("compare", "audit", *flags, *variants, "--max-output-tokens", "500")
+    assert done.returncode == 3
+    assert 0 < endpoint.input_tokens + endpoint.output_tokens - before <= 9000

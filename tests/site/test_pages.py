@@ -54,3 +54,11 @@ def test_deleting_a_run_frees_only_what_it_alone_used(audit, as_member):
     assert (Run.objects.get(), Blob.objects.count()) == (second, 4)
     as_member.post(f"/runs/{second.pk}/delete/")
     assert (Blob.objects.count(), Case.objects.count()) == (0, 3)
+
+
+def test_two_runs_are_compared_by_their_cases(audit, repo, as_viewer):
+    first = audit()
+    commit(repo, {"jobs/queue.py": None, "app/new.py": "eval(fresh)\n"})
+    groups = as_viewer.get("/runs/compare/", {"a": first.pk, "b": audit().pk}).context["groups"]
+    files = [[item["file"] for item in items] for items in groups.values()]
+    assert files == [["jobs/queue.py"], ["app/new.py"], ["app/views.py"]]

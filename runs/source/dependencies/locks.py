@@ -1,4 +1,4 @@
-"""Lock files. Tools write them in a fixed layout, so they are read by line, which keeps the lines."""
+"""Lock files. Tools write them in a fixed layout, so they can be read line by line."""
 
 import re
 from collections.abc import Iterator

@@ -70,11 +70,9 @@ def go_mod(lines: list[str]) -> Iterator[Mention]:
     for number, line in enumerate(map(str.strip, lines), 1):
         if opening := re.match(r"(\w+)\s*\($|\)", line):
             block = opening[1] or ""
-        elif (block or line.partition(" ")[0]) == "require" and (
-            found := GO_REQUIREMENT.match(line)
-        ):
-            if not line.startswith("//"):
-                yield Mention(found[1], number, number, found[2], "// indirect" not in line)
+        is_required = (block or line.partition(" ")[0]) == "require" and not line.startswith("//")
+        if is_required and (found := GO_REQUIREMENT.match(line)):
+            yield Mention(found[1], number, number, found[2], "// indirect" not in line)
 
 
 def _toml_keys(tables: Iterable[dict[str, Any]], lines: list[str]) -> Iterator[Mention]:

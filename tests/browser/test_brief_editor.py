@@ -1,0 +1,33 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.pages import expect_status, launch, serious_faults
+from tests.support.swarm import finding, submit
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_brief_made_in_the_editor_runs_and_is_triaged(page, run_options, model, endpoint):
+    page.goto("/briefs/audit/copy/")
+    page.fill("[name=name]", "owners")
+    page.fill("[name=worker]", "")
+    page.keyboard.press("Tab")
+    preview = page.get_by_label("Preview")
+    expect(preview).to_contain_text("Worker: String should have at least 1 character")
+    page.fill("[name=worker]", "Say who owns each flaw.")
+    page.fill("[name=fields-9-name]", "owning_team")
+    page.keyboard.press("Tab")
+    expect(preview).to_contain_text("owning_team")
+    assert serious_faults(page) == []
+    page.get_by_role("button", name="Save and try").click()
+    expect(page.locator("[name=brief]")).to_have_value("owners")
+
+    flaw = finding("app/views.py", 5, "eval(request.query)", owning_team="Search")
+    model.worker = lambda prompt: submit(flaw)
+    url = launch(page, run_options, "?brief=owners")
+    expect_status(page, "Complete")
+    assert any("Say who owns each flaw." in prompt.text for prompt in endpoint.prompts)
+    page.goto(url + "findings/")
+    expect(page.locator("#case")).to_contain_text("Owning team")
+    page.keyboard.press("c")
+    expect(page.locator(".decided")).to_have_count(1)
