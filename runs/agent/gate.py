@@ -37,6 +37,10 @@ class Halted(Exception):
     """The agent cannot go on for now. It stays open, and a resume continues it."""
 
 
+class AwaitingPerson(Halted):
+    """The agent cannot go on until someone answers it."""
+
+
 class Urgency(IntEnum):
     """Who goes first."""
 

@@ -20,7 +20,7 @@ async def converse(role: Role, caller: Caller, workspace: Workspace) -> Reply:
     """Talk with the model until it has answered, and return its last reply."""
     agent, spec = role.agent, role.agent.spec
     history = prompts.opening(spec, workspace)
-    tools = {tool.name: tool for tool in role.tools()}
+    tools = {tool.spec.name: tool for tool in role.tools()}
     closing_turn = spec.max_rounds - 1
     remark, turn = "", 0
 

@@ -15,6 +15,7 @@ def opening(spec: Spec, workspace: Workspace) -> list[Message]:
     source = [show(workspace, span) for span in spec.spans]
     return [
         Message(role="system", text=paragraphs(spec.instructions, spec.persona)),
+        *spec.history,
         Message(role="user", text=paragraphs(*source, spec.task)),
     ]
 

@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
 
-from runs.llm.messages import Reply
+from runs.llm.messages import Message, Reply
 from runs.source.spans import Span
 
 
@@ -32,6 +32,8 @@ class Spec(BaseModel):
     model: str
     instructions: str
     persona: str = ""
+    # Earlier turns of the same conversation.
+    history: list[Message] = []
     task: str
     spans: list[Span] = []
     tools: list[str] = []
@@ -70,12 +72,18 @@ class Agent(Record):
     # Why it did not end well.
     note: str = ""
     leads: dict[str, str] = {}
+    # What a remote agent says it used. No cap of ours holds it, so it is never added to our own.
+    reported_usage: dict[str, int | float] = {}
     created_at: datetime = Field(default_factory=now)
     finished_at: datetime | None = None
 
     @property
     def is_open(self) -> bool:
         return self.state == AgentState.OPEN
+
+    @property
+    def is_done(self) -> bool:
+        return self.state == AgentState.DONE
 
 
 class CallState(StrEnum):
@@ -115,6 +123,8 @@ class Call(Record):
 
 class ToolState(StrEnum):
     PENDING = "pending"
+    # For a person.
+    WAITING = "waiting"
     DONE = "done"
     FAILED = "failed"
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from uuid import UUID
 
 from runs.agent.budget import Amount, Budget
@@ -40,8 +40,17 @@ class Session:
 
     def start(self, role: Role) -> None:
         """Record the agent if it is new, and set it to work."""
-        self.ledger.save(role.agent)
-        self._tasks[role.agent.id] = asyncio.create_task(self._play(role))
+        self.start_work(role.agent, self._play(role))
+
+    def start_work(self, agent: Agent, work: Coroutine[None, None, None]) -> None:
+        self.ledger.save(agent)
+        self._tasks[agent.id] = asyncio.create_task(work)
+
+    async def see_through(self, role: Role) -> None:
+        """Start the agent unless it has finished, and wait for it."""
+        if role.agent.is_open:
+            self.start(role)
+            await self.wait_for(lambda: [role.agent])
 
     async def wait_for(self, group: Callable[[], Iterable[Agent]]) -> None:
         """Wait until a group has finished, those who join it meanwhile too, or raise Halted."""

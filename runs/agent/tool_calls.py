@@ -1,9 +1,11 @@
 """Carries out the tool calls of one turn."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
+from runs.agent.gate import AwaitingPerson
 from runs.agent.ledger import Ledger
 from runs.agent.records import Agent, ToolCall, ToolState, now
 from runs.errors import InputError
@@ -21,15 +23,32 @@ async def use_tools(
             for use in uses
         ]
         ledger.save(*calls)
-    pending = [_carry_out(call, tools, ledger) for call in calls if call.state == ToolState.PENDING]
-    # When one is halted, the others still store what they get.
-    for outcome in await asyncio.gather(*pending, return_exceptions=True):
-        if outcome is not None:
-            raise outcome
+    unfinished = [call for call in calls if call.state in (ToolState.PENDING, ToolState.WAITING)]
+    for group in _side_by_side(unfinished, tools):
+        work = [_carry_out(call, tools, ledger) for call in group]
+        # When one is halted, the others still store what they get.
+        for outcome in await asyncio.gather(*work, return_exceptions=True):
+            if outcome is not None:
+                raise outcome
     return calls
 
 
+def _side_by_side(
+    calls: list[ToolCall], tools: Mapping[str, Tool[Any]]
+) -> Iterator[list[ToolCall]]:
+    """In order. A call that may change files is a group by itself."""
+
+    def changes_files(call: ToolCall) -> bool:
+        return call.name in tools and tools[call.name].changes_files(call.arguments)
+
+    for run_alone, group in groupby(calls, changes_files):
+        yield from ([call] for call in group) if run_alone else [list(group)]
+
+
 async def _carry_out(call: ToolCall, tools: Mapping[str, Tool[Any]], ledger: Ledger) -> None:
+    if call.state == ToolState.WAITING:
+        call.state = ToolState.PENDING
+        ledger.save(call)
     try:
         if call.name not in tools:
             raise ToolError(
@@ -37,6 +56,10 @@ async def _carry_out(call: ToolCall, tools: Mapping[str, Tool[Any]], ledger: Led
             )
         tool = tools[call.name]
         output = await tool.run(tool.parse(call.arguments), call.id)
+    except AwaitingPerson:
+        call.state = ToolState.WAITING
+        ledger.save(call)
+        raise
     except (ToolError, InputError) as error:
         call.state, call.result = ToolState.FAILED, f"Error: {error}"
     else:

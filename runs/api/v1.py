@@ -25,6 +25,7 @@ from runs.store.starting import start_run
 from runs.swarm.records import Verification
 from runs.tasks import wake
 from runs.views.access import Request
+from runs.views.downloads import attachment
 
 PROBLEMS = dict.fromkeys((400, 401, 403, 404, 409, 422), Problem)
 
@@ -126,7 +127,7 @@ def fetch_output(request: Request, run_id: Id, name: str) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     if not (render := outputs(run).get(name)):
         raise Http404
-    return HttpResponse(render(run), content_type="text/plain; charset=utf-8")
+    return attachment(render(run), name)
 
 
 urls = api.urls

@@ -25,6 +25,11 @@ MAX_SCHEMA_DEPTH = 12
 # Most severe first.
 SEVERITIES: tuple[str, ...] = get_args(Severity)
 ANCHOR_FIELDS = {"file": "string", "line": "integer", "evidence": "string"}
+# The outputs add these to each result.
+RESERVED_FIELDS = {
+    *("verification", "verdict", "votes", "found_by", "passes", "finder_severity", "fingerprint"),
+    *("change", "carried", "in_baseline", "on_changed_lines", "triage", "rejected"),
+}
 
 # A swarm is read-only: no tool here edits or runs the repository's code.
 ToolName = Literal["read_file", "grep", "run_sast", "check_advisory", "web_search", "read_page"]
@@ -83,6 +88,8 @@ class ResultShape(Part):
     def _check_fields(self) -> Self:
         if self.key in ("status", "leads"):
             raise ValueError(f"`{self.key}` is taken: choose another key")
+        if taken := RESERVED_FIELDS & self.properties.keys():
+            raise ValueError(f"the outputs have a field `{min(taken)}` of their own: rename yours")
         if self.kind and self.kind not in self.properties:
             raise ValueError(f"kind names `{self.kind}`, which is not a field of the schema")
         return self

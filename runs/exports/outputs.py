@@ -1,15 +1,16 @@
 """The files that a run gives."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
+from django.utils.encoding import force_bytes
 from django.utils.safestring import SafeString
 
 from runs.errors import InputError
-from runs.exports import findings, summary
+from runs.exports import findings, summary, teamwork
 from runs.exports.masking import Mask
 from runs.exports.report import report
 from runs.exports.sarif import sarif
@@ -18,11 +19,15 @@ from runs.models import Run
 from runs.store.baseline import export_baseline
 from runs.store.material import output_name
 
-Renderer = Callable[[Run], str]
+Renderer = Callable[[Run], str | bytes]
 
 
 def as_json(build: Callable[[Run], object]) -> Renderer:
     return lambda run: json.dumps(build(run), indent=2, ensure_ascii=False) + "\n"
+
+
+def report_of(run: Run) -> str:
+    return report(run) if run.is_swarm else teamwork.report(run)
 
 
 def standalone_report(run: Run) -> str:
@@ -34,6 +39,14 @@ def standalone_report(run: Run) -> str:
 
 def outputs(run: Run) -> dict[str, Renderer]:
     """By file name."""
+    if not run.is_swarm:
+        return {
+            "report.md": teamwork.report,
+            "changes.patch": teamwork.patch,
+            "files.zip": teamwork.archive,
+            "swarm-tree.json": as_json(summary.tree),
+            "summary.json": as_json(summary.summary),
+        }
     return {
         "report.md": report,
         "report.html": standalone_report,
@@ -55,14 +68,16 @@ def write_outputs(run: Run, parent: str) -> Path:
     return write_files(folder, texts, remedy)
 
 
-def write_files(folder: Path, texts: dict[str, str], remedy: str = "Choose another -o.") -> Path:
+def write_files(
+    folder: Path, texts: Mapping[str, str | bytes], remedy: str = "Choose another -o."
+) -> Path:
     folder = folder.expanduser()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():
             # A checked-out repository may have put a link here, to have us write elsewhere.
             (folder / name).unlink(missing_ok=True)
-            (folder / name).write_text(text, "utf-8", errors="surrogateescape", newline="")
+            (folder / name).write_bytes(force_bytes(text))
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}. {remedy}") from None
     return folder

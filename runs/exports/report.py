@@ -51,7 +51,7 @@ def _opening(run: Run) -> Iterator[str]:
 def _narrative(run: Run) -> Iterator[str]:
     writer = run.agents.filter(role=SYNTHESIZER).last()
     if writer and writer.state == AgentState.DONE:
-        yield _contained(Mask(run)(writer.answer))
+        yield contained(Mask(run)(writer.answer))
     if writer and writer.note:
         yield f"> The narrative is missing or unfinished. {plain(writer.note)}"
 
@@ -151,7 +151,7 @@ def _coverage(run: Run) -> Iterator[str]:
     yield "coverage.json accounts for every file."
 
 
-def _contained(markdown: str) -> str:
+def contained(markdown: str) -> str:
     """A model's Markdown, unable to load an image or to swallow the findings after it."""
     text = re.sub(r"<(?=[a-zA-Z!/?])", "&lt;", markdown.strip()).replace("![", r"!\[")
     for fence in ("```", "~~~"):

@@ -20,7 +20,8 @@ def summary(run: Run) -> Json:
         "state": run.status,
         "reason": run.reason,
         "notices": run.notices,
-        "brief": run.name,
+        "kind": run.kind,
+        "brief" if run.is_swarm else run.kind: run.name,
         "source": run.source.identity,
         "commit": run.snapshot.commit or None,
         "analysis": LABEL if run.is_offline else "model",
@@ -94,6 +95,7 @@ def _agent(agent: Agent) -> Json:
         "note": agent.note or None,
         "answer": agent.answer or None,
         "leads": agent.leads,
+        "reported_usage": agent.reported_usage or None,
     }
 
 

@@ -36,6 +36,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='FleetMember',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=40, unique=True, validators=[django.core.validators.RegexValidator('^[a-z][a-z0-9-]*\\Z', 'Use a to z, digits and hyphens.')])),
+                ('options', models.JSONField()),
+                ('port', models.PositiveIntegerField(unique=True)),
+                ('encrypted_token', models.TextField()),
+            ],
+            options={
+                'ordering': ['name'],
+            },
+        ),
+        migrations.CreateModel(
             name='Provider',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -58,7 +71,7 @@ class Migration(migrations.Migration):
                 ('name', models.TextField()),
                 ('frozen_options', models.JSONField()),
                 ('frozen_brief', models.JSONField(default=dict)),
-                ('frozen_catalog', models.JSONField(default=dict)),
+                ('frozen_commission', models.JSONField(default=dict)),
                 ('frozen_cards', models.JSONField()),
                 ('notes', models.TextField(blank=True)),
                 ('dismissals', models.JSONField(default=list)),
@@ -80,7 +93,6 @@ class Migration(migrations.Migration):
                 ('notices', models.JSONField(default=list)),
                 ('windows', models.JSONField(default=dict)),
                 ('adjustments', models.JSONField(default=dict)),
-                ('previous', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='runs.run')),
             ],
             options={
                 'ordering': ['-id'],
@@ -228,6 +240,7 @@ class Migration(migrations.Migration):
                 ('answer', models.TextField(blank=True)),
                 ('note', models.TextField(blank=True)),
                 ('leads', models.JSONField(default=dict)),
+                ('reported_usage', models.JSONField(default=dict)),
                 ('created_at', models.DateTimeField()),
                 ('finished_at', models.DateTimeField(null=True)),
                 ('parent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='children', to='runs.agent')),
@@ -247,6 +260,16 @@ class Migration(migrations.Migration):
                 ('left_out', models.JSONField(default=dict)),
                 ('changed', models.JSONField(default=list)),
             ],
+        ),
+        migrations.AddField(
+            model_name='run',
+            name='fixing',
+            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='fixes', to='runs.case'),
+        ),
+        migrations.AddField(
+            model_name='run',
+            name='previous',
+            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='runs.run'),
         ),
         migrations.AddField(
             model_name='run',
@@ -303,6 +326,21 @@ class Migration(migrations.Migration):
                 ('subject', models.CharField(max_length=60)),
                 ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='events', to='runs.run')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Edit',
+            fields=[
+                ('id', models.UUIDField(primary_key=True, serialize=False)),
+                ('number', models.PositiveIntegerField()),
+                ('path', models.TextField()),
+                ('data', models.BinaryField(null=True)),
+                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='edits', to='runs.agent')),
+                ('run', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='runs.run')),
+            ],
+            options={
+                'ordering': ['number'],
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Call',
@@ -379,6 +417,35 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='runs.source'),
         ),
         migrations.CreateModel(
+            name='Memory',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('team', models.CharField(max_length=64)),
+                ('text', models.TextField(blank=True)),
+                ('source', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memories', to='runs.source')),
+            ],
+            options={
+                'verbose_name_plural': 'memories',
+            },
+        ),
+        migrations.CreateModel(
+            name='CatalogEntry',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('type', 'type'), ('team', 'team')], max_length=4)),
+                ('name', models.CharField(max_length=64)),
+                ('fields', models.JSONField(default=dict)),
+                ('is_hidden', models.BooleanField(default=False)),
+                ('encrypted_token', models.TextField(blank=True)),
+                ('token_url', models.TextField(blank=True)),
+                ('revision', models.UUIDField(default=uuid.uuid4)),
+                ('source', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='runs.source')),
+            ],
+            options={
+                'verbose_name_plural': 'catalog entries',
+            },
+        ),
+        migrations.CreateModel(
             name='StoredBrief',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -413,10 +480,43 @@ class Migration(migrations.Migration):
                 'abstract': False,
             },
         ),
+        migrations.CreateModel(
+            name='Question',
+            fields=[
+                ('id', models.UUIDField(primary_key=True, serialize=False)),
+                ('number', models.PositiveIntegerField()),
+                ('tool', models.TextField(blank=True)),
+                ('text', models.TextField()),
+                ('asked_at', models.DateTimeField()),
+                ('is_answered', models.BooleanField(default=False)),
+                ('is_approved', models.BooleanField(default=False)),
+                ('answer', models.TextField(blank=True)),
+                ('answered_by', models.TextField(blank=True)),
+                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='questions', to='runs.agent')),
+                ('run', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='runs.run')),
+                ('tool_call', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='questions', to='runs.toolcall')),
+            ],
+            options={
+                'ordering': ['number'],
+                'abstract': False,
+            },
+        ),
         migrations.AddField(
             model_name='agent',
             name='tool_call',
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='agents', to='runs.toolcall'),
+        ),
+        migrations.CreateModel(
+            name='Turn',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('agent', models.TextField()),
+                ('session', models.CharField(max_length=200)),
+                ('run', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='turn', to='runs.run')),
+            ],
+            options={
+                'ordering': ['id'],
+            },
         ),
         migrations.CreateModel(
             name='Verdict',
@@ -475,11 +575,27 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=('snapshot', 'path'), name='one_file_a_path'),
         ),
         migrations.AddConstraint(
+            model_name='memory',
+            constraint=models.UniqueConstraint(fields=('team', 'source'), name='one_memory_a_team'),
+        ),
+        migrations.AddConstraint(
+            model_name='catalogentry',
+            constraint=models.UniqueConstraint(fields=('kind', 'name', 'source'), name='one_local_entry'),
+        ),
+        migrations.AddConstraint(
+            model_name='catalogentry',
+            constraint=models.UniqueConstraint(condition=models.Q(('source', None)), fields=('kind', 'name'), name='one_global_entry'),
+        ),
+        migrations.AddConstraint(
             model_name='case',
             constraint=models.UniqueConstraint(fields=('source', 'brief', 'fingerprint'), name='one_case_a_fingerprint'),
         ),
         migrations.AddConstraint(
             model_name='agent',
             constraint=models.UniqueConstraint(fields=('run', 'key'), name='one_agent_a_key'),
+        ),
+        migrations.AddIndex(
+            model_name='turn',
+            index=models.Index(fields=['agent', 'session'], name='runs_turn_agent_4f0820_idx'),
         ),
     ]

@@ -3,9 +3,11 @@ from runs.models.agents import Agent, Call, ToolCall
 from runs.models.briefs import StoredBrief
 from runs.models.cases import Case, CaseLog, Sighting
 from runs.models.findings import Finding, Read, Result, Verdict
+from runs.models.fleet import FleetMember, Turn
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
 from runs.models.sources import Blob, File, Snapshot, Source
+from runs.models.teams import CatalogEntry, Edit, Memory, Question
 from runs.models.tokens import ApiToken
 
 __all__ = [
@@ -16,11 +18,16 @@ __all__ = [
     "Call",
     "Case",
     "CaseLog",
+    "CatalogEntry",
+    "Edit",
     "Event",
     "File",
     "Finding",
+    "FleetMember",
+    "Memory",
     "Provider",
     "ProviderModel",
+    "Question",
     "Read",
     "Result",
     "Role",
@@ -32,6 +39,7 @@ __all__ = [
     "Source",
     "StoredBrief",
     "ToolCall",
+    "Turn",
     "User",
     "Verdict",
 ]

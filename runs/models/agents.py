@@ -22,6 +22,7 @@ class Agent(Recorded):
     answer = models.TextField(blank=True)
     note = models.TextField(blank=True)
     leads = models.JSONField(default=dict)
+    reported_usage = models.JSONField(default=dict)
     created_at = models.DateTimeField()
     finished_at = models.DateTimeField(null=True)
 

@@ -10,6 +10,7 @@ from runs.catalog.briefs import Brief
 from runs.models.sources import Snapshot, Source
 from runs.options import OFFLINE, RunOptions
 from runs.source.spans import Span
+from runs.teams.context import Commission
 
 
 class Run(models.Model):
@@ -45,11 +46,13 @@ class Run(models.Model):
     source = models.ForeignKey(Source, models.PROTECT, related_name="runs")
     snapshot = models.ForeignKey(Snapshot, models.PROTECT, related_name="runs")
     previous = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+    # The case that this run drafts a fix for.
+    fixing = models.ForeignKey("Case", models.SET_NULL, null=True, blank=True, related_name="fixes")
 
     # Frozen at launch, but for the caps among the options, which a resume may raise.
     frozen_options = models.JSONField()
     frozen_brief = models.JSONField(default=dict)
-    frozen_catalog = models.JSONField(default=dict)
+    frozen_commission = models.JSONField(default=dict)
     frozen_cards = models.JSONField()
     notes = models.TextField(blank=True)
     dismissals = models.JSONField(default=list)
@@ -95,6 +98,10 @@ class Run(models.Model):
     @cached_property
     def brief(self) -> Brief:
         return Brief.model_validate(self.frozen_brief)
+
+    @cached_property
+    def commission(self) -> Commission:
+        return Commission.model_validate(self.frozen_commission)
 
     @cached_property
     def cards(self) -> dict[str, ModelCard]:

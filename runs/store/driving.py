@@ -19,11 +19,12 @@ from runs.agent.session import Session
 from runs.llm.messages import Client
 from runs.models import Run
 from runs.source.workspace import Workspace
-from runs.store import cases, control
+from runs.store import cases, control, memories
 from runs.store.credentials import has_keys, open_clients
 from runs.store.journal import Journal
 from runs.store.lease import Lease, LeaseLost, unowned
 from runs.store.pipelines import Pipeline, pipeline_for
+from runs.store.questions import unanswered
 from runs.store.remote_requests import cancel_remote_requests
 from runs.store.snapshots import load_workspace
 from runs.store.tables import read_records
@@ -152,11 +153,21 @@ class Driver:
             # Whoever asked for a stop just as this process was leaving must still get it.
             if status == Run.Status.QUEUED and (halt := ASKED.get(self.lease.desired())):
                 status, reason = STATUS_AFTER[halt.cause], halt.reason
+            if status == Run.Status.WAITING:
+                status, reason = self._unless_answered(reason)
             self.lease.release(status, reason)
             run = Run.objects.get(pk=self.lease.run_id)
             cases.settle(run)
+            memories.keep(run)
         if status == Run.Status.CANCELLED:
             cancel_remote_requests(run)
+
+    def _unless_answered(self, reason: str) -> tuple[Run.Status, str]:
+        """An answer may have come while other agents were still at work."""
+        if halt := ASKED.get(self.lease.desired()):
+            return STATUS_AFTER[halt.cause], halt.reason
+        is_asking = unanswered().filter(run_id=self.lease.run_id).exists()
+        return (Run.Status.WAITING, reason) if is_asking else (Run.Status.QUEUED, "")
 
 
 async def _play(pipeline: Pipeline, session: Session) -> list[str] | None:
@@ -176,8 +187,8 @@ def _outcome(session: Session, shortfalls: list[str] | None) -> tuple[Run.Status
     calls = session.ledger.all(Call)
     has_paid = any(call.reply or call.state == CallState.SENT for call in calls)
     if shortfalls is None:
-        halt = session.gate.halt
-        assert halt
+        if not (halt := session.gate.halt):
+            return Run.Status.WAITING, "Waiting for a person to answer."
         failed = halt.cause == Cause.PROVIDER and not has_paid
         return Run.Status.FAILED if failed else STATUS_AFTER[halt.cause], halt.reason
     if not shortfalls:

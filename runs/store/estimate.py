@@ -24,6 +24,8 @@ class Habits:
 
 SPARING = Habits(2, 1, 1, findings_per_worker=0.5, output_per_turn=500)
 THOROUGH = Habits(5, 3, 3, findings_per_worker=3, output_per_turn=3000)
+# For a stage, at least and at most: its turns, and the tokens in and out of each.
+TEAM_HABITS = ((3, 4000, 500), (30, 25_000, 2000))
 PROMPT_TOKENS = 1200
 VERIFIER_TOKENS = 3000
 MAX_MAP_TOKENS = 14_000
@@ -68,4 +70,19 @@ def estimate(size: int, options: RunOptions, brief: Brief, cards: dict[str, Mode
         return Estimate((low, high), None, None)
     cheap, dear = (Decimal(sum(n * (c.cost(u) or 0) for n, c, u in end)) for end in ends)
     headroom = 2 * reader.cost_ceiling(bytes_for(shard), options.max_output_tokens)
+    return Estimate((low, high), (cheap, dear), Decimal(math.ceil((dear + headroom) * 2)) / 2)
+
+
+def estimate_team(stages: int, options: RunOptions, cards: dict[str, ModelCard]) -> Estimate:
+    """Rougher than a swarm's: a team reads as much as it sees fit."""
+    ends = [
+        Usage(input_tokens=stages * turns * prompt, output_tokens=stages * turns * output)
+        for turns, prompt, output in TEAM_HABITS
+    ]
+    low, high = (usage.input_tokens + usage.output_tokens for usage in ends)
+    if not all(card.price for card in cards.values()):
+        return Estimate((low, high), None, None)
+    card = cards[MAIN]
+    cheap, dear = (card.cost(usage) or Decimal(0) for usage in ends)
+    headroom = 2 * card.cost_ceiling(card.window, options.max_output_tokens)
     return Estimate((low, high), (cheap, dear), Decimal(math.ceil((dear + headroom) * 2)) / 2)

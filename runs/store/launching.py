@@ -30,19 +30,21 @@ def launch(plan: Plan, user: User | None = None, in_terminal: bool = False) -> R
         for span in plan.scope.spans
     )
     survey = Survey(workspace)
-    sightings = cases.locate(source, plan.brief.name, survey)
+    sightings = cases.locate(source, plan.name, survey) if plan.brief else []
     with transaction.atomic():
         run = Run.objects.create(
-            name=plan.brief.name,
+            kind=plan.options.kind,
+            name=plan.name,
             user=user,
             source=source,
             snapshot=snapshot,
             frozen_options=_portable(plan.options, checkout, in_terminal).model_dump(mode="json"),
-            frozen_brief=plan.brief.model_dump(mode="json"),
+            frozen_brief=plan.brief.model_dump(mode="json") if plan.brief else {},
+            frozen_commission=plan.commission.model_dump(mode="json"),
             frozen_cards={name: card.model_dump(mode="json") for name, card in cards.items()},
             previous=plan.previous,
             notes=source.notes,
-            dismissals=triage.dismissals(source, plan.brief.name),
+            dismissals=triage.dismissals(source, plan.name),
             notices=plan.notices,
             lines_total=plan.lines,
             source_tokens=source_bytes // 4,

@@ -6,15 +6,29 @@ from runs.agent.session import Session
 from runs.models import Run
 from runs.source.changes import MADE_UNREADABLE
 from runs.source.spans import Span
+from runs.store.catalog import token_for
 from runs.swarm.context import Mission
 from runs.swarm.pipeline import run_swarm
+from runs.teams.context import Crew
+from runs.teams.pipeline import run_crew
 
 # Plays a run to its end, and returns how it fell short.
 Pipeline = Callable[[Session], Awaitable[list[str]]]
 
 
 def pipeline_for(run: Run) -> Pipeline:
+    return _swarm(run) if run.is_swarm else _team(run)
+
+
+def _team(run: Run) -> Pipeline:
+    remotes = [agent_type for agent_type in run.commission.catalog.types.values() if agent_type.url]
+    tokens = {agent_type.name: token_for(agent_type, run.source) for agent_type in remotes}
+    return lambda session: run_crew(Crew(session, run.commission, run.notes, tokens))
+
+
+def _swarm(run: Run) -> Pipeline:
     mission = Mission(
+        personas={t.name: t.system_prompt for t in run.commission.catalog.types.values()},
         brief=run.brief,
         scope=run.scope.spans,
         notes=run.notes,

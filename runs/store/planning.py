@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from runs.agent.cards import ModelCard
+from runs.agent.cards import MAIN, ModelCard
 from runs.catalog.briefs import Brief
+from runs.catalog.types import PERSONA, Catalog
 from runs.errors import InputError
-from runs.models import Run
+from runs.models import Run, Source
 from runs.options import OFFLINE, RunOptions
 from runs.source.changes import diff_scope
 from runs.source.dependencies.scope import dependency_scope
@@ -16,16 +17,20 @@ from runs.store import carrying
 from runs.store.baseline import Baseline, read_baseline
 from runs.store.briefs import find_brief
 from runs.store.cards import choose_cards, require_prices
-from runs.store.estimate import Estimate, estimate
+from runs.store.catalog import catalog_for
+from runs.store.commissions import cast_of, commission
+from runs.store.estimate import Estimate, estimate, estimate_team
 from runs.store.material import Material
 from runs.swarm.offline import LABEL, python_only
+from runs.teams.context import Commission
 from runs.tools.toolbox import what_leaves
 
 
 @dataclass(frozen=True)
 class Plan:
     options: RunOptions
-    brief: Brief
+    # None for a team or an agent.
+    brief: Brief | None
     cards: dict[str, ModelCard]
     material: Material
     scope: Scope
@@ -35,6 +40,11 @@ class Plan:
     previous: Run | None = None
     carry: carrying.Carry | None = None
     baseline: Baseline | None = None
+    commission: Commission = field(default_factory=Commission)
+
+    @property
+    def name(self) -> str:
+        return self.brief.name if self.brief else self.options.team or self.options.agent
 
     @property
     def files(self) -> int:
@@ -50,12 +60,12 @@ class Plan:
         return sorted({card.endpoint.base_url for card in self.cards.values()} - {""})
 
 
-def check(options: RunOptions) -> tuple[Brief, dict[str, ModelCard]]:
+def check(options: RunOptions) -> tuple[Brief | None, dict[str, ModelCard]]:
     """The part of planning that needs no source, so that a slip is caught before a long clone."""
-    brief = find_brief(options.brief)
-    if brief.asks and not options.focus:
+    brief = find_brief(options.brief) if options.kind == "swarm" else None
+    if brief and brief.asks and not options.focus:
         raise InputError(f"The {brief.name} brief needs a {brief.asks}: give --focus.", "focus")
-    if options.provider == OFFLINE and brief.result != find_brief("audit").result:
+    if options.provider == OFFLINE and not (brief and brief.result == find_brief("audit").result):
         raise InputError("With no model, only an audit can run. Choose a provider.", "provider")
     cards = choose_cards(options)
     if options.budget is not None:
@@ -65,6 +75,9 @@ def check(options: RunOptions) -> tuple[Brief, dict[str, ModelCard]]:
 
 def make_plan(options: RunOptions, material: Material) -> Plan:
     brief, cards = check(options)
+    source = Source.objects.filter(identity=material.checkout.identity).first()
+    if not brief:
+        return _team_plan(options, material, source, cards[MAIN])
     scope, notices = _scope(options, brief, material), _about_tools(options, brief)
     if options.provider == OFFLINE:
         options = options.model_copy(update={"verify": False})
@@ -86,7 +99,20 @@ def make_plan(options: RunOptions, material: Material) -> Plan:
             f"The other {count_lines(carry.spans):,} are carried from run {previous.pk}."
         )
     cost = estimate(sum(map(material.workspace.size, to_read)), options, brief, cards)
-    return Plan(options, brief, cards, material, scope, cost, notices, previous, carry, baseline)
+    saved = {n: t for n, t in catalog_for(source).types.items() if PERSONA in t.tags and not t.url}
+    offered = Commission(catalog=Catalog(types=saved))
+    return Plan(
+        options, brief, cards, material, scope, cost, notices, previous, carry, baseline, offered
+    )
+
+
+def _team_plan(
+    options: RunOptions, material: Material, source: Source | None, card: ModelCard
+) -> Plan:
+    given, cards, notices = commission(options, source, card)
+    cost = estimate_team(len(cast_of(options, given.catalog)), options, cards)
+    scope = Scope([], dict(material.omitted))
+    return Plan(options, None, cards, material, scope, cost, notices, commission=given)
 
 
 def _about_tools(options: RunOptions, brief: Brief) -> list[str]:

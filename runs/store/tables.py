@@ -10,6 +10,7 @@ from runs.agent import records as agent
 from runs.agent.records import Progress, Record
 from runs.models.runs import Recorded
 from runs.swarm import records as swarm
+from runs.teams import records as teams
 
 Row = dict[str, Any]
 Rows = dict[type[Record], list[Row]]
@@ -22,6 +23,8 @@ TABLES: dict[type[Record], type[Recorded]] = {
     swarm.Result: models.Result,
     swarm.Finding: models.Finding,
     swarm.Verdict: models.Verdict,
+    teams.Edit: models.Edit,
+    teams.Question: models.Question,
 }
 # These are columns of the run itself.
 PROGRESS_FIELDS = [name for name in Progress.model_fields if name not in Record.model_fields]

@@ -28,6 +28,8 @@ class Mission:
     notes: str = ""
     # Why people dismissed earlier findings in this source as false positives.
     dismissals: list[str] = field(default_factory=list)
+    # Saved from earlier swarms, by name, for the orchestrator to use again.
+    personas: dict[str, str] = field(default_factory=dict)
     # With --diff: the lines that the change touched.
     changed: list[Span] = field(default_factory=list)
 

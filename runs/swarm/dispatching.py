@@ -138,7 +138,7 @@ class AssignTask(Tool[Task]):
 
     async def run(self, arguments: Task, call_id: UUID) -> Output:
         name, task = arguments.agent, arguments.prompt
-        known = personas(self.team.calls())
+        known = self.team.swarm.mission.personas | personas(self.team.calls())
         if name not in known:
             created = ", ".join(known) or "none yet"
             raise ToolError(f"No agent is named {name!r}. You have created: {created}.")
@@ -176,6 +176,6 @@ class DispatchWorkers(Tool[Wave]):
         named = [
             span for path in share.paths for span in map(workspace.whole, workspace.under(path))
         ] + named_spans("\n".join(f"`{path}`" for path in share.paths), workspace)
-        persona = f"Your role: {share.role}."
+        persona = self.team.swarm.mission.personas.get(share.role, f"Your role: {share.role}.")
         status = await self.team.assign(call_id, part, share.role, persona, share.focus, named)
         return f"{share.role}: {status}"

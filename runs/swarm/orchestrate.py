@@ -79,11 +79,13 @@ def _spec(swarm: Swarm, shrink: int) -> Spec:
     room = min(MAX_MAP_BYTES, swarm.room(ORCHESTRATOR, 0.25)) // shrink
     by_folder = options.interface == "structured"
     listing = render_map(swarm.workspace, wanted, room, folders_only=by_folder)
+    saved = "\n".join(f"- {name}: {text[:200]}" for name, text in swarm.mission.personas.items())
     return Spec(
         model=swarm.model_for(ORCHESTRATOR),
         instructions=prompts.instructions(ORCHESTRATOR, swarm.mission, options),
         task=paragraphs(
             f"There are {count_lines(wanted):,} lines to read. {prompts.MAP}\n{listing}",
+            saved and f"{prompts.SAVED}\n{saved}",
             prompts.WAVES.format(
                 lines=max(10, round(slice_bytes(swarm) // BYTES_PER_LINE, -2)),
                 waves=options.max_waves,

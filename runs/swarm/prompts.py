@@ -22,6 +22,8 @@ large share is split for you. Workers know nothing but their role and focus."""
 
 MAP = "The map gives each path and its lines; `dir/*` is the files directly in a folder."
 
+SAVED = "These specialists already exist. Use any of them by name:"
+
 WAVES = """\
 Cover everything on the map, about {lines:,} lines to a task. You have {waves} wave(s). After each \
 you hear the results, the leads and what is unread. To follow a lead, quote its id in a task. When \

@@ -43,6 +43,14 @@ class Tool(ABC, Generic[A]):
     async def run(self, arguments: A, call_id: UUID) -> Output:
         """After a crash this is called again with the same `call_id`."""
 
+    def changes_files(self, text: str) -> bool:
+        """Whether a call with these arguments might. Such a call runs alone, in its turn."""
+        return False
+
+    def preview(self, arguments: A) -> str:
+        """Exactly what a call would do, for the person who approves it."""
+        return arguments.model_dump_json(indent=2)
+
     def parse(self, text: str) -> A:
         try:
             return self.arguments.model_validate_json(text.strip() or "{}")

@@ -4,14 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from runs.catalog.types import AgentType
+from runs.catalog.types import ALLOW, CATEGORIES, DENY, STRICTEST_FIRST, AgentType
 
-CATEGORIES = ("read", "list", "edit", "bash", "web", "delegate", "team", "ask")
-ALLOW, ASK, DENY = "allow", "ask", "deny"
-STRICTEST_FIRST = (DENY, ASK, ALLOW)
 # A run grants these only with --allow.
 OPT_IN = ("bash", "web")
-# These can change the workspace.
+# What `plan` mode denies.
 CHANGING = ("edit", "bash")
 
 # A level for every category.
@@ -37,15 +34,15 @@ class Authority:
 
     def hand_to(self, agent_type: AgentType, plan: bool = False) -> "Authority":
         limit = self.ceiling | dict.fromkeys(CHANGING if plan else (), DENY)
-        own = _capped({**self.own, **agent_type.tool_permission}, limit)
-        return Authority(own, _capped({**own, **agent_type.grant_permission}, limit))
+        own = _capped({**self.own, **agent_type.levels}, limit)
+        return Authority(own, _capped({**own, **agent_type.grants}, limit))
 
     @property
     def can_change_files(self) -> bool:
         """By itself, or through anyone that it may start."""
         starts_others = self.own["delegate"] != DENY or self.own["team"] != DENY
         holders = (self.own, self.ceiling) if starts_others else (self.own,)
-        return any(held[category] != DENY for held in holders for category in CHANGING)
+        return any(held["edit"] != DENY for held in holders)
 
 
 def _capped(wanted: Mapping[str, str], limit: Permissions) -> Permissions:

@@ -13,7 +13,7 @@ from runs.dashboard.costs import table
 from runs.dashboard.mirror import Mirror
 from runs.dashboard.timeline import timeline
 from runs.dashboard.tree import ROOT
-from runs.exports.outputs import outputs
+from runs.exports.outputs import outputs, report_of
 from runs.models import Agent
 from runs.store.figures import figures, steps
 from runs.views.access import Request
@@ -61,7 +61,7 @@ def run_costs(request: Request, pk: int) -> HttpResponse:
 def run_report(request: Request, pk: int) -> HttpResponse:
     run = get_run(pk)
     files = outputs(run)
-    return render_tab(request, run, "report", {"report": files["report.md"](run), "files": files})
+    return render_tab(request, run, "report", {"report": report_of(run), "files": files})
 
 
 def download(request: Request, pk: int, name: str) -> HttpResponse:

@@ -46,13 +46,13 @@ def report(
 ) -> None:
     """Print a run's report."""
     run = find_run(number)
-    from runs.exports.outputs import outputs, write_outputs
+    from runs.exports.outputs import report_of, write_outputs
     from swarmweb.terminal.views import printable
 
     if output:
         typer.echo(write_outputs(run, output))
     else:
-        typer.echo(printable(outputs(run)["report.md"](run)), nl=False)
+        typer.echo(printable(report_of(run)), nl=False)
 
 
 def pause(number: RunNumber = None) -> None:
@@ -66,7 +66,7 @@ def pause(number: RunNumber = None) -> None:
 
 def cancel(number: RunNumber = None) -> None:
     """End a run for good. What it has found is kept."""
-    run = find_run(number, status__in=["queued", "running", "paused"])
+    run = find_run(number, status__in=["queued", "running", "paused", "waiting"])
     from runs.store import control
 
     control.cancel(run)

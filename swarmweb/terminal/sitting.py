@@ -1,11 +1,13 @@
 """Drives a run from a terminal: progress, Ctrl-C, outputs and the exit status."""
 
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
+import typer
 from django.db import connections
 from rich.live import Live
 
@@ -15,7 +17,7 @@ from runs.exports.outputs import write_outputs
 from runs.models import Run
 from runs.options import RunOptions
 from runs.source.workspace import Workspace
-from runs.store import control, driving
+from runs.store import control, driving, questions
 from runs.store.cards import require_keys
 from runs.store.launching import launch
 from runs.store.material import gather
@@ -33,6 +35,8 @@ EXIT_FINDINGS = 4
 
 
 def start(options: RunOptions, dry_run: bool) -> int:
+    if options.kind != "swarm" and not sys.stdin.isatty():
+        options = options.model_copy(update={"unattended": True})
     _, cards = check(options)
     if not dry_run:
         require_keys(cards)
@@ -41,10 +45,12 @@ def start(options: RunOptions, dry_run: bool) -> int:
         views.show_plan(plan)
         return 0
     run = launch(plan, in_terminal=True)
-    err.print(views.printable(f"Run {run.pk}: {run}, {plan.files:,} files, {plan.lines:,} lines."))
+    size = f", {plan.files:,} files, {plan.lines:,} lines" if run.is_swarm else ""
+    err.print(views.printable(f"Run {run.pk}: {run}{size}."))
     for notice in plan.notices:
         err.print(views.printable(notice))
     attend(run, plan.material.workspace)
+    _answer_until_it_stops(run)
     return conclude(run, options.output)
 
 
@@ -60,6 +66,7 @@ def resume(
             run.refresh_from_db()
     control.resume(run, budget, max_tokens, in_terminal=True)
     attend(run)
+    _answer_until_it_stops(run)
     return conclude(run, output or run.options.output)
 
 
@@ -92,6 +99,19 @@ def attend(run: Run, workspace: Workspace | None = None) -> None:
     run.refresh_from_db()
 
 
+def _answer_until_it_stops(run: Run) -> None:
+    """Ctrl-C leaves it waiting, to be answered later here or in the browser."""
+    with suppress(typer.Abort):
+        while run.status == Run.Status.WAITING and sys.stdin.isatty():
+            for question in questions.unanswered().filter(run=run):
+                wish = f"wants to use {question.tool}" if question.tool else "asks"
+                err.print(views.printable(f"\n{question.agent.name} {wish}:\n{question.text}"))
+                approves = bool(question.tool) and typer.confirm("Allow it?", err=True)
+                text = "" if question.tool else typer.prompt("Answer", err=True)
+                questions.answer(question, "the terminal", text, approves, in_terminal=True)
+            attend(run)
+
+
 def conclude(run: Run, output: str) -> int:
     views.show_outcome(run)
     out.print(f"Outputs  {write_outputs(run, output)}")
@@ -104,9 +124,9 @@ def conclude(run: Run, output: str) -> int:
 
 
 def _watch(run: Run, driven: Future[None], signals: list[int], stop: threading.Event) -> None:
-    is_pausing, shown = False, time.monotonic()
+    is_pausing, shown, narrator = False, time.monotonic(), views.Narrator(run)
     with Live(console=err, transient=True, auto_refresh=False, redirect_stdout=False) as live:
-        while not wait([driven], timeout=0.05).done:
+        while not wait([driven], timeout=0.1).done:
             if signals and not is_pausing:
                 is_pausing = True
                 err.print("Pausing when the calls in flight are answered. Ctrl-C again drops them.")
@@ -114,6 +134,7 @@ def _watch(run: Run, driven: Future[None], signals: list[int], stop: threading.E
                     control.pause(run)
             if signals and signals != [signal.SIGINT]:
                 stop.set()
+            narrator.catch_up()
             if time.monotonic() - shown > (REFRESH_SECONDS if err.is_terminal else LOG_SECONDS):
                 shown = time.monotonic()
                 run.refresh_from_db()
@@ -121,3 +142,4 @@ def _watch(run: Run, driven: Future[None], signals: list[int], stop: threading.E
                     live.update(views.live_view(run), refresh=True)
                 else:
                     err.print(views.status_line(run))
+    narrator.catch_up()

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from textwrap import shorten
+from uuid import UUID
 
 from django.db.models import Count
 from django.utils.timezone import localtime
@@ -10,15 +12,17 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from runs.agent.records import AgentState
-from runs.exports.amounts import money
+from runs.exports.amounts import duration, money
 from runs.exports.scoring import Score
+from runs.exports.teamwork import changed_files
 from runs.exports.wording import cost_of, lines_of, tally_of
-from runs.models import Run
-from runs.store.figures import figures
+from runs.models import Agent, Run
+from runs.store.figures import figures, spend
 from runs.store.planning import Plan
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 MAX_FOLDERS_SHOWN = 15
+SHOWN_CHARS = 110
 
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
@@ -38,7 +42,9 @@ def show_plan(plan: Plan) -> None:
     cost = " to ".join(map(money, plan.estimate.dollars or [None]))
     lines = [
         f"Source     {plan.material.checkout.identity}",
-        f"In scope   {plan.files:,} files, {plan.lines:,} lines",
+        f"In scope   {plan.files:,} files, {plan.lines:,} lines"
+        if plan.brief
+        else f"Workspace  {len(plan.material.workspace.paths):,} files",
         *(f"  {n:>9,}  lines in {name}" for name, n in folders.most_common(MAX_FOLDERS_SHOWN)),
         f"Left out   {left_out.total():,} files",
         *(f"  {n:>9,}  {reason}" for reason, n in left_out.most_common()),
@@ -53,10 +59,38 @@ def show_plan(plan: Plan) -> None:
 
 def status_line(run: Run) -> str:
     facts = figures(run)
+    if not run.is_swarm:
+        return f"{run.stage or run.status}: {cost_of(facts)}"
     return f"{run.stage or run.status}: {lines_of(facts)}; {tally_of(run, facts)}; {cost_of(facts)}"
 
 
+class Narrator:
+    """Tells of a team's agents as they start and end, each indented under its caller."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.depths: dict[UUID | None, int] = {None: -1}
+        self.ended: set[UUID] = set()
+
+    def catch_up(self) -> None:
+        for agent in () if self.run.is_swarm else self.run.agents.exclude(pk__in=self.ended):
+            if agent.pk not in self.depths:
+                self.depths[agent.pk] = self.depths[agent.parent_id] + 1
+                self._say(agent, f"started: {shorten(agent.spec['task'], SHOWN_CHARS)}")
+            if agent.finished_at:
+                self.ended.add(agent.pk)
+                took = duration((agent.finished_at - agent.created_at).total_seconds())
+                said = shorten(agent.note or agent.answer, SHOWN_CHARS)
+                tokens = spend(agent.calls.all()).tokens
+                self._say(agent, f"{agent.state} in {took}, {tokens:,} tokens: {said}")
+
+    def _say(self, agent: Agent, text: str) -> None:
+        err.print(printable(f"{'  ' * self.depths[agent.pk]}{agent.name} {text}"))
+
+
 def live_view(run: Run) -> RenderableType:
+    if not run.is_swarm:
+        return printable(status_line(run))
     facts = figures(run)
     team = run.agents.order_by().values_list("role", "state").annotate(Count("id"))
     counts = Counter({(role, state): count for role, state, count in team})
@@ -77,9 +111,12 @@ def show_outcome(run: Run) -> None:
     facts = figures(run)
     style = {Run.Status.COMPLETE: "green", Run.Status.FAILED: "red"}.get(Run.Status(run.status))
     out.print(printable(f"Run {run.pk}: {run.status}. {run.reason}"), style=style or "yellow")
+    if run.is_swarm:
+        work = [f"Read     {lines_of(facts)}", f"Found    {tally_of(run, facts)}"]
+    else:
+        work = [f"Changed  {', '.join(changed_files(run)) or 'no file'}"]
     lines = [
-        f"Read     {lines_of(facts)}",
-        f"Found    {tally_of(run, facts)}",
+        *work,
         f"Cost     {cost_of(facts)}",
         *(f"Note     {notice}" for notice in run.notices),
     ]

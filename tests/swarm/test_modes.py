@@ -95,7 +95,7 @@ def test_the_dependencies_brief(audit, model, repo, endpoint):
 
 
 def test_the_refactor_brief(audit, model, endpoint):
-    model.worker = answering("usages", "import db", module="app", change="Import store")
+    model.worker = answering("usages", "import db", module="app", edit="Import store")
     run = audit(brief="refactor", focus="Rename db to store")
     assert (run.status, "Import store" in report(run)) == ("complete", True)
     assert "Rename db to store" in prompts_of("synthesizer", endpoint)[0].text

@@ -1,0 +1,75 @@
+"""The catalog's stored layers, teams' memories, and the tables of `runs.teams.records`."""
+
+from uuid import uuid4
+
+from django.db import models
+
+from runs.models.agents import Agent, ToolCall
+from runs.models.runs import Recorded
+from runs.models.sources import Source
+
+
+class CatalogEntry(models.Model):
+    """What one layer says of a type or a team: the global layer, or one source's."""
+
+    kind = models.CharField(max_length=4, choices=[("type", "type"), ("team", "team")])
+    name = models.CharField(max_length=64)
+    source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="+")
+    fields = models.JSONField(default=dict)
+    is_hidden = models.BooleanField(default=False)
+    # A remote type's token, and the only URL that it may go to.
+    encrypted_token = models.TextField(blank=True)
+    token_url = models.TextField(blank=True)
+    # New at each save, so that an editor can tell whether it still has the latest.
+    revision = models.UUIDField(default=uuid4)
+
+    class Meta:
+        verbose_name_plural = "catalog entries"
+        constraints = [
+            models.UniqueConstraint(fields=["kind", "name", "source"], name="one_local_entry"),
+            models.UniqueConstraint(
+                fields=["kind", "name"], condition=models.Q(source=None), name="one_global_entry"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
+class Memory(models.Model):
+    MAX_CHARS = 4000
+
+    team = models.CharField(max_length=64)
+    source = models.ForeignKey(Source, models.CASCADE, related_name="memories")
+    text = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name_plural = "memories"
+        constraints = [models.UniqueConstraint(fields=["team", "source"], name="one_memory_a_team")]
+
+    def __str__(self) -> str:
+        return f"{self.team} on {self.source}"
+
+
+class Edit(Recorded):
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="edits")
+    path = models.TextField()
+    data = models.BinaryField(null=True)
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Question(Recorded):
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="questions")
+    tool_call = models.ForeignKey(ToolCall, models.CASCADE, related_name="questions")
+    tool = models.TextField(blank=True)
+    text = models.TextField()
+    asked_at = models.DateTimeField()
+    is_answered = models.BooleanField(default=False)
+    is_approved = models.BooleanField(default=False)
+    answer = models.TextField(blank=True)
+    answered_by = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.text
