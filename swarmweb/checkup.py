@@ -11,6 +11,7 @@ from django.db import connection
 
 from runs.errors import InputError
 from runs.llm.presets import PRESETS
+from runs.tools.sandbox import why_no_sandbox
 from swarmweb import environment, home
 
 GIGABYTE = 10**9
@@ -51,12 +52,9 @@ def _git() -> Diagnosis:
 
 def _sandbox() -> Diagnosis:
     without = "Without it, agents cannot run commands; everything else works."
-    if not shutil.which("bwrap"):
-        return Diagnosis("note", f"Install bubblewrap (Linux only). {without}")
-    done = _run("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true")
-    if done.returncode:
-        remedy = "Allow unprivileged user namespaces."
-        return Diagnosis("note", f"{done.stdout.strip().rstrip('.')}. {remedy} {without}")
+    if why := why_no_sandbox():
+        remedy = "Install bubblewrap (Linux only), and allow unprivileged user namespaces."
+        return Diagnosis("note", f"{why}. {remedy} {without}")
     return Diagnosis("ok", "bubblewrap works.")
 
 

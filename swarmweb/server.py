@@ -1,21 +1,39 @@
-"""Daphne, with a worker beside it."""
+"""Daphne: for the site, with a worker beside it, or for one served agent."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from daphne.endpoints import build_endpoint_description_strings
 from daphne.server import Server
 
 from runs.errors import InputError
+from runs.options import RunOptions
+from runs.store.serving import ServedAgent
+from swarmweb.agent_server.app import AgentApp
 from swarmweb.asgi import application
-from swarmweb.processes import exit_within, kept_alive
+from swarmweb.processes import GRACE_SECONDS, exit_within, kept_alive
 
 
 def run(ip: str, port: int, when_ready: Callable[[], None]) -> None:
     """Serve until Ctrl-C or SIGTERM."""
-    endpoints = build_endpoint_description_strings(host=ip, port=port)
-    server = Server(application, endpoints, ready_callable=when_ready, verbosity=0)
     with kept_alive("worker", "--child"):
-        server.run()
+        _listen(application, ip, port, when_ready)
+    exit_within(1)
+
+
+def run_agent(options: RunOptions, token: str, ip: str, port: int, url: str) -> None:
+    agent = ServedAgent(options)
+    _listen(
+        AgentApp(agent, token), ip, port, partial(print, f"{agent.key} is at {url}", flush=True)
+    )
+    agent.stop.set()
+    exit_within(GRACE_SECONDS)
+
+
+def _listen(app: Any, ip: str, port: int, when_ready: Callable[[], None]) -> None:
+    endpoints = build_endpoint_description_strings(host=ip, port=port)
+    server = Server(app, endpoints, ready_callable=when_ready, verbosity=0)
+    server.run()
     if server.abort_start:
         raise InputError(f"Cannot listen on port {port}. Choose another with --port.")
-    exit_within(1)

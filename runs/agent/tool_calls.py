@@ -42,7 +42,8 @@ def _side_by_side(
         return call.name in tools and tools[call.name].changes_files(call.arguments)
 
     for run_alone, group in groupby(calls, changes_files):
-        yield from ([call] for call in group) if run_alone else [list(group)]
+        alike = list(group)
+        yield from ([call] for call in alike) if run_alone else [alike]
 
 
 async def _carry_out(call: ToolCall, tools: Mapping[str, Tool[Any]], ledger: Ledger) -> None:

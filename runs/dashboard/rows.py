@@ -6,13 +6,17 @@ from decimal import Decimal
 from typing import Self
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, TextField, Value
+from django.db.models.fields.json import KT
+from django.db.models.functions import Coalesce, Left, NullIf
 
 from runs.agent.records import AgentState, CallState, ToolState
 from runs.models import Agent, Call, Finding, Result, ToolCall, Verdict
+from runs.teams.remote import REMOTE
 
 # Past this many changed rows, loading them all is as quick as naming them.
 MAX_NAMED = 500
+GIST = Left(Coalesce(NullIf("answer", Value("")), KT("spec__task"), output_field=TextField()), 120)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,9 @@ class AgentRow:
     state: str
     note: str
     spans: list[tuple[str, int, int]] | None
+    # For a team's agents: what it was asked or answered, and what a remote one says it used.
+    gist: str
+    reported_usage: dict[str, float]
     spend: Spend = Spend()
     # Reserved for calls that ended with no word of what they used.
     unconfirmed: Spend = Spend()
@@ -62,7 +69,7 @@ class AgentRow:
             return "stopped", self.last_error
         if self.last_error and self.last_call != CallState.LOST:
             return "retrying", self.last_error
-        if self.last_call == CallState.SENT:
+        if self.last_call == CallState.SENT or self.role == REMOTE:
             return "calling", ""
         return ("working" if self.tool_states else "queued"), ""
 
@@ -102,7 +109,9 @@ class Rows:
 
 def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
     columns = ("id", "number", "role", "name", "parent_id", "finding_id", "wave", "sweep", "state")
-    found = Agent.objects.filter(chosen).values_list(*columns, "note", "spec__spans")
+    found = Agent.objects.filter(chosen).values_list(
+        *columns, "note", "spec__spans", GIST, "reported_usage"
+    )
     agents = {values[0]: AgentRow(*values) for values in found}
 
     calls = Call.objects.filter(theirs).values_list(

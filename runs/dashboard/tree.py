@@ -10,6 +10,9 @@ from django.template.defaultfilters import pluralize
 
 from runs.dashboard.rows import AgentRow, FindingRow, Rows, Spend
 from runs.swarm.coverage import WORKER
+from runs.teams.members import MEMBER
+from runs.teams.remote import REMOTE
+from runs.teams.stages import VERDICT
 
 ROOT = "root"
 CARRIED = "carried"
@@ -101,6 +104,11 @@ def _agent_face(agent: AgentRow, driven: bool) -> Face:
     label, detail, vote = agent.name, "", ""
     if agent.role == WORKER and agent.spans:
         label, detail = _slice(agent.spans)
+    elif agent.role in (MEMBER, VERDICT):
+        detail = agent.gist
+    elif agent.role == REMOTE:
+        reported = agent.reported_usage.get("total_tokens")
+        detail = f"remote, reports {reported:,} tokens" if reported else "remote"
     elif agent.role not in agent.name and agent.role != "synthesizer":
         detail = agent.role
     if agent.sweep:

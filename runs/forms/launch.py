@@ -6,9 +6,10 @@ from django import forms
 
 from runs.errors import InputError
 from runs.forms.options import ProseField, in_form_words, option_field
-from runs.models import User
+from runs.models import Case, Source, User
 from runs.options import OFFLINE, OPTIONS, Group, Kind, RunOptions, options_of
 from runs.store.briefs import all_briefs
+from runs.store.catalog import catalog_for
 from runs.store.choices import usable_providers
 from runs.store.reach import may_set
 
@@ -30,11 +31,16 @@ class LaunchForm(forms.Form):
     )
     # The source that `notes` were loaded for.
     notes_for = forms.CharField(widget=forms.HiddenInput, required=False)
+    # The case that the run drafts a fix for.
+    fixing = forms.ModelChoiceField(Case.objects.all(), widget=forms.HiddenInput, required=False)
     # Previews of one visit share one reading of the source.
     visit = forms.CharField(widget=forms.HiddenInput, required=False)
 
-    def __init__(self, user: User, kind: Kind, *args: Any, **kwargs: Any) -> None:
+    def __init__(
+        self, user: User, kind: Kind, *args: Any, source: Source | None = None, **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
+        self.kind = kind
         self.names = [name for name in options_of(kind) if may_set(user, name)]
         self.fields |= {name: option_field(name) for name in self.names}
         providers = [
@@ -50,6 +56,12 @@ class LaunchForm(forms.Form):
         if kind == "swarm":
             briefs = all_briefs().items()
             self._offer("brief", [(name, f"{name}: {brief.description}") for name, brief in briefs])
+        else:
+            del self.fields["agent" if kind == "team" else "team"]
+            self.names = [name for name in self.names if name in self.fields]
+            catalog = catalog_for(source)
+            entries = (catalog.teams if kind == "team" else catalog.types).values()
+            self._offer(kind, [(e.name, f"{e.name}: {e.description}") for e in entries])
 
     def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
         """Keeps a value that an earlier run used. Whether it may be used is checked later."""

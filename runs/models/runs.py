@@ -86,7 +86,7 @@ class Run(models.Model):
         ordering = ["-id"]
 
     def __str__(self) -> str:
-        return f"{self.name} of {self.source}"
+        return f"{self.name} {'of' if self.is_swarm else 'on'} {self.source}"
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])

@@ -53,7 +53,7 @@ def stacks(source: Source | None) -> dict[tuple[Kind, str], Stack]:
         ("type", member.name): {"url": member.url, "description": f"A {member.options['agent']}."}
         for member in FleetMember.objects.all()
     }
-    hidden = {}
+    hidden: dict[tuple[str, str], bool] = {}
     for owner in dict.fromkeys([None, source]):
         rows = CatalogEntry.objects.filter(source=owner).values_list(
             "kind", "name", "fields", "is_hidden"
@@ -105,7 +105,7 @@ def changing() -> Iterator[None]:
                 if missing := [s.type for s in team.stages if s.type not in catalog.types]:
                     raise InputError(
                         f"The team {team.name}{f' of {source}' if source else ''} needs the type "
-                        f"{missing[0]}. Add or keep that type, or change the team. Nothing was saved."
+                        f"{missing[0]}. Keep that type, or change the team. Nothing was saved."
                     )
 
 

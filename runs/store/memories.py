@@ -18,5 +18,9 @@ def keep(run: Run) -> None:
 
 
 def rewrite(memory: Memory, seen: str, text: str) -> None:
+    # Browsers send every line end as CRLF.
+    seen, text = (given.replace("\r\n", "\n").replace("\0", "") for given in (seen, text))
+    if len(text) > Memory.MAX_CHARS:
+        raise InputError(f"These notes are over the limit of {Memory.MAX_CHARS:,} characters.")
     if not Memory.objects.filter(pk=memory.pk, text=seen).update(text=text):
         raise InputError("These notes changed in the meantime, so nothing was saved.")

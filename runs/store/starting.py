@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-from runs.models import Run, User
+from runs.models import Case, Run, User
 from runs.options import RunOptions
 from runs.store.cards import require_keys
 from runs.store.launching import launch, remember_source
@@ -17,7 +17,12 @@ REMEMBERED_SOURCES = 2
 
 
 def start_run(
-    user: User, options: RunOptions, *, capped: bool = False, notes: Mapping[str, str] = {}
+    user: User,
+    options: RunOptions,
+    *,
+    capped: bool = False,
+    notes: Mapping[str, str] = {},
+    fixing: Case | None = None,
 ) -> Run:
     """Queue a run, or raise InputError. The caller wakes a worker.
 
@@ -33,7 +38,10 @@ def start_run(
         source.notes = notes[checkout.identity]
         source.save(update_fields=["notes"])
     _read_once.cache_clear()
-    return launch(with_proposed_budget(plan) if capped else plan, user)
+    run = launch(with_proposed_budget(plan) if capped else plan, user)
+    if fixing:
+        fixing.fixes.add(run)
+    return run
 
 
 def preview(user: User, options: RunOptions, visit: str) -> Plan:

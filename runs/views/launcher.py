@@ -1,25 +1,33 @@
 """The form that starts a run, and the plan beside it."""
 
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
+from django.core.exceptions import ValidationError
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
 from runs.dashboard.folders import outline
 from runs.errors import InputError
+from runs.exports.findings import described
+from runs.exports.report import describe
 from runs.forms.launch import LaunchForm
-from runs.models import Role, Source
+from runs.models import Finding, Role, Source
 from runs.options import OPTIONS, Kind
 from runs.store import starting
 from runs.store.choices import recent_sources
 from runs.store.planning import Plan
 from runs.tasks import wake
 from runs.views.access import Request, requires
+from runs.views.catalog import chosen_source
 from runs.views.tabs import get_run
+
+KEPT_FOR_A_FIX = {"path", "repo", "ref", "provider", "base_url", "api", "model", "context_window"}
+KEPT_FOR_A_FIX |= {"input_price", "output_price", "cached_price"}
 
 
 @requires(Role.MEMBER)
@@ -29,7 +37,13 @@ def launch(request: Request) -> HttpResponse:
         if form.is_valid():
             notes = {form.cleaned_data["notes_for"]: form.cleaned_data["notes"]}
             try:
-                run = starting.start_run(request.user, form.options(), capped=True, notes=notes)
+                run = starting.start_run(
+                    request.user,
+                    form.options(),
+                    capped=True,
+                    notes=notes,
+                    fixing=form.cleaned_data["fixing"],
+                )
             except InputError as error:
                 form.refuse(error)
             else:
@@ -37,7 +51,9 @@ def launch(request: Request) -> HttpResponse:
                 return redirect(run)
     else:
         initial = _initial(request)
-        form = LaunchForm(request.user, _kind(initial), initial=initial)
+        form = LaunchForm(
+            request.user, _kind(initial), initial=initial, source=chosen_source(request)
+        )
     context = {"form": form, "recent": recent_sources(request.user)}
     return render(request, "launcher/launch.html", context)
 
@@ -63,7 +79,19 @@ def _initial(request: Request) -> dict[str, Any]:
     again = request.GET.get("again", "")
     earlier = get_run(int(again)).options.chosen() if again.isdecimal() else {}
     asked = {name: value for name, value in request.GET.items() if name in OPTIONS}
+    with suppress(ValidationError):
+        if finding := request.GET.get("fix"):
+            earlier = _fix_for(get_object_or_404(Finding, pk=finding))
     return earlier | asked | {"visit": uuid4().hex}
+
+
+def _fix_for(finding: Finding) -> dict[str, Any]:
+    """The fix team, on the finding's source and with its model."""
+    run = finding.run
+    [item] = described(run, run.findings.filter(pk=finding.pk))
+    kept = {name: value for name, value in run.options.chosen().items() if name in KEPT_FOR_A_FIX}
+    task = "\n\n".join(["Fix this finding.", *describe(item, run)])
+    return kept | {"team": "fix", "task": task, "fixing": finding.case_id}
 
 
 def _kind(values: Any) -> Kind:

@@ -65,4 +65,5 @@ document.addEventListener("htmx:oobBeforeSwap", ({ detail: { target, fragment } 
   }
 });
 
-setTimeout(refreshForever, REFRESH_MS);
+markStale("[data-live]:empty");
+refreshForever();

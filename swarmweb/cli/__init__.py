@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from runs.errors import InputError
-from swarmweb.cli import doctor, measure, run, runs, serve, users, worker
+from swarmweb.cli import catalog, doctor, fleet, measure, run, runs, serve, teams, users, worker
 
 EXAMPLES = """\
 Examples:
@@ -18,6 +18,8 @@ swarmweb serve
 swarmweb run audit --path . --provider offline
 
 swarmweb run audit --repo owner/name --provider doubleword --budget 5
+
+swarmweb team run programming "Add a --json flag" --path .
 """
 
 app = typer.Typer(
@@ -39,6 +41,13 @@ PANELS: dict[str, list[Callable[..., None]]] = {
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+for name, group in {
+    "team": teams.team,
+    "agent": teams.agent,
+    "catalog": catalog.app,
+    "fleet": fleet.app,
+}.items():
+    app.add_typer(group, name=name, rich_help_panel="Teams")
 app.add_typer(users.app, name="users", rich_help_panel="Administer")
 
 

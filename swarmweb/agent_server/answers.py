@@ -1,0 +1,69 @@
+"""A turn's outcome, in the words of the protocol."""
+
+import json
+from contextlib import suppress
+
+from runs.agent.records import AgentState
+from runs.exports.teamwork import patch
+from runs.llm.messages import Json
+from runs.models import Run
+from runs.store.figures import spend
+
+STATUSES: dict[str, str] = {
+    Run.Status.COMPLETE: "ok",
+    Run.Status.CANCELLED: "cancelled",
+    Run.Status.QUEUED: "cancelled",
+}
+
+
+def refusal(session: str, message: str) -> Json:
+    """A turn that could not start."""
+    nothing = dict.fromkeys(("content", "thinking", "usage", "model", "provider", "patch", "run"))
+    return nothing | {
+        "status": "error",
+        "session": session,
+        "session_id": session,
+        "errors": [{"code": "not_started", "message": message}],
+        "tool_calls": [],
+        "duration": 0,
+    }
+
+
+def answer(session: str, run: Run) -> Json:
+    agent = run.agents.filter(parent=None).last()
+    last = run.calls.filter(agent=agent, reply__isnull=False).last()
+    reply, used = (last and last.reply) or {}, spend(run.calls.all())
+    status = STATUSES.get(run.status, "error")
+    if agent and agent.state == AgentState.FAILED and last == agent.calls.last() and reply:
+        is_empty = not (reply["message"]["text"].strip() or reply["message"]["tool_uses"])
+        status = "truncated" if reply["cut_off"] else "empty" if is_empty else status
+    usage = {
+        "prompt_tokens": used.input_tokens,
+        "completion_tokens": used.output_tokens,
+        "total_tokens": used.tokens,
+        "cost": None if used.cost is None else float(used.cost),
+    }
+    return {
+        "content": (agent and agent.answer) or None,
+        "status": status,
+        "session": session,
+        "session_id": session,
+        "errors": [] if status == "ok" else [{"code": run.status, "message": run.reason}],
+        "tool_calls": [
+            {"name": call.name, "arguments": _arguments(call.arguments)}
+            for call in run.toolcalls.filter(agent=agent)
+        ],
+        "usage": usage if used.tokens else None,
+        "duration": round(run.seconds, 2),
+        "model": last.model if last else run.card.model,
+        "provider": run.card.endpoint.provider,
+        "thinking": reply.get("message", {}).get("reasoning") or None,
+        "patch": patch(run).decode(errors="replace") or None,
+        "run": run.pk,
+    }
+
+
+def _arguments(text: str) -> object:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return text

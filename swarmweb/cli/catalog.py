@@ -1,0 +1,64 @@
+"""`swarmweb catalog`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from runs.models import Source
+
+app = typer.Typer(help="List, import and export agent types and teams.", no_args_is_help=True)
+
+Local = Annotated[str, typer.Option("--path", help="Use the layer local to this folder's source.")]
+
+
+def _source(path: str) -> "Source | None":
+    from swarmweb import home
+
+    home.prepare()
+    from runs.source.origin import Origin, open_origin
+    from runs.store.launching import remember_source
+
+    if not path:
+        return None
+    with open_origin(Origin(path)) as checkout:
+        return remember_source(checkout)
+
+
+@app.command("list")
+def list_entries(path: Local = "") -> None:
+    """List the types and teams, with their layers."""
+    source = _source(path)
+    from runs.store.catalog import stacks
+    from swarmweb.terminal.views import printable
+
+    for stack in stacks(source).values():
+        layers = "+".join(stack.layers) + ", hidden" * stack.is_hidden
+        about = stack.fields.get("description") or ""
+        typer.echo(printable(f"{stack.kind}  {stack.name:<16} {layers:<16} {about}".rstrip()))
+
+
+@app.command("import")
+def import_files(
+    files: Annotated[list[Path], typer.Argument(help="JSON files of types or teams.")],
+    path: Local = "",
+) -> None:
+    """Import types and teams, Replio's too. An entry replaces its namesake in that layer."""
+    source = _source(path)
+    from runs.catalog.files import read_catalog
+    from runs.store.catalog import import_layer
+    from swarmweb.terminal.views import printable
+
+    layer = {key: fields for file in files for key, fields in read_catalog(file).items()}
+    typer.echo(printable("\n".join(import_layer(layer, source, may_add_remotes=True))))
+
+
+@app.command()
+def export(path: Local = "") -> None:
+    """Print the catalog as JSON. Tokens are left out."""
+    source = _source(path)
+    from runs.store.catalog import export_entries
+
+    typer.echo(json.dumps(export_entries(source), indent=2, ensure_ascii=False))
