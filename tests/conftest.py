@@ -3,4 +3,5 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.swarm",
     "tests.support.services",
+    "tests.support.teams",
 ]

@@ -1,0 +1,84 @@
+import subprocess
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.pages import expect_status, launch, serious_faults
+from tests.support.server import Site
+from tests.support.teams import TeamModel, use
+
+pytestmark = pytest.mark.browser
+
+MEND = use("edit_file", path="app/views.py", old_text="eval(", new_text="int(")
+
+
+def apply_download(page, repo):
+    with page.expect_download() as download:
+        page.get_by_role("link", name="changes.patch").click()
+    subprocess.run(["git", "apply", download.value.path()], cwd=repo, check=True)
+    assert "int(request.query)" in (repo / "app/views.py").read_text()
+
+
+def test_a_team_built_in_the_editor_runs_and_its_patch_applies(page, run_options, crew, repo):
+    page.goto("/catalog/")
+    page.get_by_role("link", name="New team").click()
+    page.get_by_label("Name").fill("menders")
+    page.get_by_label("Type").select_option("code-reviewer")
+    page.get_by_role("button", name="Add a stage").click()
+    second = page.get_by_role("region", name="Stage 2")
+    second.get_by_label("Type").select_option("programmer")
+    second.get_by_label("Task hint").fill("Mind the tests.")
+    second.get_by_role("button", name="Up").press("Enter")
+    expect(page.locator(".diagram strong")).to_have_text(["programmer", "code-reviewer"])
+    page.get_by_label("Go back to").select_option(label="Stage 1")
+    expect(page.get_by_label("Diagram")).to_contain_text("both ends")
+    page.get_by_label("Until passed by").select_option(label="Stage 2")
+    expect(page.get_by_label("Diagram")).to_contain_text("Sends the work back")
+    assert serious_faults(page) == []
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("link", name="Run menders")).to_be_visible()
+
+    crew.turns = {"programmer": [MEND]}
+    launch(page, run_options | {"task": "Stop the injection."}, "?team=menders")
+    expect_status(page, "Complete")
+    assert "Mind the tests." in crew.heard["programmer"][0].text
+    page.get_by_role("link", name="Changes").click()
+    expect(page.locator(".added")).to_contain_text("int(request.query)")
+    apply_download(page, repo)
+
+
+def test_a_drafted_fix_is_attached_to_its_case(page, run_options, endpoint, repo):
+    findings = launch(page, run_options) + "findings/"
+    expect_status(page, "Complete")
+    crew = endpoint.script = TeamModel()
+    crew.turns = {"programmer": [MEND]}
+    page.goto(findings)
+    page.get_by_role("link", name="Draft a fix").click()
+    page.get_by_role("button", name="Launch").click()
+    expect_status(page, "Complete")
+    assert "eval(request.query)" in crew.heard["programmer"][0].user[0]
+    page.goto(findings)
+    apply_download(page, repo)
+
+
+def test_a_question_is_answered_after_a_restart(chromium, run_options, crew, tmp_path):
+    crew.turns = {"lead": [use("ask", question="Which <b>colour</b>?", target="human")]}
+    site = Site(tmp_path).start()
+    try:
+        page = chromium.new_context(base_url=site.url).new_page()
+        page.goto(site.link)
+        launch(page, run_options | {"task": "Paint it."}, "?agent=lead")
+        expect_status(page, "Waiting")
+        expect(page.locator("#questions")).to_contain_text("Which <b>colour</b>?")
+        site.stop()
+        site.start(httpx.URL(site.url).port)
+        page.goto("/inbox/")
+        page.get_by_label("Answer").fill("Green.")
+        page.get_by_role("button", name="Send").click()
+        expect(page.get_by_text("Nobody is waiting")).to_be_visible()
+        page.goto("/runs/1/")
+        expect_status(page, "Complete")
+    finally:
+        site.stop()
+    assert crew.told("lead") == ["Green."]
