@@ -51,7 +51,7 @@ class LaunchForm(forms.Form):
         if user.is_admin:
             providers.append(("", "another endpoint: see More, under Model"))
         self._offer("provider", providers)
-        self.initial.setdefault("provider", providers[0][0])
+        self.initial.setdefault("provider", "" if "base_url" in self.initial else providers[0][0])
         self.fields["budget"].help_text = "A hard cap, in dollars. Left empty, it is the plan's."
         if kind == "swarm":
             briefs = all_briefs().items()

@@ -15,6 +15,8 @@ LABELS = {
     "ref": "Branch, tag or commit",
     "base_url": "Base URL",
     "api": "API",
+    "url": "Web pages",
+    "empty": "No source",
 }
 FLAG = re.compile(r"(?<![\w-])(?:--([a-z-]+)|-m\b)")
 VERBATIM = {"autocapitalize": "none", "spellcheck": "false"}

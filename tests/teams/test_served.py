@@ -62,7 +62,7 @@ def test_two_served_stages_each_see_only_their_own_folder(serving, audit, crew, 
 
 def test_the_protocol_and_the_cap_over_all_turns(serving, crew, repo, endpoint):
     crew.turns = {"programmer": [use("write_file", path="new.txt", content="hi\n")]}
-    with serving("programmer", repo, "--max-tokens", "16000", "--max-output-tokens", "200") as url:
+    with serving("programmer", repo, "--max-tokens", "8000", "--max-output-tokens", "200") as url:
         assert httpx.get(f"{url}/health", trust_env=False).json() == {"status": "ok"}
         assert chat(url, token="wrong", prompt="Hi").status_code == 401
         assert chat(url, prompt=" ").status_code == 400
@@ -79,7 +79,7 @@ def test_the_protocol_and_the_cap_over_all_turns(serving, crew, repo, endpoint):
         with ThreadPoolExecutor(4) as threads:
             answers = list(threads.map(lambda n: chat(url, prompt="More").json(), range(12)))
         assert answers[-1]["status"] == "error"
-        assert endpoint.input_tokens + endpoint.output_tokens <= 16_000
+        assert endpoint.input_tokens + endpoint.output_tokens <= 8000
 
 
 @pytest.mark.parametrize(

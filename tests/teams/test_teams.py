@@ -115,7 +115,8 @@ def test_a_tool_set_to_ask_shows_its_diff_and_waits_without_a_worker(audit, crew
     crew.turns = {"careful": [MEND, use("write_file", path="x", content="y")]}
     run = audit(agent="careful", task="Mend it.")
     assert (run.status, run.is_owned, changed_files(run)) == ("waiting", False, {})
-    assert "+    return int(request.query)" in (question := run.questions.get()).text
+    question = run.questions.get()
+    assert "+    return int(request.query)" in question.text
     questions.answer(question, "ada", "", approves=True)
     with pytest.raises(InputError, match="already answered"):
         questions.answer(question, "max", "", approves=False)
