@@ -10,6 +10,7 @@ from django.db.models import Max, Q, QuerySet
 
 from runs.catalog.briefs import severity_rank
 from runs.models import Case, Run, Sighting, Source
+from runs.store.cases import VANISHED
 from runs.swarm.records import Verification
 
 # By the name of its field in `Row` and in the URL.
@@ -85,6 +86,7 @@ def listing(sightings: QuerySet[Sighting], query: Mapping[str, Any]) -> dict[str
         return rows if kept is None else [row for row in rows if row.id in kept]
 
     shown = sorted(narrowed(), key=ORDERS.get(query.get("sort", ""), ORDERS["severity"]))
+    shown.sort(key=lambda row: row.change in VANISHED)
     group = query.get("group") if query.get("group") in FACETS else ""
     if group:
         shown.sort(key=lambda row: _place_of(group, _group_of(row, group)))

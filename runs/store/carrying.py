@@ -7,7 +7,7 @@ from uuid import uuid4
 from runs.agent.cards import ModelCard
 from runs.catalog.briefs import Brief
 from runs.models import Finding, Read, Result, Run, Verdict
-from runs.options import RunOptions
+from runs.options import OFFLINE, RunOptions
 from runs.source.spans import Span, count_lines, intersect, merge
 from runs.source.workspace import Workspace
 from runs.store import cases
@@ -31,7 +31,13 @@ def previous_run(identity: str, brief: str, options: RunOptions) -> Run | None:
     earlier = earlier.exclude(status__in=[*Run.ACTIVE, Run.Status.FAILED])
     scope = {name: getattr(options, name) for name in SCOPE_OPTIONS}
     for pk, used in earlier.values_list("pk", "frozen_options").iterator():
-        if not used["diff"] and all(used[name] == value for name, value in scope.items()):
+        # Static analysis reads only Python, which is another scope.
+        is_alike = (used["provider"] == OFFLINE) == (options.provider == OFFLINE)
+        if (
+            is_alike
+            and not used["diff"]
+            and all(used[name] == value for name, value in scope.items())
+        ):
             return Run.objects.get(pk=pk)
     return None
 

@@ -87,7 +87,9 @@ tree.addEventListener("htmx:oobBeforeSwap", (event) => {
   if (added && document.getElementById(added.id)) event.preventDefault();
 });
 
-tree.addEventListener("htmx:oobAfterSwap", ({ detail: { target } }) => {
+// htmx fires this one on the socket's element, which is outside the tree.
+document.addEventListener("htmx:oobAfterSwap", ({ detail: { target } }) => {
+  if (!tree.contains(target)) return;
   if (target.ariaSelected) markStale("#inspector");
   if (target === tree && !tree.querySelector("[tabindex='0']")) makeTabStop(visibleNodes()[0]);
   const parent = target !== tree && target.matches("ul") && target.previousElementSibling;

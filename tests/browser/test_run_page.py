@@ -34,6 +34,7 @@ def test_agents_appear_without_a_reload_and_a_late_joiner_sees_the_same(page, ru
     expect(page.locator("#inspector")).to_contain_text("submit_results")
     expect(page.locator("#figures")).to_contain_text("2 confirmed")
 
+    expect(tree.locator(".node").first).to_have_attribute("aria-expanded", "true")
     grown = tree.inner_text()
     page.reload()
     assert tree.inner_text() == grown
