@@ -35,7 +35,8 @@ class Spend:
         return cls(tokens, cost if priced else None)
 
 
-@dataclass
+# A row that changes is loaded anew, so its identity can key a cache.
+@dataclass(eq=False)
 class AgentRow:
     id: UUID
     number: int
@@ -74,7 +75,7 @@ class AgentRow:
         return ("working" if self.tool_states else "queued"), ""
 
 
-@dataclass
+@dataclass(eq=False)
 class FindingRow:
     id: UUID
     number: int

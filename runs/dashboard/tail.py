@@ -14,7 +14,7 @@ from runs.models import Run
 
 logger = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.03
 # Time passes and leases lapse without any event.
 REDRAW_SECONDS = 1.0
 RETRY_SECONDS = 2.0

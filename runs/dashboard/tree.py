@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -23,6 +24,10 @@ GROUP_STATES = (*RUNNING, "waiting", "queued", "stopped", *FAILED, "done", "supe
 # A node with more children than this folds into its counts.
 FOLDS_PAST = {"wave": 40, "persona": 8, "sweep": 12, "carried": 12, WORKER: 8}
 OTHERS_FOLD_PAST = 100
+CACHED_FACES = 20_000
+
+# The tree is grown again at every change, and spelling out ids was a good part of that.
+_text = lru_cache(CACHED_FACES)(str)
 
 
 class Face(NamedTuple):
@@ -66,19 +71,22 @@ class Node:
 def grow(rows: Rows, driven: bool) -> Node:
     """Children are in the order of their making, so a new one is always last."""
     nodes: dict[str, Node] = {}
+    innermost: dict[object, str] = {}
     for agent in sorted(rows.agents.values(), key=lambda agent: agent.number):
-        parent = str(agent.finding_id or agent.parent_id or ROOT)
+        parent = _text(agent.finding_id or agent.parent_id or ROOT)
         if agent.role == WORKER and agent.wave:
-            for group in _groups_of(agent, parent):
-                parent = nodes.setdefault(group.id, group).id
-        id = str(agent.id)
+            if (place := (parent, agent.wave, agent.sweep, agent.name)) not in innermost:
+                for group in _groups_of(agent, parent):
+                    innermost[place] = nodes.setdefault(group.id, group).id
+            parent = innermost[place]
+        id = _text(agent.id)
         nodes[id] = Node(id, parent, agent.number, agent.role, _agent_face(agent, driven), agent)
     for finding in rows.findings.values():
         finder = finding.finders[0] if finding.finders else None
         if finder is None:
             face = Face("Carried from the previous run")
             nodes.setdefault(CARRIED, Node(CARRIED, ROOT, 0, CARRIED, face))
-        id, parent = str(finding.id), str(finder or CARRIED)
+        id, parent = _text(finding.id), _text(finder or CARRIED)
         nodes[id] = Node(id, parent, finding.number, "finding", _finding_face(finding), finding)
 
     children = defaultdict(list)
@@ -99,6 +107,7 @@ def _groups_of(worker: AgentRow, parent: str) -> list[Node]:
     return [wave, Node(id, wave.id, worker.number, "persona", Face(worker.name))]
 
 
+@lru_cache(CACHED_FACES)
 def _agent_face(agent: AgentRow, driven: bool) -> Face:
     state, why = agent.activity(driven)
     label, detail, vote = agent.name, "", ""
@@ -127,6 +136,7 @@ def _slice(spans: list[tuple[str, int, int]]) -> tuple[str, str]:
     return spans[0][0], f"{more}{lines:,} line{pluralize(lines)}"
 
 
+@lru_cache(CACHED_FACES)
 def _finding_face(finding: FindingRow) -> Face:
     place = f"{finding.path}:{finding.line}" if finding.path else ""
     finders = len(set(finding.finders))
@@ -148,7 +158,8 @@ def _assemble(node: Node, children: dict[str, list[Node]]) -> None:
     for child in node.children:
         _assemble(child, children)
     passes = node.face.passes.union(*(child.face.passes for child in node.children))
-    node.face = node.face._replace(passes=passes)
+    if passes != node.face.passes:
+        node.face = node.face._replace(passes=passes)
     if node.row is None:
         node.face = _group_face(node)
     elif node.kind == WORKER:
@@ -174,5 +185,5 @@ def _group_face(group: Node) -> Face:
 
 
 def _verifications(nodes: list[Node]) -> str:
-    counts = Counter(node.face.verification for node in nodes if node.kind == "finding")
-    return " · ".join(f"{count:,} {word}" for word, count in sorted(counts.items()))
+    words = [node.face.verification for node in nodes if node.kind == "finding"]
+    return " · ".join(f"{words.count(word):,} {word}" for word in sorted(set(words)))

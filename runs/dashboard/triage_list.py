@@ -1,17 +1,17 @@
 """The triage list: its rows, and filters that each count what choosing them would leave."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, NamedTuple
-from uuid import UUID
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, NullIf
 
 from runs.catalog.briefs import severity_rank
-from runs.models import Case, Run, Sighting, Source
+from runs.models import Run, Sighting, Source
 from runs.store.cases import VANISHED
-from runs.swarm.records import Verification
 
 # By the name of its field in `Row` and in the URL.
 FACETS = {
@@ -45,12 +45,12 @@ class Row(NamedTuple):
     change: str
     kind: str
     folder: str
-    persona: frozenset[str]
+    persona: list[str]
     assignee: str
 
     @property
     def is_refuted(self) -> bool:
-        return self.verification == Verification.REFUTED and self.state != Case.State.CONFIRMED
+        return self.verification == "refuted" and self.state != "confirmed"
 
 
 @dataclass(frozen=True)
@@ -119,26 +119,22 @@ def _searched(sightings: QuerySet[Sighting], text: str) -> QuerySet[Sighting]:
 
 
 def _rows(sightings: QuerySet[Sighting]) -> list[Row]:
-    finders: dict[int | UUID, set[str]] = defaultdict(set)
-    for pk, finder in sightings.values_list("pk", "finding__results__finder"):
-        finders[pk].add(finder or "")
     columns = sightings.values_list(
-        *("pk", "case", "case__version", "case__title", "path", "line", "case__severity"),
-        *("finding__severity", "finding__verification", "case__state", "change", "case__kind"),
-        "case__assignee__username",
+        *("pk", "case", "case__version", "case__title", "path", "line"),
+        Coalesce(NullIf("case__severity", Value("")), "finding__severity", Value("")),
+        Coalesce("finding__verification", Value("")),
+        *("case__state", "change", "case__kind"),
+        Coalesce("case__assignee__username", Value("")),
+        "finding__results__finder",
     )
-    return [
-        Row(
-            *(pk, case, version, title, path, line, override or severity or ""),
-            *(verification or "", state, change, kind.upper(), path[: path.rfind("/") + 1]),
-            frozenset(finders[pk]),
-            assignee or "",
-        )
-        for (
-            pk, case, version, title, path, line, override,
-            severity, verification, state, change, kind, assignee,
-        ) in columns
-    ]  # fmt: skip
+    rows: dict[int, Row] = {}
+    for *values, kind, assignee, finder in columns:
+        pk, path = values[0], values[4]
+        if pk not in rows:
+            rows[pk] = Row._make([*values, kind.upper(), path[: path.rfind("/") + 1], [], assignee])
+        if finder and finder not in rows[pk].persona:
+            rows[pk].persona.append(finder)
+    return list(rows.values())
 
 
 def _passing(rows: list[Row], name: str, value: str) -> set[int]:
@@ -151,7 +147,7 @@ def _counts(rows: list[Row], name: str) -> list[tuple[str, int]]:
     if name == "persona":
         counts = Counter(persona for row in rows for persona in row.persona)
     else:
-        counts = Counter(getattr(row, name) for row in rows)
+        counts = Counter(map(attrgetter(name), rows))
     del counts[""]
     return sorted(counts.most_common(MAX_CHOICES), key=lambda pair: _place_of(name, pair[0]))
 

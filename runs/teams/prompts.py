@@ -13,8 +13,8 @@ CONSULTATION = """\
 An agent that you delegated to has a question. Answer briefly and decisively, from your own task."""
 
 MEMORY = """\
-You keep a team's notes from run to run. Rewrite them to take in this run. Keep what \
-will help next time: decisions, conventions, where things are, and mistakes that a reviewer caught. \
+You keep a team's notes from run to run. Rewrite them to take in this run. Keep what will help \
+next time: decisions, conventions, where things are, and mistakes that a reviewer caught. \
 Drop what is outdated. Reply with the notes alone, in under 400 words."""
 
 NOBODY_TO_ASK = "Denied: there is no person to ask in this run. Go on without it, and say so."

@@ -1,5 +1,6 @@
 """The `swarmweb` command. Each command imports Django only when it runs, so --help is instant."""
 
+import gc
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
@@ -67,6 +68,8 @@ def _global_options(
 
 
 def main() -> None:
+    # By default the collector runs so often that it takes a fifth of the time to start.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="swarmweb")
     except InputError as error:

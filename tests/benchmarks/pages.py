@@ -1,8 +1,10 @@
 """The run page with 1,000 agents, and triage with 10,000 cases: python -m tests.benchmarks.pages"""
 
 import os
+import random
 import shutil
 import time
+from dataclasses import replace
 from statistics import median, quantiles
 from uuid import uuid4
 
@@ -12,7 +14,6 @@ from playwright.sync_api import sync_playwright
 from tests.benchmarks.scratch import make_source, queue, scratch, status_of
 from tests.support.browser import BROWSERS
 from tests.support.endpoint import ScriptedEndpoint
-from tests.support.server import wait_until
 
 VIEWERS = 5
 CASES = 10_000
@@ -36,29 +37,49 @@ def seconds(action):
     return median(once() for _ in range(5))
 
 
+def commit_times(run):
+    """When each agent's end was committed, taken as the last look that did not show it."""
+    times, last_look, seq = {}, time.time(), run.events.count()
+    while True:
+        this_look, status = time.time(), status_of(run)
+        subjects = run.events.filter(
+            seq__gt=seq, seq__lte=run.last_seq, subject__startswith="agent"
+        )
+        if run.last_seq > seq:
+            ids = [subject[6:] for subject in subjects.values_list("subject", flat=True)]
+            for pk in run.agents.filter(pk__in=ids, state="done").values_list("pk", flat=True):
+                times.setdefault(str(pk), last_look)
+        if status == "complete":
+            return times
+        seq, last_look = run.last_seq, this_look
+        time.sleep(0.01)
+
+
 def watch_a_run(folder, site, context):
     from tests.support.swarm import SwarmModel
 
     source = make_source(folder / "source", files=500, lines=20, flaws=520)
     model = SwarmModel()
-    model.tasks, model.delay = [f"Read part{n}/" for n in range(16)], 2
-    with ScriptedEndpoint(model) as endpoint:
+    model.tasks, dice = [f"Read part{n}/" for n in range(16)], random.Random(0)
+    with ScriptedEndpoint(
+        lambda prompt: replace(model(prompt), delay=dice.uniform(1, 3))
+    ) as endpoint:
         run = queue(source, endpoint, slice_tokens=450, max_concurrent=16)
         pages = [context.new_page() for _ in range(VIEWERS)]
         for page in pages:
             page.goto(site.url + run.get_absolute_url())
             page.evaluate(WATCH)
-        watched_from = time.time()
-        wait_until(lambda: time.sleep(1) or status_of(run) == "complete", 900)
-    ended = {str(pk): at.timestamp() for pk, at in run.agents.values_list("pk", "finished_at")}
+        ended = commit_times(run)
     delays = [
         at - 1000 * ended[agent]
         for page in pages
         for agent, at in page.evaluate("seen").items()
-        if ended[agent] > watched_from
+        if agent in ended
     ]
-    print(f"{len(ended):8}  agents, {VIEWERS} viewers, {len(delays):,} endings seen")
-    print(f"{quantiles(delays, n=20)[-1]:8.0f}  ms from an agent's end to the screen, p95")
+    print(f"{run.agents.count():8}  agents, {VIEWERS} viewers, {len(delays):,} endings seen")
+    print(
+        f"{quantiles(delays, n=20)[-1]:8.0f}  ms from the commit of an agent's end to the screen, p95"
+    )
     print(f"{1000 * seconds(pages[0].reload):8.0f}  ms to open the run page")
     return run
 

@@ -47,5 +47,5 @@ def queue(source, endpoint, **options):
 
 
 def status_of(run):
-    run.refresh_from_db()
+    run.refresh_from_db(fields=["status", "last_seq"])
     return run.status
