@@ -1,5 +1,6 @@
 """What a run's page should show now, and the fragments that bring a page up to it."""
 
+import time
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -10,8 +11,11 @@ from runs.agent.records import AgentState
 from runs.dashboard import fragments
 from runs.dashboard.header import is_driven, render_parts
 from runs.dashboard.rows import AgentRow, Rows
-from runs.dashboard.tree import Node, grow
+from runs.dashboard.tree import Node, Tree
 from runs.models import Event, Run
+
+# Figures that changed more often could not be read.
+HEADER_SECONDS = 0.5
 
 
 @dataclass
@@ -28,8 +32,10 @@ class Mirror:
         self.run = Run.objects.get(pk=run_id)
         self.driven = is_driven(self.run)
         self.rows = Rows(run_id)
-        self.nodes = self._grow()
+        self.tree = Tree()
+        self.tree.take_in(self.rows.all(), self.driven)
         self.parts = render_parts(self.run, self.rows)
+        self._parts_drawn = 0.0
 
     def is_behind(self) -> bool:
         current = Run.objects.filter(pk=self.run.pk, last_seq=self.run.last_seq)
@@ -39,34 +45,32 @@ class Mirror:
         """Catch up with the database. Raises Run.DoesNotExist once the run is deleted."""
         changes, run = Changes(), Run.objects.get(pk=self.run.pk)
         changed = self._subjects(self.run.last_seq, run.last_seq)
-        if changed:
-            self.rows.load(changed)
-        was_driven, self.driven, self.run = self.driven, is_driven(run), run
-        if changed or self.driven != was_driven:
-            before, self.nodes = self.nodes, self._grow()
-            for id, node in self.nodes.items():
-                if id not in before:
-                    changes.tree.append(fragments.insertion(node, run.pk))
-                elif node.face != before[id].face or (node.row and node.row.id in changed):
-                    changes.tree.append(fragments.update(node))
-        before_parts, self.parts = self.parts, render_parts(run, self.rows)
-        changes.parts = {
-            name: _part(name, html)
-            for name, html in self.parts.items()
-            if html != before_parts[name]
-        }
+        rows = self.rows.load(changed) if changed else []
+        if self.driven != is_driven(run):
+            rows = self.rows.all()
+        is_urgent = (run.status, run.desired) != (self.run.status, self.run.desired)
+        self.run, self.driven = run, is_driven(run)
+        new, redrawn = self.tree.take_in(rows, self.driven)
+        changes.tree += [fragments.insertion(node, run.pk) for node in new]
+        changes.tree += map(fragments.update, redrawn)
+        if is_urgent or time.monotonic() - self._parts_drawn > HEADER_SECONDS:
+            before, self.parts = self.parts, render_parts(run, self.rows)
+            self._parts_drawn = time.monotonic()
+            changes.parts = {
+                n: _part(n, html) for n, html in self.parts.items() if html != before[n]
+            }
         return changes
 
     def since(self, seq: int, was_driven: bool) -> Changes:
         """All that a page may have missed, which was last right at this point."""
         stale = {str(id) for id in self._subjects(seq, self.run.last_seq)}
         if was_driven != self.driven:
-            stale |= {id for id, node in self.nodes.items() if _is_open(node)}
-        for id, node in reversed(self.nodes.items()):
+            stale |= {id for id, node in self.tree.nodes.items() if _is_open(node)}
+        for id, node in reversed(self.tree.nodes.items()):
             if id in stale:
                 stale.add(node.parent)
         changes = Changes({name: _part(name, html) for name, html in self.parts.items()})
-        for id, node in self.nodes.items():
+        for id, node in self.tree.nodes.items():
             if id in stale:
                 changes.tree += [fragments.insertion(node, self.run.pk), fragments.update(node)]
         return changes
@@ -77,9 +81,6 @@ class Mirror:
             self.run.last_seq,
             int(self.driven),
         )
-
-    def _grow(self) -> dict[str, Node]:
-        return {node.id: node for node in grow(self.rows, self.driven).below()}
 
     def _subjects(self, after: int, until: int) -> set[UUID]:
         events = Event.objects.filter(run_id=self.run.pk, seq__gt=after, seq__lte=until)

@@ -35,8 +35,7 @@ class Spend:
         return cls(tokens, cost if priced else None)
 
 
-# A row that changes is loaded anew, so its identity can key a cache.
-@dataclass(eq=False)
+@dataclass
 class AgentRow:
     id: UUID
     number: int
@@ -75,7 +74,7 @@ class AgentRow:
         return ("working" if self.tool_states else "queued"), ""
 
 
-@dataclass(eq=False)
+@dataclass
 class FindingRow:
     id: UUID
     number: int
@@ -89,6 +88,9 @@ class FindingRow:
     finders: list[UUID | None] = field(default_factory=list)
 
 
+Row = AgentRow | FindingRow
+
+
 class Rows:
     def __init__(self, run_id: int) -> None:
         self.run_id = run_id
@@ -96,7 +98,10 @@ class Rows:
         self.findings: dict[UUID, FindingRow] = {}
         self.load()
 
-    def load(self, changed: Collection[UUID] | None = None) -> None:
+    def all(self) -> list[Row]:
+        return [*self.agents.values(), *self.findings.values()]
+
+    def load(self, changed: Collection[UUID] | None = None) -> list[Row]:
         """Read every row, or only the agents and findings with these ids."""
 
         def among(column: str) -> Q:
@@ -104,8 +109,11 @@ class Rows:
                 return Q(run_id=self.run_id)
             return Q(**{f"{column}__in": changed})
 
-        self.agents |= _agents(among("id"), among("agent_id"))
-        self.findings |= _findings(among("id"), among("finding_id"))
+        agents = _agents(among("id"), among("agent_id"))
+        findings = _findings(among("id"), among("finding_id"))
+        self.agents |= agents
+        self.findings |= findings
+        return [*agents.values(), *findings.values()]
 
 
 def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:

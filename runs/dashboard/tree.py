@@ -1,15 +1,15 @@
 """Arranges a run's rows as the tree that its page draws."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from hashlib import sha256
+from itertools import islice
 from typing import NamedTuple
 
 from django.template.defaultfilters import pluralize
 
-from runs.dashboard.rows import AgentRow, FindingRow, Rows, Spend
+from runs.dashboard.rows import AgentRow, FindingRow, Row, Spend
 from runs.swarm.coverage import WORKER
 from runs.teams.members import MEMBER
 from runs.teams.remote import REMOTE
@@ -17,6 +17,7 @@ from runs.teams.stages import VERDICT
 
 ROOT = "root"
 CARRIED = "carried"
+CARRIED_LABEL = "Carried from the previous run"
 RUNNING = ("calling", "retrying", "working")
 FAILED = ("failed", "refused")
 # A group shows the first of these states that any of its workers is in.
@@ -24,10 +25,6 @@ GROUP_STATES = (*RUNNING, "waiting", "queued", "stopped", *FAILED, "done", "supe
 # A node with more children than this folds into its counts.
 FOLDS_PAST = {"wave": 40, "persona": 8, "sweep": 12, "carried": 12, WORKER: 8}
 OTHERS_FOLD_PAST = 100
-CACHED_FACES = 20_000
-
-# The tree is grown again at every change, and spelling out ids was a good part of that.
-_text = lru_cache(CACHED_FACES)(str)
 
 
 class Face(NamedTuple):
@@ -50,11 +47,10 @@ class Face(NamedTuple):
 class Node:
     id: str
     parent: str
-    number: int
     # An agent's role, "finding", or a kind of group.
     kind: str
     face: Face
-    row: AgentRow | FindingRow | None = None
+    row: Row | None = None
     children: list["Node"] = field(default_factory=list)
 
     @property
@@ -68,46 +64,82 @@ class Node:
             yield from child.below()
 
 
-def grow(rows: Rows, driven: bool) -> Node:
-    """Children are in the order of their making, so a new one is always last."""
-    nodes: dict[str, Node] = {}
-    innermost: dict[object, str] = {}
-    for agent in sorted(rows.agents.values(), key=lambda agent: agent.number):
-        parent = _text(agent.finding_id or agent.parent_id or ROOT)
-        if agent.role == WORKER and agent.wave:
-            if (place := (parent, agent.wave, agent.sweep, agent.name)) not in innermost:
-                for group in _groups_of(agent, parent):
-                    innermost[place] = nodes.setdefault(group.id, group).id
-            parent = innermost[place]
-        id = _text(agent.id)
-        nodes[id] = Node(id, parent, agent.number, agent.role, _agent_face(agent, driven), agent)
-    for finding in rows.findings.values():
-        finder = finding.finders[0] if finding.finders else None
-        if finder is None:
-            face = Face("Carried from the previous run")
-            nodes.setdefault(CARRIED, Node(CARRIED, ROOT, 0, CARRIED, face))
-        id, parent = _text(finding.id), _text(finder or CARRIED)
-        nodes[id] = Node(id, parent, finding.number, "finding", _finding_face(finding), finding)
+class Tree:
+    """Grows with the run. A change costs only the rows from it up to the root."""
 
-    children = defaultdict(list)
-    for node in sorted(nodes.values(), key=lambda node: node.number):
-        children[node.parent].append(node)
-    root = Node(ROOT, "", 0, ROOT, Face(""))
-    _assemble(root, children)
-    return root
+    def __init__(self) -> None:
+        self.root = Node(ROOT, "", ROOT, Face(""))
+        # Parents come before their children, and siblings in the order of their making.
+        self.nodes: dict[str, Node] = {}
+
+    def take_in(self, rows: Iterable[Row], driven: bool) -> tuple[list[Node], list[Node]]:
+        """Returns the nodes that are new, and the older ones that must be drawn again."""
+        known = len(self.nodes)
+        touched = {node.id: node for row in sorted(rows, key=_number) if (node := self._place(row))}
+        stale: dict[str, tuple[int, Node]] = {}
+        for node in touched.values():
+            stale |= {above.id: (depth, above) for depth, above in enumerate(self._path_to(node))}
+        redrawn = []
+        for _, node in sorted(stale.values(), key=lambda pair: -pair[0]):
+            before, node.face = node.face, _face(node, driven)
+            if node.face != before or node.id in touched:
+                redrawn.append(node)
+        new = dict(islice(self.nodes.items(), known, None))
+        return list(new.values()), [node for node in redrawn if node.id not in new]
+
+    def _place(self, row: Row) -> Node | None:
+        if isinstance(row, AgentRow):
+            parent, kind = str(row.finding_id or row.parent_id or ROOT), row.role
+            groups = _groups_of(row, parent) if kind == WORKER and row.wave else []
+        else:
+            finder, kind = row.finders[0] if row.finders else None, "finding"
+            parent = str(finder or ROOT)
+            groups = [] if finder else [Node(CARRIED, ROOT, CARRIED, Face(CARRIED_LABEL))]
+        if parent != ROOT and parent not in self.nodes:
+            # Committed between two of our queries. Its event is still to come.
+            return None
+        for group in groups:
+            parent = self._add(group).id
+        node = self._add(Node(str(row.id), parent, kind, Face("")))
+        node.row = row
+        return node
+
+    def _add(self, node: Node) -> Node:
+        if node.id not in self.nodes:
+            self.nodes[node.id] = node
+            self.nodes.get(node.parent, self.root).children.append(node)
+        return self.nodes[node.id]
+
+    def _path_to(self, node: Node) -> list[Node]:
+        parent = self.nodes.get(node.parent)
+        return [*self._path_to(parent), node] if parent else [node]
+
+
+def _number(row: Row) -> int:
+    return row.number
+
+
+def _face(node: Node, driven: bool) -> Face:
+    """It speaks for what lies below it too, since that may be folded away."""
+    if node.row is None:
+        face = _group_face(node)
+    elif isinstance(node.row, FindingRow):
+        face = _finding_face(node.row)
+    else:
+        face = _agent_face(node.row, driven)._replace(counts=_verifications(node.children))
+    return face._replace(passes=face.passes.union(*(c.face.passes for c in node.children)))
 
 
 def _groups_of(worker: AgentRow, parent: str) -> list[Node]:
     kind = "sweep" if worker.sweep else "wave"
     face = Face(f"Wave {worker.wave}", detail=worker.name if worker.sweep else "")
-    wave = Node(f"{kind}-{worker.wave}-{parent}", parent, worker.number, kind, face)
+    wave = Node(f"{kind}-{worker.wave}-{parent}", parent, kind, face)
     if worker.sweep:
         return [wave]
     id = f"{wave.id}-{sha256(worker.name.encode()).hexdigest()[:12]}"
-    return [wave, Node(id, wave.id, worker.number, "persona", Face(worker.name))]
+    return [wave, Node(id, wave.id, "persona", Face(worker.name))]
 
 
-@lru_cache(CACHED_FACES)
 def _agent_face(agent: AgentRow, driven: bool) -> Face:
     state, why = agent.activity(driven)
     label, detail, vote = agent.name, "", ""
@@ -136,7 +168,6 @@ def _slice(spans: list[tuple[str, int, int]]) -> tuple[str, str]:
     return spans[0][0], f"{more}{lines:,} line{pluralize(lines)}"
 
 
-@lru_cache(CACHED_FACES)
 def _finding_face(finding: FindingRow) -> Face:
     place = f"{finding.path}:{finding.line}" if finding.path else ""
     finders = len(set(finding.finders))
@@ -148,22 +179,6 @@ def _finding_face(finding: FindingRow) -> Face:
         counts=f"{finders} finders" if finders > 1 else "",
         passes=frozenset({"findings"}),
     )
-
-
-def _assemble(node: Node, children: dict[str, list[Node]]) -> None:
-    """Attach what lies below a node, and let its face speak for it when it is folded."""
-    node.children = children.get(node.id, [])
-    if not node.children:
-        return
-    for child in node.children:
-        _assemble(child, children)
-    passes = node.face.passes.union(*(child.face.passes for child in node.children))
-    if passes != node.face.passes:
-        node.face = node.face._replace(passes=passes)
-    if node.row is None:
-        node.face = _group_face(node)
-    elif node.kind == WORKER:
-        node.face = node.face._replace(counts=_verifications(node.children))
 
 
 def _group_face(group: Node) -> Face:
@@ -178,6 +193,7 @@ def _group_face(group: Node) -> Face:
     counts += [f"{count:,} {word}" for word, count in tallies.items() if count]
     state = next((state for state in GROUP_STATES if states[state]), "")
     return group.face._replace(
+        passes=frozenset(),
         state="running" if state in RUNNING else state,
         counts=" · ".join(filter(None, [*counts, _verifications(below)])),
         spend=Spend.total(node.face.spend for node in below if node.row),

@@ -12,7 +12,6 @@ from runs.dashboard import fragments, transcript
 from runs.dashboard.costs import table
 from runs.dashboard.mirror import Mirror
 from runs.dashboard.timeline import timeline
-from runs.dashboard.tree import ROOT
 from runs.exports.outputs import outputs, report_of
 from runs.models import Agent
 from runs.store.figures import figures, steps
@@ -37,8 +36,9 @@ def inspector(request: Request, pk: int, agent_id: UUID) -> HttpResponse:
 
 def _tree_page(request: Request, pk: int, context: dict[str, Any]) -> HttpResponse:
     mirror = Mirror(pk)
-    top = [node for node in mirror.nodes.values() if node.parent == ROOT]
-    page = page_context(mirror, "tree") | {"branches": fragments.branches(top, pk)}
+    page = page_context(mirror, "tree") | {
+        "branches": fragments.branches(mirror.tree.root.children, pk)
+    }
     return render(request, "runs/tree.html", page | context)
 
 

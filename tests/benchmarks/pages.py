@@ -52,7 +52,7 @@ def commit_times(run):
         if status == "complete":
             return times
         seq, last_look = run.last_seq, this_look
-        time.sleep(0.01)
+        time.sleep(0.02)
 
 
 def watch_a_run(folder, site, context):
@@ -65,7 +65,9 @@ def watch_a_run(folder, site, context):
         lambda prompt: replace(model(prompt), delay=dice.uniform(1, 3))
     ) as endpoint:
         run = queue(source, endpoint, slice_tokens=450, max_concurrent=16)
-        pages = [context.new_page() for _ in range(VIEWERS)]
+        # A window each: a tab behind another is given a frame only once a second.
+        signed_in = context.storage_state()
+        pages = [context.browser.new_page(storage_state=signed_in) for _ in range(VIEWERS)]
         for page in pages:
             page.goto(site.url + run.get_absolute_url())
             page.evaluate(WATCH)
@@ -77,10 +79,10 @@ def watch_a_run(folder, site, context):
         if agent in ended
     ]
     print(f"{run.agents.count():8}  agents, {VIEWERS} viewers, {len(delays):,} endings seen")
-    print(
-        f"{quantiles(delays, n=20)[-1]:8.0f}  ms from the commit of an agent's end to the screen, p95"
-    )
+    print(f"{quantiles(delays, n=20)[-1]:8.0f}  ms from commit to screen, p95")
     print(f"{1000 * seconds(pages[0].reload):8.0f}  ms to open the run page")
+    for page in pages:
+        page.close()
     return run
 
 
