@@ -44,4 +44,9 @@ def origin(name: str) -> str:
 
 def postgresql(name: str) -> dict[str, Any]:
     value = url(name, "postgresql", "postgres")
-    return dict(environ.Env.db_url_config(value)) if value else {}
+    if not value:
+        return {}
+    database = dict(environ.Env.db_url_config(value))
+    # A process frozen inside a transaction would hold its run's row, and nobody could take over.
+    own = {"options": "-c idle_in_transaction_session_timeout=120s"}
+    return database | {"OPTIONS": own | database.get("OPTIONS", {})}
