@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     StringConstraints,
@@ -21,6 +22,10 @@ MAX_STAGES = 30
 PERSONA = "persona"
 
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w .-]{0,63}$")]
+
+
+def _keyword(given: object) -> str:
+    return str(given).strip().lower()
 
 
 class Entry(BaseModel):
@@ -51,7 +56,7 @@ class AgentType(Entry):
     @field_validator("tool_permission", "grant_permission")
     @classmethod
     def _check_levels(cls, given: dict[str, Any]) -> dict[str, Any]:
-        levels = {c: str(given[c]).strip().lower() for c in CATEGORIES if given.get(c) is not None}
+        levels = {c: _keyword(given[c]) for c in CATEGORIES if given.get(c) is not None}
         for category, level in levels.items():
             if level not in STRICTEST_FIRST:
                 raise ValueError(f"{category} is {level!r}: give allow, ask or deny")
@@ -85,7 +90,7 @@ class Stage(Entry):
     type: Name
     task_hint: Prose = ""
     handoff_note: Prose = ""
-    mode: Literal["", "build", "plan"] = ""
+    mode: Annotated[Literal["", "build", "plan"], BeforeValidator(_keyword)] = ""
 
     @model_validator(mode="before")
     @classmethod

@@ -15,7 +15,8 @@ from runs.source.paths import tidy
 from runs.text import decode
 
 MAX_LABELS_BYTES = 20_000_000
-COLUMNS = "file, line (12 or 12-20), and optionally end_line, cwe and real"
+COLUMNS = "file, line (12 or 12-20), real (yes or no), and optionally cwe"
+HEADING = re.compile(r"(?im)^(?=.*\b(file|path)\b)(?=.*line\b).*[,;\t|].*")
 
 
 class Label(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True):
@@ -23,7 +24,7 @@ class Label(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True):
     line: int = Field(ge=1, validation_alias=AliasChoices("line", "start_line"))
     end_line: int = 0
     cwe: str = ""
-    real: bool = Field(True, validation_alias=AliasChoices("real", "is_real"))
+    real: bool = Field(validation_alias=AliasChoices("real", "is_real"))
 
     @model_validator(mode="before")
     @classmethod
@@ -82,10 +83,12 @@ def labels_from_triage(run: Run) -> list[Label]:
 def _rows(text: str) -> Any:
     if text.lstrip().startswith(("[", "{")):
         return json.loads(text)
-    heading = text.lstrip().partition("\n")[0]
-    # Spreadsheets save with semicolons where the comma is the decimal mark.
-    delimiter = max(",;\t", key=heading.count)
-    rows = csv.DictReader(io.StringIO(text.lstrip(), newline=""), delimiter=delimiter, strict=True)
+    # A spreadsheet may have a title above its table, and semicolons where commas are decimal marks.
+    if not (heading := HEADING.search(text)):
+        raise ValueError("no row names the columns")
+    delimiter = max(",;	|", key=heading[0].count)
+    table = io.StringIO(text[heading.start() :], newline="")
+    rows = csv.DictReader(table, delimiter=delimiter, strict=True)
     return [row for row in rows if any(str(cell or "").strip() for cell in row.values())]
 
 

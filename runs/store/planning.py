@@ -10,6 +10,7 @@ from runs.errors import InputError
 from runs.models import Run, Source
 from runs.options import OFFLINE, RunOptions
 from runs.source.changes import diff_scope
+from runs.source.dependencies import UNPARSED
 from runs.source.dependencies.scope import dependency_scope
 from runs.source.scope import Scope, choose_scope
 from runs.source.spans import Span, count_lines, intersect, subtract
@@ -79,6 +80,8 @@ def make_plan(options: RunOptions, material: Material) -> Plan:
     if not brief:
         return _team_plan(options, material, source, cards[MAIN])
     scope, notices = _scope(options, brief, material), _about_tools(options, brief)
+    unparsed = [path for path, why in scope.left_out.items() if why.startswith(UNPARSED)]
+    notices += [f"{path} {scope.left_out[path]}" for path in unparsed]
     if options.provider == OFFLINE:
         options = options.model_copy(update={"verify": False})
         scope = python_only(scope, material.workspace)

@@ -43,12 +43,16 @@ def test_the_sources_own_triage_serves_as_labels(audit):
 
 def test_labels_as_a_spreadsheet_saves_them_read_the_same(tmp_path):
     (tmp_path / "clean").write_text(LABELS)
-    saved = LABELS.replace("file,", "File ,").replace(",", ";").replace("\n", "\r\n") + ";;;\r\n"
+    saved = (
+        "sep=;\r\nKnown flaws;;;\r\n"
+        + LABELS.replace("file,", "File ,").replace(",", ";").replace("\n", "\r\n")
+        + ";;;\r\n"
+    )
     (tmp_path / "saved").write_bytes(saved.encode("utf-8-sig"))
     assert read_labels(tmp_path / "saved") == read_labels(tmp_path / "clean")
 
 
 def test_a_bad_label_is_named(tmp_path):
-    (tmp_path / "labels").write_text('[{"file": "a", "line": 1}, {"file": "a"}]')
+    (tmp_path / "labels").write_text('[{"file": "a", "line": 1, "real": true}, {"file": "a"}]')
     with pytest.raises(InputError, match="label 2: line"):
         read_labels(tmp_path / "labels")

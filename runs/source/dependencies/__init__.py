@@ -12,6 +12,7 @@ from runs.source.dependencies.mention import Mention, Reader
 from runs.source.spans import Span
 from runs.source.workspace import Workspace
 
+UNPARSED = "cannot be parsed"
 # By file name: the ecosystem as OSV spells it, and the reader.
 READERS: dict[str, tuple[str, Reader]] = {
     "*requirements*.txt": ("PyPI", manifests.requirements),
@@ -59,7 +60,7 @@ def read_dependencies(
         try:
             mentions = list(read(workspace.lines(path)))
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
-            barren[path] = f"cannot be parsed: {str(error)[:100]}"
+            barren[path] = f"{UNPARSED}: {str(error)[:100]}"
             continue
         if not mentions:
             barren[path] = "declares no dependency"
