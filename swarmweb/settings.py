@@ -85,7 +85,7 @@ DATABASES: dict[str, dict[str, Any]] = {"default": environment.postgresql("DATAB
 # Broker. A message is only a wake-up: the lease in the database decides who drives a run.
 
 REDIS_URL = environment.url("REDIS_URL", "redis", "rediss")
-CELERY_BROKER_URL = REDIS_URL or "filesystem://"
+CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "max_retries": 0}

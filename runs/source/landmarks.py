@@ -17,6 +17,8 @@ Key = TypeVar("Key", bound=Hashable)
 CONTEXT = 8
 # The share of its context that a line must keep, when its file and text alone do not tell.
 LEAST_LIKENESS = 0.5
+# With more than this, the same text in another file may be the line, so it is not called gone.
+FAINT_LIKENESS = 0.1
 
 
 class Place(NamedTuple):
@@ -76,8 +78,11 @@ class Survey:
         for key in strays.keys() - located.places.keys():
             mark, kind = wanted[key]
             has_moved = mark.path not in self.workspace
-            candidates = anywhere[key] if has_moved else at_home[key]
-            if any((place, kind) not in taken for place, _ in candidates):
+            if any(
+                has_moved or there.path == mark.path or _likeness(mark, there) > FAINT_LIKENESS
+                for place, there in anywhere[key]
+                if (place, kind) not in taken
+            ):
                 located.lost.add(key)
         return located
 

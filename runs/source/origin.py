@@ -32,11 +32,6 @@ class Checkout:
     in_git: bool = False
 
 
-def git_host(repo: str) -> str:
-    """The host that cloning would contact, or "" for a repository on this machine."""
-    return parse_remote(repo).host
-
-
 @contextmanager
 def open_origin(origin: Origin, history: bool = False) -> Iterator[Checkout]:
     """A folder to read. A clone has one commit unless `history` is set, and is removed after."""

@@ -48,7 +48,7 @@ def soak(folder, site, kills):
     answered = Call.objects.filter(state="answered")
     lost = Call.objects.filter(state="lost").count()
     assert {status_of(run) for run in runs} == {"complete"}
-    for run in runs:
+    for run in Run.objects.filter(pk__in=[run.pk for run in runs]):
         verdicts = Counter(run.findings.values_list("verification", flat=True))
         assert verdicts == {"confirmed": FLAWS // 2, "refuted": FLAWS // 2}, verdicts
         assert run.lines_read == run.lines_total

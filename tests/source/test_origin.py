@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from runs.errors import InputError
-from runs.source.origin import Origin, git_host, open_origin
+from runs.source.origin import Origin, open_origin
 from runs.source.remotes import parse_remote
 from runs.source.snapshot import read_folder
 from tests.support.repos import commit, git, make_repo, write_files
@@ -46,11 +46,16 @@ def github(upstream, tmp_path, monkeypatch):
 )
 def test_every_address_of_a_repository_has_one_identity(repo):
     assert parse_remote(repo).identity == "github.com/acme/shop"
-    assert git_host(repo) == "github.com"
+    assert parse_remote(repo).host == "github.com"
 
 
 def test_a_repository_on_this_machine_has_no_host():
-    assert git_host("/srv/shop") == git_host("file:///srv/shop") == git_host("./a/b") == ""
+    assert (
+        parse_remote("/srv/shop").host
+        == parse_remote("file:///srv/shop").host
+        == parse_remote("./a/b").host
+        == ""
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,7 +63,7 @@ def test_a_repository_on_this_machine_has_no_host():
 )
 def test_what_is_no_address_is_refused_without_repeating_it(repo):
     with pytest.raises(InputError, match="not a repository's address") as raised:
-        git_host(repo)
+        parse_remote(repo)
     assert repo not in str(raised.value)
 
 

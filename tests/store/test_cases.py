@@ -163,3 +163,11 @@ def test_a_baseline_gives_an_empty_home_the_teams_decisions(audit, repo, tmp_pat
     run = audit(baseline=str(baseline), fail_on="high")
     assert [item["file"] for item in failing(run)] == ["app/new.py"]
     assert case_in(run, VIEWS).state == "false_positive"
+
+
+def test_a_line_that_moved_to_another_file_is_not_fixed(audit, repo, model):
+    case = case_in(audit(), "jobs/queue.py")
+    moved = "def other():\n    result = eval(job.body)\n    log()\n    job.end()\n"
+    commit(repo, {"jobs/queue.py": "pass\n", "jobs/other.py": moved})
+    model.worker = lambda prompt: submit()
+    assert change_of(case, audit()) == "not_seen_again"
