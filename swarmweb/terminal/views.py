@@ -70,12 +70,14 @@ class Narrator:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.depths: dict[UUID | None, int] = {None: -1}
-        self.ended: set[UUID] = set()
+        # Those of an earlier sitting have been told of.
+        earlier = run.agents.filter(finished_at__lt=run.status_since)
+        self.ended = set(earlier.values_list("pk", flat=True))
 
     def catch_up(self) -> None:
         for agent in () if self.run.is_swarm else self.run.agents.exclude(pk__in=self.ended):
             if agent.pk not in self.depths:
-                self.depths[agent.pk] = self.depths[agent.parent_id] + 1
+                self.depths[agent.pk] = self.depths.get(agent.parent_id, 0) + 1
                 self._say(agent, f"started: {shorten(agent.spec['task'], SHOWN_CHARS)}")
             if agent.finished_at:
                 self.ended.add(agent.pk)
