@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 from contextlib import suppress
-from functools import cache
 
 COMMAND_SECONDS = 120
 MAX_OUTPUT_BYTES = 1_000_000
@@ -26,7 +25,6 @@ def _bubblewrap(*mounts: str) -> list[str]:
     ]
 
 
-@cache
 def why_no_sandbox() -> str:
     if not shutil.which("bwrap"):
         return "bubblewrap is not installed"

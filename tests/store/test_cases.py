@@ -81,7 +81,7 @@ def test_a_case_is_fixed_when_its_code_is_gone_and_regresses_when_it_returns(aud
 
 def test_code_that_was_not_read_again_is_not_fixed(audit, repo):
     case = case_in(audit(), VIEWS)
-    commit(repo, {VIEWS: b"\0 binary now"})
+    commit(repo, {VIEWS: bytes(range(32))})
     assert change_of(case, audit()) == "not_seen_again"
 
 

@@ -48,8 +48,6 @@ def test_time_and_output_have_limits(command, monkeypatch):
 
 def test_with_no_sandbox_the_tool_is_not_offered_and_the_run_says_why(audit, crew, monkeypatch):
     monkeypatch.setattr(sandbox.shutil, "which", lambda name: None)
-    sandbox.why_no_sandbox.cache_clear()
     run = audit(agent="programmer", task="Go.", allow=["bash"])
-    sandbox.why_no_sandbox.cache_clear()
     assert "run_command" not in crew.heard["programmer"][0].tools
     assert "bubblewrap is not installed" in run.notices[0]
