@@ -1,7 +1,5 @@
 """The Chat Completions wire format."""
 
-from dataclasses import asdict
-
 from runs.llm import complaints
 from runs.llm.decoding import as_count, as_object, as_objects, as_text, read_usage
 from runs.llm.messages import Json, Message, Reply, Request, Usage
@@ -15,7 +13,7 @@ CALL_FIELDS = {"id", "type", "function", "index"}
 
 
 def write(request: Request, preset: Preset) -> Json:
-    tools = [{"type": "function", "function": asdict(tool)} for tool in request.tools]
+    tools = [{"type": "function", "function": vars(tool)} for tool in request.tools]
     return {
         "model": request.model,
         "messages": [_write_message(message) for message in request.messages],

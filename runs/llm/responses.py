@@ -1,7 +1,5 @@
 """The Responses wire format, used without state: each request carries its whole history."""
 
-from dataclasses import asdict
-
 from runs.llm import complaints
 from runs.llm.decoding import as_object, as_objects, as_text, read_usage
 from runs.llm.messages import Json, Message, Pending, Reply, Request, ToolUse
@@ -12,7 +10,7 @@ PATH = "/responses"
 
 def write(request: Request) -> Json:
     # Left out, `strict` is on, and the model fills in every optional argument.
-    tools = [{"type": "function", **asdict(tool), "strict": False} for tool in request.tools]
+    tools = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
     background = request.background and "background" not in request.adjustments
     return {
         "model": request.model,

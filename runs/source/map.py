@@ -11,6 +11,9 @@ from runs.source.paths import parents
 from runs.source.spans import Span, by_path, count_lines
 from runs.source.workspace import Workspace
 
+# A list of only some files draws the plan to those. Below this share, all are told by folder.
+LEAST_LISTED_SHARE = 0.5
+
 
 @dataclass
 class Entry:
@@ -41,6 +44,7 @@ def render_map(
         return ""
     room = limit_bytes + 1 - _size(files.values())
     if room < 0 or folders_only:
+        folders_only |= limit_bytes < LEAST_LISTED_SHARE * _size(files.values())
         return "\n".join(map(str, _unfold(_tree(files), limit_bytes + 1, folders_only)))
     lines = {path: str(entry) for path, entry in files.items()}
     for path in sorted(files, key=lambda path: -files[path].code_lines):

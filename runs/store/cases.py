@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from hashlib import sha256
-from itertools import count
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -16,6 +15,7 @@ from runs.store.snapshots import load_workspace
 from runs.swarm.records import Verification
 
 Change = Sighting.Change
+Marked = tuple[Finding, Landmark | None]
 VANISHED = (Change.FIXED, Change.NOT_SEEN)
 
 
@@ -33,30 +33,34 @@ def locate(source: Source, brief: str, survey: Survey) -> list[Sighting]:
 
 
 def attach(run_id: int, finding_ids: Sequence[UUID]) -> None:
-    """Give each of these findings a case, unless it has one. Call it in a transaction."""
+    """Give each of these findings a case, unless it has one. Call it in a transaction.
+
+    Calls wait for that transaction, so new findings share their queries.
+    """
     findings = list(Finding.objects.filter(pk__in=finding_ids, case=None))
     if not findings:
         return
     run = Run.objects.select_related("snapshot").get(pk=run_id)
     # Two runs of one source must not mint the same case.
     Source.objects.select_for_update().get(pk=run.source_id)
-    survey = Survey(load_workspace(run.snapshot, {finding.path for finding in findings}))
-    is_review = bool(run.options.diff)
+    paths = {finding.path for finding in findings}
+    survey = Survey(load_workspace(run.snapshot, paths))
+    unreported = run.sightings.filter(change__in=("", *VANISHED), path__in=paths)
+    awaiting = list(unreported.select_related("case"))
+    strangers = []
     for finding in findings:
         mark = survey.landmark(Place(finding.path, finding.line)) if finding.path else None
-        if sighting := _awaiting(run, finding, survey, mark):
+        if mark and (sighting := _nearest(awaiting, finding, survey, mark)):
+            awaiting.remove(sighting)
             sighting.change = _change_of(run, sighting)
+            _report(sighting, finding).save()
             # A branch under review says nothing about the source itself.
-            if not is_review:
+            if not run.options.diff:
                 Case.objects.filter(pk=sighting.case_id).update(title=finding.title, landmark=mark)
         else:
-            case, is_new = _case_for(run, finding, mark)
-            sighting = Sighting(run=run, case=case)
-            sighting.change = Change.NEW if is_new else _change_of(run, sighting)
-        sighting.finding, sighting.path, sighting.line = finding, finding.path, finding.line
-        sighting.is_gone = False
-        sighting.save()
-        Finding.objects.filter(pk=finding.pk).update(case=sighting.case_id)
+            strangers.append((finding, mark))
+    _open_cases(run, strangers)
+    Finding.objects.bulk_update(findings, ["case"], batch_size=200)
 
 
 def settle(run: Run) -> None:
@@ -68,14 +72,18 @@ def settle(run: Run) -> None:
             triage.apply(case, {"state": Case.State.OPEN}, comment=f"Run {run.pk} found it again.")
 
 
-def _awaiting(run: Run, finding: Finding, survey: Survey, mark: Landmark | None) -> Sighting | None:
+def _nearest(
+    awaiting: list[Sighting], finding: Finding, survey: Survey, mark: Landmark
+) -> Sighting | None:
     """The known case at the finding's line, or else within its quote: models differ on the line."""
-    if not mark:
-        return None
-    quoted = (finding.quote_start, finding.quote_start + finding.quote.count("\n"))
-    near = run.sightings.filter(
-        change__in=("", *VANISHED), path=finding.path, line__range=quoted, case__kind=_kind(finding)
-    )
+    first, last = finding.quote_start, finding.quote_start + finding.quote.count("\n")
+    near = [
+        sighting
+        for sighting in awaiting
+        if sighting.path == finding.path
+        and first <= sighting.line <= last
+        and sighting.case.kind == _kind(finding)
+    ]
     for sighting in sorted(near, key=lambda sighting: abs(sighting.line - finding.line)):
         there = survey.landmark(Place(sighting.path, sighting.line))
         if sighting.line == finding.line or there.checksum != mark.checksum:
@@ -83,19 +91,47 @@ def _awaiting(run: Run, finding: Finding, survey: Survey, mark: Landmark | None)
     return None
 
 
-def _case_for(run: Run, finding: Finding, mark: Landmark | None) -> tuple[Case, bool]:
-    """The fingerprint comes from the place, so that a run in an empty home mints the same one."""
+def _open_cases(run: Run, strangers: list[Marked], salt: int = 0) -> None:
+    """A case for each: a new one, unless a run that overlaps this one has just made it."""
+    if not strangers:
+        return
+    fingerprints = [_fingerprint(finding, mark, salt) for finding, mark in strangers]
+    same = Case.objects.filter(source=run.source_id, brief=run.name, fingerprint__in=fingerprints)
+    known = {case.fingerprint: case for case in same}
+    # One that this run has placed elsewhere is another defect that once stood here.
+    taken = set(same.filter(sightings__run=run).values_list("fingerprint", flat=True))
+    new, sighted, displaced = [], [], []
+    for (finding, mark), fingerprint in zip(strangers, fingerprints, strict=True):
+        if fingerprint in taken:
+            displaced.append((finding, mark))
+            continue
+        taken.add(fingerprint)
+        sighting = Sighting(run=run, change=Change.NEW)
+        if fingerprint in known:
+            sighting.case = known[fingerprint]
+            sighting.change = _change_of(run, sighting)
+        else:
+            sighting.case = Case(source_id=run.source_id, brief=run.name, fingerprint=fingerprint)
+            sighting.case.title, sighting.case.kind = finding.title, _kind(finding)
+            sighting.case.landmark = mark
+            new.append(sighting.case)
+        sighted.append((sighting, finding))
+    Case.objects.bulk_create(new)
+    Sighting.objects.bulk_create(_report(*pair) for pair in sighted)
+    _open_cases(run, displaced, salt + 1)
+
+
+def _fingerprint(finding: Finding, mark: Landmark | None, salt: int) -> str:
+    """It comes from the place, so that a run in an empty home mints the same one."""
     identity = [mark.path, mark.checksum, mark.twin, _kind(finding)] if mark else [finding.key]
-    defaults = {"title": finding.title, "kind": _kind(finding), "landmark": mark}
-    for salt in count():
-        fingerprint = sha256(json.dumps([*identity, salt]).encode()).hexdigest()[:32]
-        case, is_new = Case.objects.get_or_create(
-            source_id=run.source_id, brief=run.name, fingerprint=fingerprint, defaults=defaults
-        )
-        # One that this run has placed elsewhere is another defect that once stood here.
-        if is_new or not run.sightings.filter(case=case).exists():
-            return case, is_new
-    raise AssertionError
+    return sha256(json.dumps([*identity, salt]).encode()).hexdigest()[:32]
+
+
+def _report(sighting: Sighting, finding: Finding) -> Sighting:
+    finding.case = sighting.case
+    sighting.finding, sighting.path, sighting.line = finding, finding.path, finding.line
+    sighting.is_gone = False
+    return sighting
 
 
 def _kind(finding: Finding) -> str:

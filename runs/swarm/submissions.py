@@ -1,6 +1,6 @@
 """What a worker submits, checked against the brief's schema and the source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
@@ -55,13 +55,16 @@ class SubmitResults(Tool[Arguments]):
 
     swarm: Swarm
     worker: Agent
+    # By call. Anchoring is the costly part, and the outcome needs it again.
+    _checked: dict[UUID, Submission] = field(default_factory=dict)
 
     @property
     def spec(self) -> ToolSpec:
         return ToolSpec(self.name, self.description, parameters(self.swarm.brief))
 
     async def run(self, arguments: Arguments, call_id: UUID) -> Output:
-        claims = self._read(arguments).claims
+        self._checked[call_id] = self._read(arguments)
+        claims = self._checked[call_id].claims
         faults = [f"{claim.title!r}: {claim.fault}" for claim in claims if claim.fault]
         # A correction costs a whole further call, so a worker gets one.
         if faults and not any(call.state == ToolState.FAILED for call, _ in self._submissions()):
@@ -97,7 +100,8 @@ class SubmitResults(Tool[Arguments]):
         for call in self.swarm.ledger.find(ToolCall, agent_id=self.worker.id):
             if call.name == self.name and call.state != ToolState.PENDING:
                 try:
-                    readable.append((call, self._read(self.parse(call.arguments))))
+                    checked = self._checked.get(call.id) or self._read(self.parse(call.arguments))
+                    readable.append((call, checked))
                 except ToolError:
                     continue
         return readable

@@ -168,6 +168,6 @@ def _excerpt(swarm: Swarm, finding: Finding) -> list[Span]:
     first, last = finding.quote_start, finding.quote_start + finding.quote.count("\n")
     for share in (1, 2, 4, 16):
         around = Span(finding.path, first - LINES_BEFORE // share, last + LINES_AFTER // share)
-        if swarm.workspace.size(around) <= room:
+        if len(swarm.workspace.numbered(around).encode()) <= room:
             return [swarm.workspace.clip(around)]
     return []

@@ -44,8 +44,12 @@ class Assignment:
 
 
 class Worker(SwarmRole):
+    def __init__(self, agent: Agent, swarm: Swarm) -> None:
+        super().__init__(agent, swarm)
+        self.submit = SubmitResults(swarm, agent)
+
     def tools(self) -> Sequence[Tool[Any]]:
-        return [*self.granted_tools(), SubmitResults(self.swarm, self.agent)]
+        return [*self.granted_tools(), self.submit]
 
     def urgency(self, turn: int) -> Urgency:
         return Urgency.READING_ON if turn else Urgency.READING
@@ -67,7 +71,7 @@ class Worker(SwarmRole):
 
     def _hand_in(self) -> bool:
         swarm, agent = self.swarm, self.agent
-        if not (outcome := SubmitResults(swarm, agent).outcome()):
+        if not (outcome := self.submit.outcome()):
             return False
         last_turn, submission = outcome
         agent.state, agent.answer = AgentState.DONE, submission.status
