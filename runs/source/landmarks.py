@@ -6,6 +6,7 @@ A landmark holds checksums and no text, so an exported one does not spread a lea
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import compress, count
 from typing import Generic, NamedTuple, TypeVar
 from zlib import crc32
 
@@ -134,8 +135,8 @@ class Survey:
         if path not in self._files:
             text = self.workspace.utf8(path) if path in self.workspace else b""
             lines = text.translate(None, b" \t\f\v").split(b"\n")
-            numbers = [number for number, line in enumerate(lines, 1) if line]
-            self._files[path] = numbers, [crc32(line) for line in lines if line]
+            numbers = list(compress(count(1), lines))
+            self._files[path] = numbers, list(map(crc32, filter(None, lines)))
         return self._files[path]
 
 

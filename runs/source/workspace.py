@@ -4,6 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
+from io import BytesIO
 from itertools import accumulate
 
 from runs.errors import InputError
@@ -134,7 +135,7 @@ def _last_name(path: str) -> str:
 
 
 def _line_offsets(normal: bytes) -> "array[int]":
-    return array("L", accumulate((len(line) + 1 for line in normal.split(b"\n")), initial=0))
+    return array("L", accumulate(map(len, BytesIO(normal + b"\n")), initial=0))
 
 
 def _digits_up_to(number: int) -> int:
