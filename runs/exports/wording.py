@@ -2,6 +2,8 @@
 
 import re
 
+from django.template.defaultfilters import pluralize
+
 from runs.exports.amounts import money
 from runs.models import Run
 from runs.store.figures import Figures
@@ -12,6 +14,10 @@ MARKUP = re.compile(r"[\\`*_\[\]<>#|~]")
 def plain(value: object) -> str:
     """Text that Markdown shows as it is, on one line."""
     return MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{pluralize(number)}"
 
 
 def lines_of(facts: Figures) -> str:
@@ -27,7 +33,8 @@ def tally_of(run: Run, facts: Figures) -> str:
 def cost_of(facts: Figures) -> str:
     spend = facts.spend
     bound = "at most " if facts.cost_is_upper_bound and spend.cost else ""
-    text = f"{bound}{money(spend.cost)} for {spend.tokens:,} tokens in {spend.answered:,} calls"
+    calls = counted(spend.answered, "call")
+    text = f"{bound}{money(spend.cost)} for {spend.tokens:,} tokens in {calls}"
     if spend.unconfirmed_tokens:
         cost = f" ({money(spend.unconfirmed_cost)})" if spend.unconfirmed_cost else ""
         text += f", and up to {spend.unconfirmed_tokens:,} tokens{cost} with no usage reported"

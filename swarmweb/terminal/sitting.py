@@ -14,6 +14,7 @@ from rich.live import Live
 from runs.errors import InputError
 from runs.exports.findings import failing
 from runs.exports.outputs import write_outputs
+from runs.exports.wording import counted
 from runs.models import Run
 from runs.options import RunOptions
 from runs.source.workspace import Workspace
@@ -45,7 +46,7 @@ def start(options: RunOptions, dry_run: bool) -> int:
         views.show_plan(plan)
         return 0
     run = launch(plan, in_terminal=True)
-    size = f", {plan.files:,} files, {plan.lines:,} lines" if run.is_swarm else ""
+    size = f", {counted(plan.files, 'file')}, {counted(plan.lines, 'line')}" if run.is_swarm else ""
     err.print(views.printable(f"Run {run.pk}: {run}{size}."))
     for notice in plan.notices:
         err.print(views.printable(notice))

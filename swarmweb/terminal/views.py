@@ -15,7 +15,7 @@ from runs.agent.records import AgentState
 from runs.exports.amounts import duration, money
 from runs.exports.scoring import Score
 from runs.exports.teamwork import changed_files
-from runs.exports.wording import cost_of, lines_of, tally_of
+from runs.exports.wording import cost_of, counted, lines_of, tally_of
 from runs.models import Agent, Run
 from runs.store.figures import figures, spend
 from runs.store.planning import Plan
@@ -42,11 +42,11 @@ def show_plan(plan: Plan) -> None:
     cost = " to ".join(map(money, plan.estimate.dollars or [None]))
     lines = [
         f"Source     {plan.material.checkout.identity}",
-        f"In scope   {plan.files:,} files, {plan.lines:,} lines"
+        f"In scope   {counted(plan.files, 'file')}, {counted(plan.lines, 'line')}"
         if plan.brief
-        else f"Workspace  {len(plan.material.workspace.paths):,} files",
+        else f"Workspace  {counted(len(plan.material.workspace.paths), 'file')}",
         *(f"  {n:>9,}  lines in {name}" for name, n in folders.most_common(MAX_FOLDERS_SHOWN)),
-        f"Left out   {left_out.total():,} files",
+        f"Left out   {counted(left_out.total(), 'file')}",
         *(f"  {n:>9,}  {reason}" for reason, n in left_out.most_common()),
         f"Models     {', '.join(dict.fromkeys(card.model for card in plan.cards.values()))}",
         f"Sent to    {', '.join(plan.destinations) or 'nowhere: it stays on this machine'}",

@@ -34,3 +34,8 @@ def test_a_map_of_folders_names_no_file():
     text = render_map(WORKSPACE, SPANS, 5000, folders_only=True)
     assert "pkg b/sub/* 80 in 20 files" in text
     assert ".py" not in text
+
+
+def test_with_room_for_only_a_few_of_the_files_all_are_told_by_folder():
+    assert "pkg a/sub/mod0.py" in render_map(WORKSPACE, SPANS, 900)
+    assert ".py" not in render_map(WORKSPACE, SPANS, 600)
