@@ -91,7 +91,7 @@ class ResultShape(Part):
         if taken := RESERVED_FIELDS & self.properties.keys():
             raise ValueError(f"the outputs have a field `{min(taken)}` of their own: rename yours")
         if self.kind and self.kind not in self.properties:
-            raise ValueError(f"kind names `{self.kind}`, which is not a field of the schema")
+            raise ValueError(f"kind is {self.kind!r}, but no field is: add one, or clear kind")
         return self
 
 

@@ -38,6 +38,13 @@ class Tile:
         return self.box.width * self.lines_read / self.lines
 
     @property
+    def dot(self) -> tuple[str, str]:
+        """Where its count of findings goes: in the middle of what the label leaves."""
+        x, y, width, height = self.box
+        top = HEADING if self.label else 0
+        return f"{x + width / 2:.0f}", f"{y + (top + height) / 2:.0f}"
+
+    @property
     def label(self) -> str:
         name = self.path[self.path.rfind("/", 0, -1) + 1 :]
         room = int((self.box.width - 8) / LETTER_WIDTH)

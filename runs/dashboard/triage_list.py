@@ -110,6 +110,7 @@ def _searched(sightings: QuerySet[Sighting], text: str) -> QuerySet[Sighting]:
     for word in text.replace("\0", " ").split()[:10]:
         sightings = sightings.filter(
             Q(case__title__icontains=word)
+            | Q(finding__title__icontains=word)
             | Q(path__icontains=word)
             | Q(case__fingerprint=word)
             | Q(finding__quote__icontains=word)
@@ -120,7 +121,9 @@ def _searched(sightings: QuerySet[Sighting], text: str) -> QuerySet[Sighting]:
 
 def _rows(sightings: QuerySet[Sighting]) -> list[Row]:
     columns = sightings.values_list(
-        *("pk", "case", "case__version", "case__title", "path", "line"),
+        *("pk", "case", "case__version"),
+        Coalesce("finding__title", "case__title"),
+        *("path", "line"),
         Coalesce(NullIf("case__severity", Value("")), "finding__severity", Value("")),
         Coalesce("finding__verification", Value("")),
         *("case__state", "change", "case__kind"),

@@ -1,5 +1,6 @@
 """Source code as HTML, line by line."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -13,6 +14,8 @@ from pygments.util import ClassNotFound
 # Lexers backtrack, so text beyond these sizes is shown without colour.
 MAX_CHARACTERS = 200_000
 MAX_LINE_LENGTH = 1_000
+# Invisible, and they make code read otherwise than it runs.
+REORDERING = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
 COLOURED = (
     Token.Keyword,
@@ -48,6 +51,7 @@ def highlight_block(code: str, language: str) -> SafeString:
 
 
 def _highlight(lines: Sequence[str], lexer: Lexer) -> list[SafeString]:
+    lines = [REORDERING.sub(lambda mark: f"<U+{ord(mark[0]):04X}>", line) for line in lines]
     text = "".join(f"{line}\n" for line in lines)
     plain = [escape(line) for line in lines]
     if len(text) > MAX_CHARACTERS or any(len(line) > MAX_LINE_LENGTH for line in lines):

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from runs.agent.records import AgentState
 from runs.exports import findings
 from runs.exports.masking import Mask
-from runs.exports.wording import cost_of, lines_of, plain, tally_of
+from runs.exports.wording import changes_of, cost_of, lines_of, plain, tally_of
 from runs.llm.messages import Json
-from runs.models import Case, Run, Sighting
+from runs.models import Case, Run
 from runs.store import cases
 from runs.store.coverage import file_coverage
 from runs.store.figures import figures
@@ -35,15 +35,19 @@ def _opening(run: Run) -> Iterator[str]:
     if run.reason:
         yield f"> **{run.status.capitalize()}.** {plain(run.reason)}"
     models = ", ".join(dict.fromkeys(card.model for card in run.cards.values()))
-    commit = f" at {run.snapshot.commit[:12]}" if run.snapshot.commit else ""
+    commit = run.snapshot.commit[:12]
+    revision = f", as on disk with HEAD at {commit}" if run.options.path else f" at {commit}"
+    dismissed = run.findings.standing().filter(case__state__in=Case.DISMISSED).count()
     rows = {
-        "Source": f"{run.source.identity}{commit}",
+        "Source": run.source.identity + (revision if commit else ""),
         "Read": lines_of(facts),
         run.brief.result.key.capitalize(): tally_of(run, facts),
+        "Of those, dismissed in triage": dismissed,
+        f"Since run {run.previous_id}": changes_of(run),
         "Analysis": LABEL if run.is_offline else models,
         "Cost": cost_of(facts),
     }
-    yield "\n".join(f"- **{name}:** {plain(value)}" for name, value in rows.items())
+    yield "\n".join(f"- **{name}:** {plain(value)}" for name, value in rows.items() if value)
     for notice in run.notices:
         yield f"> {plain(notice)}"
 
@@ -79,14 +83,11 @@ def _section_of(item: Json) -> str:
 
 
 def _changes(run: Run) -> Iterator[str]:
-    if not run.previous_id or run.options.diff:
+    if not (vanished := run.sightings.filter(change__in=cases.VANISHED).select_related("case")):
         return
-    counts = Counter(cases.standing(run.pk).values_list("change", flat=True))
-    counts[Sighting.Change.FIXED] = run.sightings.filter(change=Sighting.Change.FIXED).count()
-    yield f"## Since run {run.previous_id}"
-    yield ", ".join(f"{counts[c]:,} {c.label.lower()}" for c in Sighting.Change) + "."
+    yield f"## No longer reported since run {run.previous_id}"
     mask = Mask(run.previous or run)
-    for sighting in run.sightings.filter(change__in=cases.VANISHED).select_related("case"):
+    for sighting in vanished:
         said = f"{mask(sighting.case.title)} ({sighting.path})"
         yield f"- {sighting.get_change_display()}: {plain(said)}"
 

@@ -1,11 +1,13 @@
 """A run's figures and text in words, the same in the report and the terminal."""
 
 import re
+from collections import Counter
 
 from django.template.defaultfilters import pluralize
 
 from runs.exports.amounts import money
-from runs.models import Run
+from runs.models import Run, Sighting
+from runs.store import cases
 from runs.store.figures import Figures
 
 MARKUP = re.compile(r"[\\`*_\[\]<>#|~]")
@@ -28,6 +30,15 @@ def tally_of(run: Run, facts: Figures) -> str:
     if not run.brief.verify:
         return f"{sum(facts.findings.values()):,}"
     return ", ".join(f"{count:,} {kind}" for kind, count in facts.findings.items())
+
+
+def changes_of(run: Run) -> str:
+    """Against the previous run, or "" if there is none to compare with."""
+    if not run.previous_id or run.options.diff:
+        return ""
+    counts = Counter(cases.standing(run.pk).values_list("change", flat=True))
+    counts[Sighting.Change.FIXED] = run.sightings.filter(change=Sighting.Change.FIXED).count()
+    return ", ".join(f"{counts[change]:,} {change.label.lower()}" for change in Sighting.Change)
 
 
 def cost_of(facts: Figures) -> str:

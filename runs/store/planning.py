@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from posixpath import splitext
 
 from runs.agent.cards import MAIN, ModelCard
 from runs.catalog.briefs import Brief
@@ -12,6 +13,7 @@ from runs.options import OFFLINE, RunOptions
 from runs.source.changes import diff_scope
 from runs.source.dependencies import UNPARSED
 from runs.source.dependencies.scope import dependency_scope
+from runs.source.kinds import PROSE_AND_DATA
 from runs.source.scope import Scope, choose_scope
 from runs.source.spans import Span, count_lines, intersect, subtract
 from runs.store import carrying
@@ -25,6 +27,9 @@ from runs.store.material import Material
 from runs.swarm.offline import LABEL, python_only
 from runs.teams.context import Commission
 from runs.tools.toolbox import what_leaves
+
+BULKY_LINES = 10_000
+BULKY_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,7 @@ def make_plan(options: RunOptions, material: Material) -> Plan:
         options = options.model_copy(update={"verify": False})
         scope = python_only(scope, material.workspace)
         notices.append(f"{LABEL}: bandit reads the Python files, and nothing is verified.")
+    notices += _about_bulk(scope)
     # A change that touches nothing in scope is an honest, empty review.
     if not scope.spans and not options.diff:
         raise InputError(_why_empty(scope), "repo" if options.repo else "path")
@@ -98,7 +104,7 @@ def make_plan(options: RunOptions, material: Material) -> Plan:
         carry = carrying.plan_carry(previous, material.workspace, scope.spans)
         to_read = subtract(scope.spans, carry.spans)
         notices.append(
-            f"{count_lines(to_read):,} lines are changed or were unread. "
+            f"{count_lines(to_read):,} lines are in changed files, or were unread. "
             f"The other {count_lines(carry.spans):,} are carried from run {previous.pk}."
         )
     cost = estimate(sum(map(material.workspace.size, to_read)), options, brief, cards)
@@ -123,6 +129,18 @@ def _about_tools(options: RunOptions, brief: Brief) -> list[str]:
     if brief.unit == "dependency" and "advisories" not in options.allow:
         notices.append("Advisories are not checked. Turn that on with --allow advisories.")
     return notices
+
+
+def _about_bulk(scope: Scope) -> list[str]:
+    """Translations or data can be most of the bill, and a list of folders does not show it."""
+    lines: Counter[str] = Counter()
+    for span in scope.spans:
+        lines[splitext(span.path)[1]] += span.lines
+    return [
+        f"{count:,} of the lines are in *{suffix} files. --exclude '*{suffix}' leaves them out."
+        for suffix, count in lines.most_common()
+        if suffix in PROSE_AND_DATA and count > max(BULKY_LINES, lines.total() * BULKY_SHARE)
+    ]
 
 
 def _scope(options: RunOptions, brief: Brief, material: Material) -> Scope:

@@ -14,6 +14,8 @@ from runs.tools.processes import output_of
 COMMAND = [
     *(sys.executable, "-I", "-m", "bandit", "--recursive", "."),
     *("--format", "json", "--quiet", "--ignore-nosec", "--exit-zero"),
+    # B703 reports the same calls of mark_safe under another CWE, less those with a constant.
+    *("--skip", "B308"),
 ]
 
 

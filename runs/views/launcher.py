@@ -102,7 +102,14 @@ def _described(plan: Plan) -> dict[str, Any]:
     left_out = defaultdict(list)
     for name, reason in plan.scope.left_out.items():
         left_out[reason].append(name)
-    return {"plan": plan, "folders": outline(plan), "left_out": sorted(left_out.items())}
+    at_the_top = [span for span in plan.scope.spans if "/" not in span.path]
+    return {
+        "plan": plan,
+        "folders": outline(plan),
+        "top_files": {span.path for span in at_the_top},
+        "top_lines": sum(span.lines for span in at_the_top),
+        "left_out": sorted(left_out.items()),
+    }
 
 
 def _notes_form(request: Request, plan: Plan) -> LaunchForm | None:

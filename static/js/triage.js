@@ -8,7 +8,8 @@ const undoButton = document.getElementById("undo");
 const ticked = new Set();
 // The version of each case that this page was last told of in answer to its own request.
 const toldVersions = {};
-const undoUrls = [];
+// Each decision, with the case that was open then. Its undo URL comes with the answer.
+let undoable = [];
 let openCase, openUrl;
 let sending = Promise.resolve();
 
@@ -52,7 +53,7 @@ function seenVersion(id) {
   return Number(shown?.dataset.version ?? 0);
 }
 
-function send(prepare, outcome) {
+function send(prepare, outcome, decision = {}) {
   sending = sending.then(async () => {
     const [url, body] = prepare();
     if (!url) return;
@@ -61,8 +62,9 @@ function send(prepare, outcome) {
       const headers = JSON.parse(document.body.getAttribute("hx-headers"));
       const answer = await (await fetch(url, { method: "POST", headers, body })).json();
       Object.assign(toldVersions, answer.versions);
-      if (answer.undo) undoUrls.push(answer.undo);
-      undoButton.disabled = !undoUrls.length;
+      decision.undoUrl = answer.undo;
+      if (!answer.undo) undoable = undoable.filter((other) => other !== decision);
+      undoButton.disabled = !undoable.length;
       toast.textContent = answer.error ?? "";
       document.getElementById("outcome").textContent = answer.error ? "" : outcome;
       // After a refusal, what was typed stays in the pane.
@@ -76,11 +78,14 @@ function send(prepare, outcome) {
 
 function decide(ids, fields, outcome) {
   const seen = ids.map((id) => [id, seenVersion(id)]);
-  send(() => {
+  const decision = { opened: [openCase, openUrl] };
+  undoable.push(decision);
+  const prepare = () => {
     const versions = seen.map(([id, version]) => [id, Math.max(version, toldVersions[id] ?? 0)]);
     fields.set("cases", JSON.stringify(Object.fromEntries(versions)));
     return [decisions.dataset.url, fields];
-  }, outcome);
+  };
+  send(prepare, outcome, decision);
 }
 
 function setState(state) {
@@ -98,7 +103,12 @@ function tick(ids) {
   mark();
 }
 
-const undo = () => send(() => [undoUrls.pop()], "Undone.");
+function undo() {
+  const last = undoable.pop();
+  if (!last) return;
+  show(...last.opened);
+  send(() => [last.undoUrl], "Undone.");
+}
 
 const KEYS = {
   j: () => move(1),

@@ -45,12 +45,12 @@ def _parameter(name: str) -> inspect.Parameter:
     elif get_origin(field.annotation) is list:
         kind = list[str]
     choices = [leaf for leaf in leaves if isinstance(leaf, str)]
-    metavar = "|".join(choices) or ("TEXT" if str in leaves else "NUMBER")
+    metavar = "CHOICE" if choices else "TEXT" if str in leaves else "NUMBER"
     declared = typer.Option(
         spelling,
         *option.aliases,
-        help=option.help,
-        metavar=None if kind is bool else metavar,
+        help=f"{option.help} One of: {', '.join(choices)}." if choices else option.help,
+        metavar=" " if kind is bool else metavar,
         show_default=str(field.default) if field.default and kind is not bool else False,
         rich_help_panel=option.group,
     )

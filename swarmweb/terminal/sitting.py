@@ -48,6 +48,8 @@ def start(options: RunOptions, dry_run: bool) -> int:
     run = launch(plan, in_terminal=True)
     size = f", {counted(plan.files, 'file')}, {counted(plan.lines, 'line')}" if run.is_swarm else ""
     err.print(views.printable(f"Run {run.pk}: {run}{size}."))
+    if plan.destinations:
+        err.print(views.printable(f"Sent to {run.card.model} at {', '.join(plan.destinations)}."))
     for notice in plan.notices:
         err.print(views.printable(notice))
     attend(run, plan.material.workspace)
@@ -116,6 +118,9 @@ def _answer_until_it_stops(run: Run) -> None:
 def conclude(run: Run, output: str) -> int:
     views.show_outcome(run)
     out.print(f"Outputs  {write_outputs(run, output)}")
+    if run.previous_id and run.status != Run.Status.COMPLETE:
+        again = f"swarmweb report {run.previous_id} -o FOLDER"
+        out.print(f"They are partial. The previous run's are still stored: {again}")
     if run.can_resume:
         out.print(f"Continue with: swarmweb resume {run.pk}")
     if run.is_swarm and (met := failing(run)):

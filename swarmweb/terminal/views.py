@@ -15,7 +15,7 @@ from runs.agent.records import AgentState
 from runs.exports.amounts import duration, money
 from runs.exports.scoring import Score
 from runs.exports.teamwork import changed_files
-from runs.exports.wording import cost_of, counted, lines_of, tally_of
+from runs.exports.wording import changes_of, cost_of, counted, lines_of, tally_of
 from runs.models import Agent, Run
 from runs.store.figures import figures, spend
 from runs.store.planning import Plan
@@ -115,6 +115,8 @@ def show_outcome(run: Run) -> None:
     out.print(printable(f"Run {run.pk}: {run.status}. {run.reason}"), style=style or "yellow")
     if run.is_swarm:
         work = [f"Read     {lines_of(facts)}", f"Found    {tally_of(run, facts)}"]
+        if changes := changes_of(run):
+            work.append(f"Changes  since run {run.previous_id}: {changes}")
     else:
         work = [f"Changed  {', '.join(changed_files(run)) or 'no file'}"]
     lines = [

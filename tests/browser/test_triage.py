@@ -15,7 +15,8 @@ def test_twenty_findings_are_triaged_by_keyboard_and_none_returns_as_new(page, r
     page.goto(url + "findings/")
     expect(page.locator(".change", has_text="New")).to_have_count(20)
 
-    page.keyboard.type("cuk" + "f" * 12 + "xj" * 8 + "a")
+    # An undo returns to its case, however soon the next key comes.
+    page.keyboard.type("cu" + "f" * 12 + "xj" * 8 + "a")
     expect(page.locator(".decided", has_text="false positive")).to_have_count(12)
     expect(page.locator(".decided", has_text="accepted risk")).to_have_count(8)
 

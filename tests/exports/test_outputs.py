@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from runs.exports.highlight import numbered
 from runs.exports.outputs import outputs
 from runs.store import triage
 from tests.support.endpoint import Say
@@ -61,3 +62,8 @@ def test_the_html_report_is_inert_and_needs_nothing_else(audit, model):
     html = output(audit(), "report.html")
     assert "Code injection in app/views.py" in html
     assert not any(tag in html for tag in ("<script", "<img", "<link"))
+
+
+def test_a_character_that_reorders_code_is_shown():
+    [(_, html)] = numbered(["admin \u202e = 1"], "notes.txt")
+    assert html == "admin &lt;U+202E&gt; = 1"

@@ -4,8 +4,10 @@ import random
 
 import pytest
 
+from runs.dashboard.triage_list import listing, of_run
 from runs.exports.findings import failing, standing
 from runs.exports.outputs import outputs
+from runs.exports.report import report
 from runs.models import Case
 from runs.store import control, triage
 from runs.store.deleting import delete_run
@@ -171,3 +173,21 @@ def test_a_line_that_moved_to_another_file_is_not_fixed(audit, repo, model):
     commit(repo, {"jobs/queue.py": "pass\n", "jobs/other.py": moved})
     model.worker = lambda prompt: submit()
     assert change_of(case, audit()) == "not_seen_again"
+
+
+def test_the_reports_opening_tells_what_changed_and_what_was_dismissed(audit, repo):
+    first = audit()
+    dismiss(case_in(first, "jobs/queue.py"))
+    write_files(repo, {VIEWS: PROJECT[VIEWS].replace("eval", "int")})
+    opening = report(audit()).partition("\n## ")[0]
+    assert f"Since run {first.pk}:** 0 new, 1 unchanged, 0 regressed, 1 fixed" in opening
+    assert "dismissed in triage:** 1" in opening
+    assert "as on disk" in opening
+
+
+def test_an_old_runs_list_keeps_its_own_titles(audit, repo):
+    first = audit()
+    git(repo, "mv", VIEWS, "app/pages.py")
+    audit()
+    titles = {row.title for _, row in listing(of_run(first), {})["rows"]}
+    assert f"Code injection in {VIEWS}" in titles
