@@ -1,6 +1,7 @@
 """What all the agents of a team's run share, and each one's place among them."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -11,6 +12,7 @@ from runs.agent.session import Session
 from runs.catalog.types import AgentType, Catalog
 from runs.llm.messages import Message
 from runs.teams.records import Edit
+from runs.tools import sandbox
 from runs.tools.permissions import Authority
 from runs.tools.toolbox import Toolbox
 
@@ -68,6 +70,11 @@ class Crew:
         self.toolbox = Toolbox(session.workspace)
         for edit in self.ledger.all(Edit):
             self.workspace.write(edit.path, edit.data)
+
+    @cached_property
+    def has_sandbox(self) -> bool:
+        """Asked once, so that the answer which offers the tool also confines its commands."""
+        return not sandbox.why_no_sandbox()
 
     def model_for(self, agent_type: AgentType) -> str:
         key = card_key(agent_type.name)

@@ -13,7 +13,6 @@ from runs.llm.messages import Reply
 from runs.teams import delegating, prompts, remote
 from runs.teams.asking import Ask, Supervised
 from runs.teams.context import DEFAULT_ROUNDS, MAX_DEPTH, Crew, Place
-from runs.tools import sandbox
 from runs.tools.base import MAX_OUTPUT_CHARS, Tool
 from runs.tools.command import RunCommand
 from runs.tools.files import EditFile, ListDir, WriteFile
@@ -48,14 +47,15 @@ class Member(Role):
         workspace, save = crew.workspace, partial(crew.save_file, agent)
         may_edit = place.authority.own["edit"] in (ALLOW, ASK)
         can_run = "bash" in crew.options.allow and (
-            crew.options.unsafe_commands or not sandbox.why_no_sandbox()
+            crew.options.unsafe_commands or crew.has_sandbox
         )
+        keep = save if may_edit else None
         has_room_below = crew.commission.depth + len(place.callers) < MAX_DEPTH
         return {
             "read": crew.toolbox.take(["read_file", "grep"], MAX_OUTPUT_CHARS),
             "list": [ListDir(workspace)],
             "edit": [WriteFile(workspace, save), EditFile(workspace, save)],
-            "bash": [RunCommand(workspace, save if may_edit else None)] if can_run else [],
+            "bash": [RunCommand(workspace, keep, crew.has_sandbox)] if can_run else [],
             "web": crew.toolbox.take(["web_search", "read_page"], MAX_OUTPUT_CHARS),
             "delegate": delegating.tools(crew, agent, place, employ) if has_room_below else [],
             "team": [delegating.RunTeam(crew, agent, place, employ)] if has_room_below else [],

@@ -44,6 +44,7 @@ class RunCommand(Tool[Arguments]):
     workspace: Workspace
     # None for an agent that may not edit: its command's changes are thrown away.
     save: Save | None
+    sandboxed: bool
 
     def changes_files(self, text: str) -> bool:
         return self.save is not None
@@ -52,11 +53,10 @@ class RunCommand(Tool[Arguments]):
         return arguments.command
 
     async def run(self, arguments: Arguments, call_id: UUID) -> Output:
-        sandboxed = not await asyncio.to_thread(sandbox.why_no_sandbox)
         with TemporaryDirectory(prefix="swarmweb-command-", ignore_cleanup_errors=True) as folder:
             try:
                 await asyncio.to_thread(self._copy_to, Path(folder))
-                ending, printed = await sandbox.run_in(folder, arguments.command, sandboxed)
+                ending, printed = await sandbox.run_in(folder, arguments.command, self.sandboxed)
                 changes = await asyncio.to_thread(self._changes_in, Path(folder))
             except OSError as error:
                 raise ToolError(f"The workspace's copy failed: {error.strerror}.") from None

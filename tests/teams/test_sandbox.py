@@ -40,6 +40,13 @@ def test_its_changes_come_back_as_edits_only_for_one_who_may_edit(command):
     assert command(script, "code-reviewer")[1] == {}
 
 
+def test_a_probe_that_fails_in_mid_run_lets_no_command_out(command, crew, tmp_path, monkeypatch):
+    (outside := tmp_path / "private.txt").write_text("the private words")
+    monkeypatch.setattr(sandbox, "why_no_sandbox", lambda: "busy" if crew.heard else "")
+    said, _ = command(f"cat README.md {outside}")
+    assert ("It sells things." in said, "private words" in said) == (True, False)
+
+
 def test_time_and_output_have_limits(command, monkeypatch):
     assert "bytes of output" in command("yes")[0]
     monkeypatch.setattr(sandbox, "COMMAND_SECONDS", 0.3)
