@@ -35,7 +35,7 @@ def case_detail(sighting: Sighting) -> dict[str, Any]:
 def _excerpt(finding: Finding) -> list[Any]:
     lines = load_workspace(finding.run.snapshot, [finding.path]).lines(finding.path)
     first = max(1, finding.quote_start - LINES_AROUND)
-    last = finding.quote_start + finding.quote.count("\n") + LINES_AROUND
+    last = finding.quote_end + LINES_AROUND
     return numbered(lines[first - 1 : last], finding.path, first)
 
 

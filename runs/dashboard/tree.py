@@ -7,9 +7,8 @@ from hashlib import sha256
 from itertools import islice
 from typing import NamedTuple
 
-from django.template.defaultfilters import pluralize
-
 from runs.dashboard.rows import AgentRow, FindingRow, Row, Spend
+from runs.exports.wording import counted
 from runs.swarm.coverage import WORKER
 from runs.teams.members import MEMBER
 from runs.teams.remote import REMOTE
@@ -164,8 +163,8 @@ def _agent_face(agent: AgentRow, driven: bool) -> Face:
 def _slice(spans: list[tuple[str, int, int]]) -> tuple[str, str]:
     others = len({path for path, _, _ in spans}) - 1
     lines = sum(end - start + 1 for _, start, end in spans)
-    more = f"+{others:,} file{pluralize(others)} · " if others else ""
-    return spans[0][0], f"{more}{lines:,} line{pluralize(lines)}"
+    more = f"+{counted(others, 'file')} · " if others else ""
+    return spans[0][0], more + counted(lines, "line")
 
 
 def _finding_face(finding: FindingRow) -> Face:

@@ -55,9 +55,8 @@ def described(run: Run, findings: QuerySet[Finding]) -> list[Json]:
     for finding in sorted(loaded, key=_most_severe_first):
         items.append(_describe(finding, sightings[finding.pk]))
         if changed is not None:
-            last = finding.quote_start + finding.quote.count("\n")
             items[-1]["on_changed_lines"] = any(
-                span.start <= last and finding.quote_start <= span.end
+                span.start <= finding.quote_end and finding.quote_start <= span.end
                 for span in changed.get(finding.path, ())
             )
     masked: list[Json] = Mask(run)(items)

@@ -62,6 +62,10 @@ class Finding(Recorded):
         return self.title
 
     @property
+    def quote_end(self) -> int:
+        return self.quote_start + self.quote.count("\n")
+
+    @property
     def shown_severity(self) -> str:
         """A person's override wins."""
         return (self.case and self.case.severity) or self.severity

@@ -42,9 +42,10 @@ def render_map(
     files = {path: _file(workspace, parts) for path, parts in by_path(spans).items()}
     if not files:
         return ""
-    room = limit_bytes + 1 - _size(files.values())
+    listed_bytes = _size(files.values())
+    room = limit_bytes + 1 - listed_bytes
     if room < 0 or folders_only:
-        folders_only |= limit_bytes < LEAST_LISTED_SHARE * _size(files.values())
+        folders_only |= limit_bytes < LEAST_LISTED_SHARE * listed_bytes
         return "\n".join(map(str, _unfold(_tree(files), limit_bytes + 1, folders_only)))
     lines = {path: str(entry) for path, entry in files.items()}
     for path in sorted(files, key=lambda path: -files[path].code_lines):

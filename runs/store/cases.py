@@ -76,12 +76,11 @@ def _nearest(
     awaiting: list[Sighting], finding: Finding, survey: Survey, mark: Landmark
 ) -> Sighting | None:
     """The known case at the finding's line, or else within its quote: models differ on the line."""
-    first, last = finding.quote_start, finding.quote_start + finding.quote.count("\n")
     near = [
         sighting
         for sighting in awaiting
         if sighting.path == finding.path
-        and first <= sighting.line <= last
+        and finding.quote_start <= sighting.line <= finding.quote_end
         and sighting.case.kind == _kind(finding)
     ]
     for sighting in sorted(near, key=lambda sighting: abs(sighting.line - finding.line)):

@@ -168,6 +168,7 @@ def _excerpt(swarm: Swarm, finding: Finding) -> list[Span]:
     first, last = finding.quote_start, finding.quote_start + finding.quote.count("\n")
     for share in (1, 2, 4, 16):
         around = Span(finding.path, first - LINES_BEFORE // share, last + LINES_AFTER // share)
+        # Not `size`, which indexes the whole file to measure these few lines.
         if len(swarm.workspace.numbered(around).encode()) <= room:
             return [swarm.workspace.clip(around)]
     return []
