@@ -10,7 +10,7 @@ pages = get_asgi_application()
 # These import models, so they must wait until Django is set up.
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 
-from runs.consumers import websocket_urlpatterns  # noqa: E402
+from runs.web.consumers import websocket_urlpatterns  # noqa: E402
 from swarmweb.middleware import SocketGate  # noqa: E402
 
 # WhiteNoise's files are small, so it does no harm that Django reads each one whole.

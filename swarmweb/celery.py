@@ -9,7 +9,7 @@ for foreign in ("CELERY_BROKER_URL", "CELERY_RESULT_BACKEND"):
 # Django's checks would load every view into a worker.
 os.environ["CELERY_SKIP_CHECKS"] = "1"
 
-app = Celery("swarmweb", include=["runs.tasks"])
+app = Celery("swarmweb", include=["runs.execution.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 # The "current" app is per thread, and each request has a thread of its own.
 app.set_default()

@@ -8,8 +8,8 @@ from daphne.endpoints import build_endpoint_description_strings
 from daphne.server import Server
 
 from runs.errors import InputError
+from runs.fleet.served_agent import ServedAgent
 from runs.options import RunOptions
-from runs.store.serving import ServedAgent
 from swarmweb.agent_server.app import AgentApp
 from swarmweb.asgi import application
 from swarmweb.processes import GRACE_SECONDS, exit_within, kept_alive

@@ -12,9 +12,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
+from runs.accounts import users
 from runs.models import User
-from runs.store import accounts
-from runs.views.access import Request
+from runs.web.views.access import Request
 
 # A session key. A link is how someone who forgot their password gets to choose another.
 CAME_BY_LINK = "came_by_link"
@@ -25,13 +25,13 @@ class ThrottledSignInForm(AuthenticationForm):
         if self.errors:
             return self.cleaned_data
         username = self.cleaned_data["username"]
-        if not accounts.admit_attempt(username):
-            minutes = accounts.SIGN_IN_WINDOW.seconds // 60
+        if not users.admit_attempt(username):
+            minutes = users.SIGN_IN_WINDOW.seconds // 60
             raise ValidationError(
                 f"Too many wrong passwords. Wait {minutes} minutes, or ask an admin for a link."
             )
         cleaned = super().clean()
-        accounts.forget_attempts(username)
+        users.forget_attempts(username)
         return cleaned
 
 
@@ -63,6 +63,6 @@ def change_password(request: Request) -> HttpResponse:
     form.save()
     update_session_auth_hash(request, user)
     request.session.pop(CAME_BY_LINK, None)
-    accounts.forget_attempts(user.username)
+    users.forget_attempts(user.username)
     messages.success(request, "Your password is set.")
     return redirect("runs")

@@ -2,7 +2,7 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
 import swarmweb.celery  # noqa: F401  (views send wake-ups through this app)
-from runs.api import v1
+from runs.web.api import v1
 from swarmweb import signin
 from swarmweb.health import health
 
@@ -17,5 +17,5 @@ urlpatterns = [
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("password/", signin.change_password, name="password"),
     path("api/v1/", v1.urls),
-    path("", include("runs.urls")),
+    path("", include("runs.web.urls")),
 ]

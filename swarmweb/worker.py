@@ -5,7 +5,7 @@ from typing import Any
 
 from celery.signals import setup_logging, worker_ready, worker_shutting_down
 
-from runs import tasks
+from runs.execution import tasks
 from swarmweb.celery import app
 from swarmweb.processes import GRACE_SECONDS, exit_within
 

@@ -1,4 +1,4 @@
-"""The tables of `runs.agent.records`."""
+"""The tables of `runs.engine.agent.records`."""
 
 from django.db import models
 

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from runs.catalog.briefs import Brief, parse_brief
+from runs.engine.catalog.briefs import Brief, parse_brief
 
 
 class StoredBrief(models.Model):

@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from runs.catalog.briefs import SEVERITIES
+from runs.engine.catalog.briefs import SEVERITIES
 from runs.models.runs import Run
 from runs.models.sources import Source
 

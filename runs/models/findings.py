@@ -1,12 +1,12 @@
-"""The tables of `runs.swarm.records`."""
+"""The tables of `runs.engine.swarm.records`."""
 
 from django.db import models
 
+from runs.engine.code.spans import Span
+from runs.engine.swarm.records import Verification
 from runs.models.agents import Agent
 from runs.models.cases import Case
 from runs.models.runs import Recorded
-from runs.source.spans import Span
-from runs.swarm.records import Verification
 
 # A person who confirms a refuted finding overrules its verifier.
 REFUTED = models.Q(verification=Verification.REFUTED) & ~models.Q(case__state=Case.State.CONFIRMED)

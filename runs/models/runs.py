@@ -5,12 +5,12 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from runs.agent.cards import MAIN, ModelCard
-from runs.catalog.briefs import Brief
+from runs.engine.agent.model_config import MAIN, ModelCard
+from runs.engine.catalog.briefs import Brief
+from runs.engine.code.spans import Span
+from runs.engine.teams.context import Commission
 from runs.models.sources import Snapshot, Source
 from runs.options import OFFLINE, RunOptions
-from runs.source.spans import Span
-from runs.teams.context import Commission
 
 
 class Run(models.Model):

@@ -1,4 +1,4 @@
-"""The catalog's stored layers, teams' memories, and the tables of `runs.teams.records`."""
+"""The catalog's stored layers, teams' memories, and the tables of `runs.engine.teams.records`."""
 
 from uuid import uuid4
 

@@ -6,8 +6,8 @@ from django import template
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.utils.html import format_html
 
-from runs.exports import amounts
-from runs.exports.markup import render_markdown
+from runs.reporting import amounts
+from runs.reporting.markup import render_markdown
 
 register = template.Library()
 register.filter("money", amounts.money)

@@ -3,11 +3,11 @@
 import json
 from contextlib import suppress
 
-from runs.agent.records import AgentState
-from runs.exports.teamwork import patch
-from runs.llm.messages import Json
+from runs.engine.agent.records import AgentState
+from runs.engine.llm.messages import Json
 from runs.models import Run
-from runs.store.figures import spend
+from runs.reporting.figures import spend
+from runs.reporting.team_outputs import patch
 
 STATUSES: dict[str, str] = {
     Run.Status.COMPLETE: "ok",

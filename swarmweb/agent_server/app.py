@@ -16,13 +16,13 @@ from django.http.request import split_domain_port
 from django.utils.crypto import constant_time_compare
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
+from runs.engine.llm.messages import Json
+from runs.engine.teams.context import MAX_DEPTH
+from runs.engine.teams.remote import DEPTH_HEADER
 from runs.errors import InputError
-from runs.llm.messages import Json
+from runs.fleet.served_agent import ServedAgent
 from runs.options import Prose
-from runs.store.cards import LOOPBACK
-from runs.store.serving import ServedAgent
-from runs.teams.context import MAX_DEPTH
-from runs.teams.remote import DEPTH_HEADER
+from runs.providers.model_configs import LOOPBACK
 from swarmweb.agent_server import answers
 
 MAX_BODY_BYTES = 1_000_000

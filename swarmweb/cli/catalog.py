@@ -18,8 +18,8 @@ def _source(path: str) -> "Source | None":
     from swarmweb import home
 
     home.prepare()
-    from runs.source.origin import Origin, open_origin
-    from runs.store.launching import remember_source
+    from runs.engine.code.origin import Origin, open_origin
+    from runs.execution.prepare import remember_source
 
     if not path:
         return None
@@ -31,8 +31,8 @@ def _source(path: str) -> "Source | None":
 def list_entries(path: Local = "") -> None:
     """List the types and teams, with their layers."""
     source = _source(path)
-    from runs.store.catalog import stacks
-    from swarmweb.terminal.views import printable
+    from runs.library.catalog import stacks
+    from swarmweb.terminal.display import printable
 
     for stack in stacks(source).values():
         layers = "+".join(stack.layers) + ", hidden" * stack.is_hidden
@@ -47,9 +47,9 @@ def import_files(
 ) -> None:
     """Import types and teams, Replio's too. An entry replaces its namesake in that layer."""
     source = _source(path)
-    from runs.catalog.files import read_catalog
-    from runs.store.catalog import import_layer
-    from swarmweb.terminal.views import printable
+    from runs.engine.catalog.files import read_catalog
+    from runs.library.catalog import import_layer
+    from swarmweb.terminal.display import printable
 
     layer = {key: fields for file in files for key, fields in read_catalog(file).items()}
     typer.echo(printable("\n".join(import_layer(layer, source, may_add_remotes=True))))
@@ -59,6 +59,6 @@ def import_files(
 def export(path: Local = "") -> None:
     """Print the catalog as JSON. Tokens are left out."""
     source = _source(path)
-    from runs.store.catalog import export_entries
+    from runs.library.catalog import export_entries
 
     typer.echo(json.dumps(export_entries(source), indent=2, ensure_ascii=False))

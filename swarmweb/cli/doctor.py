@@ -14,7 +14,7 @@ def doctor(
     ] = False,
 ) -> None:
     """Check the home, database, broker, git, sandbox and providers, and name the remedies."""
-    from swarmweb.checkup import examine
+    from swarmweb.diagnostics import examine
 
     healthy = True
     for subject, (state, message) in examine(contact_providers=providers):

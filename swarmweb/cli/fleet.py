@@ -23,10 +23,10 @@ def _prepare() -> None:
 def add(given: dict[str, Any], name: Name, agent_type: TypeName) -> None:
     """Add a member, which is at once a remote type of that name. `up` starts it."""
     _prepare()
-    from runs.store import fleet
-    from runs.store.serving import served_options
+    from runs.fleet import members
+    from runs.fleet.served_agent import served_options
 
-    member = fleet.add(name, served_options({"agent": agent_type, **given}))
+    member = members.add(name, served_options({"agent": agent_type, **given}))
     typer.echo(f"Added {member} at {member.url}. Start it with: swarmweb fleet up")
 
 
@@ -34,19 +34,19 @@ def add(given: dict[str, Any], name: Name, agent_type: TypeName) -> None:
 def remove(name: Name) -> None:
     """Stop a member and forget it."""
     _prepare()
-    from runs.store import fleet
+    from runs.fleet import members
 
-    fleet.remove(fleet.find(name))
+    members.remove(members.find(name))
 
 
 @app.command()
 def up() -> None:
     """Start every member, the failed ones too. They get this shell's environment."""
     _prepare()
+    from runs.fleet import supervisor
     from runs.models import FleetMember
-    from runs.store.fleet import supervision
 
-    supervision.up(FleetMember.objects.all())
+    supervisor.up(FleetMember.objects.all())
     status()
 
 
@@ -54,18 +54,18 @@ def up() -> None:
 def down() -> None:
     """Stop every member, and the supervisor."""
     _prepare()
-    from runs.store.fleet import supervision
+    from runs.fleet import supervisor
 
-    supervision.down()
+    supervisor.down()
 
 
 @app.command()
 def status() -> None:
     """Check each member's health."""
     _prepare()
-    from runs.store import fleet
+    from runs.fleet import members
 
-    lines = [f"{m.name:<20} {state:<14} {m.url}" for m, state in fleet.states()]
+    lines = [f"{m.name:<20} {state:<14} {m.url}" for m, state in members.states()]
     typer.echo("\n".join(lines) or "The fleet has no members. See: swarmweb fleet add --help")
 
 
@@ -73,20 +73,20 @@ def status() -> None:
 def logs(name: Name) -> None:
     """Print the end of a member's log."""
     _prepare()
-    from runs.store import fleet
-    from runs.store.fleet.supervision import log_of
-    from swarmweb.terminal.views import printable
+    from runs.fleet import members
+    from runs.fleet.supervisor import log_of
+    from swarmweb.terminal.display import printable
 
-    typer.echo(printable(log_of(fleet.find(name))), nl=False)
+    typer.echo(printable(log_of(members.find(name))), nl=False)
 
 
 @app.command()
 def token(name: Name) -> None:
     """Print a member's token, for a script that calls it."""
     _prepare()
-    from runs.store import fleet
+    from runs.fleet import members
 
-    typer.echo(fleet.find(name).token)
+    typer.echo(members.find(name).token)
 
 
 @app.command()
@@ -95,9 +95,9 @@ def export(
 ) -> None:
     """Write a systemd unit for each member, to use in place of `up`."""
     _prepare()
-    from runs.exports.outputs import write_files
+    from runs.fleet.supervisor import systemd_unit
     from runs.models import FleetMember
-    from runs.store.fleet.supervision import systemd_unit
+    from runs.reporting.outputs import write_files
 
     units = {f"swarmweb-{m.name}.service": systemd_unit(m) for m in FleetMember.objects.all()}
     typer.echo(f"Units in {write_files(output, units)}: {', '.join(units) or 'none'}")
@@ -107,9 +107,9 @@ def export(
 def member(name: Name) -> None:
     """What the supervisor runs."""
     _prepare()
+    from runs.fleet import members
     from runs.options import RunOptions
-    from runs.store import fleet
     from swarmweb.server import run_agent
 
-    found = fleet.find(name)
+    found = members.find(name)
     run_agent(RunOptions.parse(found.options), found.token, "127.0.0.1", found.port, found.url)

@@ -43,11 +43,11 @@ def score(
 ) -> None:
     """Give a run's precision, recall and cost per true finding, and list its misses."""
     run = find_run(number, kind="swarm")
-    from runs.exports.labels import labels_from_triage, read_labels
-    from runs.exports.scoring import scores
-    from swarmweb.terminal import views
+    from runs.reporting.labels import labels_from_triage, read_labels
+    from runs.reporting.scoring import scores
+    from swarmweb.terminal import display
 
     if not (run.is_swarm and run.brief.anchor):
         raise InputError(f"Run {run.pk}'s results have no lines to match. Score another run.")
     known = read_labels(labels) if labels else labels_from_triage(run)
-    views.show_scores(run, scores(run, known, distance), len(known), distance)
+    display.show_scores(run, scores(run, known, distance), len(known), distance)

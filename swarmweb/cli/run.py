@@ -29,9 +29,9 @@ def start(options: RunOptions, dry_run: bool) -> None:
     from swarmweb import home
 
     home.prepare()
-    from swarmweb.terminal import sitting
+    from swarmweb.terminal import foreground
 
-    raise typer.Exit(sitting.start(options, dry_run))
+    raise typer.Exit(foreground.start(options, dry_run))
 
 
 def resume(
@@ -48,6 +48,6 @@ def resume(
     from swarmweb import home
 
     home.prepare()
-    from swarmweb.terminal import sitting
+    from swarmweb.terminal import foreground
 
-    raise typer.Exit(sitting.resume(number, budget, max_tokens, output))
+    raise typer.Exit(foreground.resume(number, budget, max_tokens, output))

@@ -33,9 +33,9 @@ def runs(limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 
     from swarmweb import home
 
     home.prepare()
-    from swarmweb.terminal import views
+    from swarmweb.terminal import display
 
-    views.show_runs(limit)
+    display.show_runs(limit)
 
 
 def report(
@@ -46,8 +46,8 @@ def report(
 ) -> None:
     """Print a run's report."""
     run = find_run(number)
-    from runs.exports.outputs import report_of, write_outputs
-    from swarmweb.terminal.views import printable
+    from runs.reporting.outputs import report_of, write_outputs
+    from swarmweb.terminal.display import printable
 
     if output:
         typer.echo(write_outputs(run, output))
@@ -58,7 +58,7 @@ def report(
 def pause(number: RunNumber = None) -> None:
     """Pause a run, wherever it is running. The replies in flight are stored first."""
     run = find_run(number, status__in=["queued", "running"])
-    from runs.store import control
+    from runs.execution import control
 
     control.pause(run)
     typer.echo(f"Run {run.pk} is pausing. Continue it with: swarmweb resume {run.pk}")
@@ -67,7 +67,7 @@ def pause(number: RunNumber = None) -> None:
 def cancel(number: RunNumber = None) -> None:
     """End a run for good. What it has found is kept."""
     run = find_run(number, status__in=["queued", "running", "paused", "waiting"])
-    from runs.store import control
+    from runs.execution import control
 
     control.cancel(run)
     typer.echo(f"Run {run.pk} is cancelled.")

@@ -24,13 +24,13 @@ def serve(
 
     from django.conf import settings
 
-    from runs.store import accounts
+    from runs.accounts import users
     from swarmweb import server
 
     def announce() -> None:
-        accounts.remember_address()
-        admin = accounts.first_admin()
-        link = accounts.sign_in_link(admin)
+        users.remember_address()
+        admin = users.first_admin()
+        link = users.sign_in_link(admin)
         typer.echo(f"Sign in as {admin} (the link works once, within an hour):\n\n    {link}\n")
         typer.echo(f"Swarmweb keeps its data in {settings.HOME}. Ctrl-C stops it.")
         if browser:

@@ -25,9 +25,9 @@ def add(
     from swarmweb import home
 
     home.prepare()
-    from runs.store import accounts
+    from runs.accounts import users
 
-    typer.echo(accounts.sign_in_link(accounts.add_user(name, role.value)))
+    typer.echo(users.sign_in_link(users.add_user(name, role.value)))
 
 
 @app.command()
@@ -38,10 +38,10 @@ def link(
     from swarmweb import home
 
     home.prepare()
-    from runs.store import accounts
+    from runs.accounts import users
 
-    user = accounts.find_user(name) if name else accounts.first_admin()
-    typer.echo(accounts.sign_in_link(user))
+    user = users.find_user(name) if name else users.first_admin()
+    typer.echo(users.sign_in_link(user))
 
 
 @app.command()
@@ -50,8 +50,8 @@ def password(name: Name) -> None:
     from swarmweb import home
 
     home.prepare()
-    from runs.store import accounts
+    from runs.accounts import users
 
-    user = accounts.find_user(name)
-    accounts.set_password(user, typer.prompt("Password", hide_input=True, confirmation_prompt=True))
+    user = users.find_user(name)
+    users.set_password(user, typer.prompt("Password", hide_input=True, confirmation_prompt=True))
     typer.echo(f"Set the password of {user}.")

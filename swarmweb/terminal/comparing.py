@@ -5,17 +5,17 @@ from decimal import Decimal
 from pathlib import Path
 
 from runs.errors import InputError
-from runs.exports.comparison import analysis
-from runs.exports.outputs import write_files, write_outputs
+from runs.execution.prepare import launch
 from runs.models import Run
 from runs.options import OPTIONS, Group, RunOptions
-from runs.store.cards import require_keys
-from runs.store.figures import spend
-from runs.store.launching import launch
-from runs.store.material import gather, output_name
-from runs.store.planning import Plan, check, make_plan
-from swarmweb.terminal import views
-from swarmweb.terminal.sitting import EXIT_INCOMPLETE, attend
+from runs.planning.planner import Plan, check, make_plan
+from runs.providers.model_configs import require_keys
+from runs.reporting.comparison import analysis
+from runs.reporting.figures import spend
+from runs.reporting.outputs import write_files, write_outputs
+from runs.sources.ingest import gather, output_name
+from swarmweb.terminal import display
+from swarmweb.terminal.foreground import EXIT_INCOMPLETE, attend
 
 TIERS = ["service-tier=default", "service-tier=flex"]
 SHARED_GROUPS = (Group.SOURCE, Group.SCOPE, Group.OUTPUT)
@@ -34,21 +34,21 @@ def compare(options: RunOptions, variants: list[str], dry_run: bool) -> int:
     folder = Path(options.output) / output_name("compare", material.checkout.name)
     runs: dict[str, Run] = {}
     for text, plan in plans.items():
-        views.out.print(views.printable(f"\nVariant {text}"), style="bold")
+        display.out.print(display.printable(f"\nVariant {text}"), style="bold")
         if dry_run:
-            views.show_plan(plan)
+            display.show_plan(plan)
             continue
         shared = _with_its_share(plan, list(runs.values()), len(plans) - len(runs))
         run = runs[text] = launch(shared, in_terminal=True)
         attend(run, material.workspace)
-        views.show_outcome(run)
+        display.show_outcome(run)
         write_outputs(run, str(folder / str(len(runs))))
         write_files(folder, {"analysis.md": analysis(runs)})
         if run.desired != Run.Desired.RUN or run.is_active:
             break
     if dry_run:
         return 0
-    views.out.print(f"\nAnalysis  {folder / 'analysis.md'}")
+    display.out.print(f"\nAnalysis  {folder / 'analysis.md'}")
     complete = [run for run in runs.values() if run.status == Run.Status.COMPLETE]
     return 0 if len(complete) == len(plans) else EXIT_INCOMPLETE
 

@@ -37,10 +37,10 @@ def make_source(folder, files, lines, flaws, seed=0):
 
 
 def queue(source, endpoint, **options):
+    from runs.execution.prepare import launch
     from runs.options import RunOptions
-    from runs.store.launching import launch
-    from runs.store.material import gather
-    from runs.store.planning import make_plan
+    from runs.planning.planner import make_plan
+    from runs.sources.ingest import gather
 
     given = RunOptions(path=str(source), base_url=endpoint.url, model="test-model", **options)
     return launch(make_plan(given, gather(given)))

@@ -17,9 +17,10 @@ import json
 from swarmweb import home
 home.prepare()
 from django.test import Client
-from runs.exports.outputs import outputs
+from runs.reporting.outputs import outputs
 from runs.models import *
-from runs.store import briefs, catalog, tables
+from runs.execution import tables
+from runs.library import catalog
 
 client = Client(headers={"Host": "localhost"})
 client.force_login(User.objects.get(username="ada"))

@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from runs.source.workspace import Workspace
+from runs.engine.code.workspace import Workspace
 
 
 def as_bytes(content):

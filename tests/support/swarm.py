@@ -13,13 +13,13 @@ from contextlib import contextmanager
 import pytest
 from django.db import connections
 
-from runs.agent import caller
+from runs.engine.agent import caller
+from runs.engine.tools.read_file import HEADING
+from runs.execution import driver
+from runs.execution.prepare import launch
 from runs.options import RunOptions, flag
-from runs.store import driving
-from runs.store.launching import launch
-from runs.store.material import gather
-from runs.store.planning import make_plan
-from runs.tools.read_file import HEADING
+from runs.planning.planner import make_plan
+from runs.sources.ingest import gather
 from tests.support.endpoint import Say, ScriptedEndpoint
 from tests.support.repos import make_repo
 from tests.support.server import Site
@@ -134,7 +134,7 @@ class SwarmModel:
 
 def drive(run):
     """Drive a queued run on this thread until it stops."""
-    driving.drive(run.pk, threading.Event(), in_terminal=run.in_terminal)
+    driver.drive(run.pk, threading.Event(), in_terminal=run.in_terminal)
     run.refresh_from_db()
     return run
 
@@ -145,7 +145,7 @@ def driven_aside(run, stop=None):
 
     def work():
         try:
-            driving.drive(run.pk, stop or threading.Event())
+            driver.drive(run.pk, stop or threading.Event())
         finally:
             connections.close_all()
 

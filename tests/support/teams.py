@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import pytest
 
-from runs.catalog.files import shipped_layers
-from runs.store.catalog import import_layer
-from runs.teams import prompts
+from runs.engine.catalog.files import shipped_layers
+from runs.engine.teams import prompts
+from runs.library.catalog import import_layer
 from tests.support.endpoint import Say
 
 

@@ -1,0 +1,104 @@
+"""What a member's run may touch. An admin's may touch all that the server can."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from runs.engine.agent.model_config import ModelCard
+from runs.engine.code.remotes import parse_remote, real_path
+from runs.errors import InputError
+from runs.models import AllowedPlace, Provider, User
+from runs.options import OFFLINE, OPTIONS, Group, RunOptions, flag
+
+HOST_AND_PATH = re.compile(r"\w[\w.-]*(:\d+)?(/[\w~][\w.~-]*)*")
+# No dot segments and no escapes, which a git server would resolve to some other owner.
+PLAIN_SEGMENT = re.compile(r"(?!\.+$)[\w.~+@:-]+")
+STORED_NAME = re.compile(r"[\w-]+")
+
+
+def check_reach(user: User, options: RunOptions) -> None:
+    """Raise InputError unless the user may launch this. Call it before the source is opened."""
+    if not user.is_member:
+        raise InputError("Starting a run needs the member role. An admin can give it to you.")
+    for name in options.chosen():
+        if OPTIONS[name].group is Group.OUTPUT:
+            raise InputError(f"{flag(name)} works only in the terminal. Leave it out.", name)
+        if not may_set(user, name):
+            raise InputError(f"Only an admin may set {flag(name)}.", name)
+    if not (options.path or options.repo or options.url or options.empty):
+        raise InputError("Choose a folder or a repository.", "path")
+    if user.is_admin:
+        return
+    if not STORED_NAME.fullmatch(options.brief):
+        raise InputError("Only an admin may use a brief from a file. Choose a stored one.", "brief")
+    if options.provider != OFFLINE and not Provider.objects.filter(name=options.provider).exists():
+        raise InputError("Choose a provider that an admin has set up, or offline.", "provider")
+    if options.repo:
+        _check_repository(options.repo)
+    if options.path:
+        # A pasted path may be opened with its quotes or without, so both must be allowed.
+        for spelling in (options.path, options.path.strip("'\"")):
+            _check_folder(real_path(spelling))
+
+
+def may_set(user: User, name: str) -> bool:
+    """Whether a run that this user starts through the site may have this option."""
+    option = OPTIONS[name]
+    return option.group is not Group.OUTPUT and (user.is_admin or not option.admin)
+
+
+def check_accounts(user: User, cards: Iterable[ModelCard]) -> None:
+    """An agent type may name a provider of its own, which the options do not show."""
+    for card in cards:
+        is_stored = card.credential.startswith("provider:") or card.endpoint.provider == OFFLINE
+        if not (is_stored or user.is_admin):
+            raise InputError(
+                f"This run would use {card.model} at {card.endpoint.provider}, which is not a "
+                "stored provider. Ask an admin to set it up.",
+                "provider",
+            )
+
+
+def allow(text: str) -> AllowedPlace:
+    """Add a folder or a git host to the list, from what an admin typed or pasted."""
+    text = text.strip().strip("'\"")
+    if text.startswith(("/", "~")):
+        kind, folder = AllowedPlace.Kind.FOLDER, real_path(text)
+        if not folder.is_dir():
+            raise InputError(f"{folder} is not a folder on the server. Check the path.")
+        location = str(folder)
+    else:
+        kind = AllowedPlace.Kind.HOST
+        location = re.sub(r"^https?://", "", text.lower()).rstrip("/").removesuffix(".git")
+        if not HOST_AND_PATH.fullmatch(location):
+            raise InputError("Give a folder's full path, or a git host such as github.com.")
+    return AllowedPlace.objects.get_or_create(kind=kind, location=location)[0]
+
+
+def _check_repository(repo: str) -> None:
+    remote = parse_remote(repo)
+    if not remote.host:
+        # Cloning follows a repository's own pointers, which may lead anywhere on the disk.
+        raise InputError(
+            "Only an admin may clone a repository on the server. Give it as a folder.", "repo"
+        )
+    hosts = allowed_places(AllowedPlace.Kind.HOST)
+    address = f"{remote.identity.lower()}/"
+    is_plain = all(map(PLAIN_SEGMENT.fullmatch, remote.identity.split("/")))
+    if not (is_plain and any(address.startswith(f"{host}/") for host in hosts)):
+        raise _refusal("repository", hosts, "repo")
+
+
+def _check_folder(folder: Path) -> None:
+    folders = allowed_places(AllowedPlace.Kind.FOLDER)
+    if not any(folder.is_relative_to(allowed) for allowed in folders):
+        raise _refusal("folder", folders, "path")
+
+
+def allowed_places(kind: AllowedPlace.Kind) -> list[str]:
+    return list(AllowedPlace.objects.filter(kind=kind).values_list("location", flat=True))
+
+
+def _refusal(what: str, allowed: list[str], field: str) -> InputError:
+    places = f"Members may use {', '.join(allowed)}. " if allowed else ""
+    return InputError(f"That {what} is not open to members. {places}Ask an admin to add it.", field)

@@ -1,0 +1,88 @@
+"""A baseline: a run's standing cases and the source's triage, for a home that has neither."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from django.db.models import Q
+from pydantic import BaseModel, Field, ValidationError
+
+from runs.cases import matching, triage
+from runs.engine.code.fingerprints import Landmark, Survey
+from runs.errors import InputError
+from runs.models import Case, Run, Sighting
+from runs.options import Line, Prose, Severity
+from runs.text import decode
+
+MAX_BASELINE_BYTES = 50_000_000
+
+
+class Entry(BaseModel):
+    fingerprint: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+    title: Prose
+    kind: Prose
+    landmark: Landmark
+    state: Case.State
+    reason: Prose = ""
+    severity: Severity | Literal[""] = ""
+
+
+class Baseline(BaseModel):
+    format: Literal[1]
+    brief: Line
+    cases: list[Entry]
+
+
+def export_baseline(run: Run) -> Baseline:
+    known = Q(pk__in=matching.standing(run.pk).values("case")) | Q(state__in=Case.DISMISSED)
+    chosen = run.source.cases.filter(known, brief=run.name, landmark__isnull=False)
+    entries = [
+        Entry.model_validate(c, from_attributes=True) for c in chosen.order_by("fingerprint")
+    ]
+    return Baseline(format=1, brief=run.name, cases=entries)
+
+
+def read_baseline(name: str, brief: str) -> Baseline:
+    try:
+        with Path(name).expanduser().open("rb") as file:
+            data = file.read(MAX_BASELINE_BYTES + 1)
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the baseline {name}: {error.strerror}.", "baseline"
+        ) from None
+    if len(data) > MAX_BASELINE_BYTES:
+        raise InputError(f"{name} is over a baseline's limit of {MAX_BASELINE_BYTES:,} bytes.")
+    try:
+        baseline = Baseline.model_validate_json(decode(data))
+    except ValidationError as invalid:
+        fault = invalid.errors()[0]
+        where = ".".join(map(str, fault["loc"])) or "the file"
+        raise InputError(
+            f"{name} is not a baseline ({where}: {fault['msg']}). Give a run's baseline.json."
+        ) from None
+    if baseline.brief != brief:
+        raise InputError(f"{name} is a baseline of {baseline.brief}. Give one of {brief}.")
+    return baseline
+
+
+def adopt(run: Run, baseline: Baseline, survey: Survey) -> None:
+    """Mark what the baseline knows. Triage done in this home wins over the baseline's."""
+    entries = {entry.fingerprint: entry for entry in baseline.cases}
+    places = survey.locate({key: (e.landmark, e.kind) for key, e in entries.items()}).places
+    sightings = run.sightings.select_related("case")
+    held = {(s.path, s.line, s.case.kind): s for s in sightings}
+    for fingerprint, (path, line) in places.items():
+        entry = entries[fingerprint]
+        if not (sighting := held.get((path, line, entry.kind))):
+            case, _ = run.source.cases.get_or_create(
+                brief=run.name,
+                fingerprint=fingerprint,
+                defaults={"title": entry.title, "kind": entry.kind, "landmark": entry.landmark},
+            )
+            sighting, _ = Sighting.objects.get_or_create(
+                run=run, case=case, defaults={"path": path, "line": line}
+            )
+        sighting.in_baseline = True
+        sighting.save(update_fields=["in_baseline"])
+        if not sighting.case.log.exclude(author__in=("", "baseline")).exists():
+            decided = entry.model_dump(include={"state", "reason", "severity"})
+            triage.apply(sighting.case, decided, author="baseline")

@@ -1,0 +1,74 @@
+"""The one agent loop.
+
+Each reply and tool result comes from the ledger if it is there. So a resumed agent runs this same
+code from its first turn, and spends nothing until it reaches the place where it stopped.
+"""
+
+from runs.engine.agent import prompts
+from runs.engine.agent.caller import Caller, Turn
+from runs.engine.agent.records import ToolState
+from runs.engine.agent.role import NoAnswer, Role
+from runs.engine.agent.tool_calls import use_tools
+from runs.engine.code.workspace import Workspace
+from runs.engine.llm.messages import Message, Reply
+
+# Turns beyond its rounds that an agent gets to mend its answer.
+CORRECTIONS = 2
+
+
+async def converse(role: Role, caller: Caller, workspace: Workspace) -> Reply:
+    """Talk with the model until it has answered, and return its last reply."""
+    agent, spec = role.agent, role.agent.spec
+    history = prompts.opening(spec, workspace)
+    tools = {tool.spec.name: tool for tool in role.tools()}
+    closing_turn = spec.max_rounds - 1
+    remark, turn = "", 0
+
+    while True:
+        if closing := turn >= closing_turn:
+            tools = {name: tool for name, tool in tools.items() if name == spec.finisher}
+        if earlier_attempts := caller.calls(agent, turn):
+            remark = earlier_attempts[0].remark
+        if remark:
+            history.append(Message(role="user", text=remark))
+
+        offered = [tool.spec for tool in tools.values()]
+        must_finish = closing and bool(spec.finisher)
+        reply = await caller.reply(
+            Turn(agent, turn, remark, history, offered, must_finish, role.urgency(turn))
+        )
+        uses = reply.message.tool_uses
+        if not uses and not spec.finisher:
+            return reply
+
+        calls = await use_tools(agent, turn, uses, tools, caller.ledger)
+        finished = any(c.name == spec.finisher and c.state == ToolState.DONE for c in calls)
+        if finished or role.is_done(turn):
+            return reply
+        if turn >= closing_turn + CORRECTIONS:
+            raise NoAnswer(_why_no_answer(reply, spec.finisher))
+
+        history.append(reply.message)
+        history += [
+            Message(role="tool", text=call.result, tool_use_id=use.id)
+            for use, call in zip(uses, calls, strict=True)
+        ]
+        if not uses:
+            # It answered in prose, so it has nothing more to look up.
+            closing_turn = min(closing_turn, turn + 1)
+        remark = (prompts.CUT_OFF if reply.cut_off else "") + role.remark(turn)
+        turn += 1
+        if turn >= closing_turn:
+            remark = prompts.paragraphs(remark, _call_to_finish(spec.finisher))
+
+
+def _call_to_finish(finisher: str) -> str:
+    return prompts.CALL_FINISHER.format(finisher=finisher) if finisher else prompts.ANSWER_NOW
+
+
+def _why_no_answer(reply: Reply, finisher: str) -> str:
+    if reply.cut_off:
+        return "Its reply was cut off at the output limit. Raise --max-output-tokens."
+    if finisher:
+        return f"It never made a valid call to {finisher}."
+    return "It used up its rounds without an answer. Raise --max-rounds."

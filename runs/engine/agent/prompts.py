@@ -1,0 +1,24 @@
+"""What the loop itself says to an agent."""
+
+from runs.engine.agent.records import Spec
+from runs.engine.code.workspace import Workspace
+from runs.engine.llm.messages import Message
+from runs.engine.tools.read_file import show
+
+CALL_FINISHER = "Call {finisher} now, with what you have. Nothing else that you write is kept."
+ANSWER_NOW = "You are out of rounds. Give your final answer now, and say what is unfinished."
+CUT_OFF = "Your reply was cut off at the output limit. Be briefer. "
+
+
+def opening(spec: Spec, workspace: Workspace) -> list[Message]:
+    """What agents share comes first, so that a provider's prefix cache can serve it."""
+    source = [show(workspace, span) for span in spec.spans]
+    return [
+        Message(role="system", text=paragraphs(spec.instructions, spec.persona)),
+        *spec.history,
+        Message(role="user", text=paragraphs(*source, spec.task)),
+    ]
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(text for text in texts if text)

@@ -1,0 +1,103 @@
+"""Where a source comes from: a folder, or a temporary clone."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from runs.engine.code.clone import clone
+from runs.engine.code.git import ask_git, complaint, run_git
+from runs.engine.code.paths import printable
+from runs.engine.code.remotes import Remote, parse_remote, real_path
+from runs.errors import InputError
+
+
+@dataclass(frozen=True)
+class Origin:
+    path: str = ""
+    repo: str = ""
+    ref: str = ""
+
+
+@dataclass(frozen=True)
+class Checkout:
+    root: Path
+    identity: str  # The same for every checkout of one folder of one repository.
+    name: str
+    commit: str = ""
+    prefix: str = ""  # The folder's path from the git root: "" or "sub/dir/".
+    web_url: str = ""
+    in_git: bool = False
+
+
+@contextmanager
+def open_origin(origin: Origin, history: bool = False) -> Iterator[Checkout]:
+    """A folder to read. A clone has one commit unless `history` is set, and is removed after."""
+    if bool(origin.path.strip()) == bool(origin.repo.strip()):
+        raise InputError("Name one source: a folder with --path, or a repository with --repo.")
+    if origin.path.strip():
+        if origin.ref.strip():
+            raise InputError(
+                "--ref goes with --repo; a folder is read as it is on disk. "
+                "To read another revision of it, pass the folder as --repo.",
+                "ref",
+            )
+        yield _open_folder(origin.path)
+        return
+    remote = parse_remote(origin.repo)
+    with TemporaryDirectory(prefix="swarmweb-clone-") as temporary:
+        top = Path(temporary).resolve()
+        yield _in_repository(clone(remote, origin.ref.strip(), top, history), remote)
+
+
+def _open_folder(name: str) -> Checkout:
+    root = real_path(name if os.path.lexists(name) else name.strip().strip("'\""))
+    if not os.access(root, os.R_OK | os.X_OK) or not root.is_dir():
+        raise InputError(
+            f"{printable(str(root))} is not a folder that you can read. Check --path.", "path"
+        )
+    if ".git" in root.parts:
+        raise InputError("That folder is git's own. Name the folder that holds .git.", "path")
+    if _belongs_to_repository(root):
+        return _in_repository(root, _remote_of(root))
+    return Checkout(root, printable(str(root)), printable(root.name or str(root)))
+
+
+def _belongs_to_repository(root: Path) -> bool:
+    """False too for a folder that an enclosing repository ignores: it stands alone."""
+    top = next((up for up in (root, *root.parents) if os.path.lexists(up / ".git")), None)
+    if top is None:
+        return False
+    done = run_git(root, "rev-parse", "--is-inside-work-tree")
+    if done.returncode and b"not a git repository" not in done.stderr:
+        raise InputError(f"git cannot read the repository in {top}: {complaint(done)}", "path")
+    if done.stdout.strip() != b"true":
+        return False
+    return top == root or not ask_git(top, "check-ignore", "--", f"./{root.relative_to(top)}")
+
+
+def _remote_of(root: Path) -> Remote | None:
+    remotes = ask_git(root, "remote").split()
+    if remotes:
+        name = "origin" if "origin" in remotes else remotes[0]
+        url = ask_git(root, "config", "--get", f"remote.{name}.url")
+        # A relative path names no one repository.
+        if ":" in url or url.startswith("/"):
+            with suppress(InputError):
+                return parse_remote(url)
+    return None
+
+
+def _in_repository(root: Path, remote: Remote | None) -> Checkout:
+    prefix = printable(ask_git(root, "rev-parse", "--show-prefix"))
+    commit = ask_git(root, "rev-parse", "-q", "--verify", "HEAD")
+    if remote is None:
+        identity, name = printable(str(root)), printable(root.name)
+        return Checkout(root, identity, name, commit, prefix, in_git=True)
+    names = remote.identity.removesuffix(".git").split("/")
+    short = "/".join(names[1:][-2:]) if remote.host else names[-1]
+    identity = printable(f"{remote.identity}/{prefix}".rstrip("/"))
+    name = printable(f"{short}/{prefix}".rstrip("/"))
+    return Checkout(root, identity, name, commit, prefix, remote.web_url, in_git=True)

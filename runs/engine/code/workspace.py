@@ -1,0 +1,143 @@
+"""A source's files in memory. Tools see this and never the disk."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import lru_cache
+from io import BytesIO
+from itertools import accumulate
+
+from runs.engine.code.lines import normalise, split_lines
+from runs.engine.code.paths import UNPRINTABLE, parents, starting_with, stays_inside, tidy
+from runs.engine.code.spans import Span
+from runs.errors import InputError
+
+CACHED_FILES = 64
+
+
+class Workspace:
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = dict(files)
+        self._normal: dict[str, bytes] = {}
+        self._line_counts: dict[str, int] = {}
+        # Keyed by content, so a write cannot leave them stale.
+        self._lines = lru_cache(CACHED_FILES)(split_lines)
+        self._offsets = lru_cache(CACHED_FILES)(_line_offsets)
+        self.version = 0
+        self._index()
+
+    def _index(self) -> None:
+        self.paths = sorted(self._files)
+        self.folders = {folder for path in self.paths for folder in parents(path)}
+        by_name = defaultdict(list)
+        for path in (*self.paths, *self.folders):
+            by_name[_last_name(path)].append(path)
+        self._by_name = dict(by_name)
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._files
+
+    def data(self, path: str) -> bytes:
+        """The file as it was saved."""
+        return self._files[path]
+
+    def utf8(self, path: str) -> bytes:
+        """The file as UTF-8 with LF line ends, however it was saved."""
+        normal = self._normal.get(path)
+        if normal is None:
+            normal = self._normal[path] = normalise(self._files[path])
+        return normal
+
+    def text(self, path: str) -> str:
+        """The file's text, with LF line ends."""
+        return self.utf8(path).decode()
+
+    def lines(self, path: str) -> list[str]:
+        """The lines that an editor shows. The list is shared: do not change it."""
+        return self._lines(self.utf8(path))
+
+    def line_count(self, path: str) -> int:
+        count = self._line_counts.get(path)
+        if count is None:
+            normal = self.utf8(path)
+            unfinished = normal[-1:] not in (b"", b"\n")
+            count = self._line_counts[path] = normal.count(b"\n") + unfinished
+        return count
+
+    def whole(self, path: str) -> Span:
+        return Span(path, 1, self.line_count(path))
+
+    def clip(self, span: Span) -> Span:
+        """The part of a span that is in its file."""
+        return Span(span.path, max(1, span.start), min(span.end, self.line_count(span.path)))
+
+    def numbered(self, span: Span) -> str:
+        path, start, end = self.clip(span)
+        lines = self.lines(path)[start - 1 : max(0, end)]
+        return "\n".join([f"{number}|{line}" for number, line in enumerate(lines, start)])
+
+    def size(self, span: Span) -> int:
+        """The UTF-8 bytes of `numbered(span)`, without building it."""
+        span = self.clip(span)
+        if not span.lines:
+            return 0
+        normal = self.utf8(span.path)
+        if span == self.whole(span.path):
+            text_bytes = len(normal) - normal.endswith(b"\n")
+        else:
+            offsets = self._offsets(normal)
+            text_bytes = offsets[span.end] - offsets[span.start - 1] - 1
+        return text_bytes + span.lines + _digits_up_to(span.end) - _digits_up_to(span.start - 1)
+
+    def resolve(self, name: str) -> str | None:
+        """The file that a model plainly means by a name."""
+        if name in self._files:
+            return name
+        path = tidy(name)
+        return path if path in self._files else self._only_ending_with(path)
+
+    def under(self, folder: str) -> list[str]:
+        """The files in a folder, at any depth. Its name is read as `resolve` reads a file's."""
+        if not tidy(folder):
+            return list(self.paths)
+        prefix = tidy(folder) + "/"
+        found = prefix if prefix in self.folders else self._only_ending_with(prefix)
+        return list(starting_with(self.paths, found)) if found else []
+
+    def _only_ending_with(self, suffix: str) -> str | None:
+        namesakes = self._by_name.get(_last_name(suffix), ())
+        found = [path for path in namesakes if path.endswith("/" + suffix)]
+        return found[0] if len(found) == 1 else None
+
+    def write(self, path: str, data: bytes | None) -> None:
+        """Replace or create a file, in memory only. None deletes it."""
+        if not stays_inside(path) or UNPRINTABLE.search(path):
+            raise InputError(
+                f"Cannot write {path!r}. Give a plain path from the source's root, "
+                "with no '..', and outside .git."
+            )
+        if path + "/" in self.folders or any(folder[:-1] in self for folder in parents(path)):
+            raise InputError(f"Cannot write {path!r}: one name would be both file and folder.")
+        existed = path in self
+        if data is None:
+            self._files.pop(path, None)
+        else:
+            self._files[path] = data
+        self._normal.pop(path, None)
+        self._line_counts.pop(path, None)
+        if existed != (path in self):
+            self._index()
+        self.version += 1
+
+
+def _last_name(path: str) -> str:
+    return path.rstrip("/").rpartition("/")[2]
+
+
+def _line_offsets(normal: bytes) -> "array[int]":
+    return array("L", accumulate(map(len, BytesIO(normal + b"\n")), initial=0))
+
+
+def _digits_up_to(number: int) -> int:
+    """How many digits it takes to write every number from 1 to this one."""
+    return sum(number - 10**place + 1 for place in range(len(str(number))))

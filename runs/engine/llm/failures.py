@@ -1,0 +1,127 @@
+"""The one place that decides what a provider's complaint means for the caller."""
+
+import re
+from collections.abc import Mapping
+
+from runs.engine.llm.error_parsing import Complaint, retry_after
+from runs.engine.llm.errors import (
+    BadRequest,
+    FieldRefused,
+    Lasting,
+    ModelError,
+    Overflow,
+    Passing,
+    PolicyRefusal,
+)
+from runs.engine.llm.fields import OTHER_NAME, OUTPUT_CAPS, refused_field
+from runs.engine.llm.messages import Json
+
+NO_CREDIT_LABELS = {
+    "credit_balance_exhausted",
+    "exceeded_current_quota_error",
+    "insufficient_credits",
+    "insufficient_quota",
+    "organization_spend_limit_exceeded",
+    "organization_usage_limit_exceeded",
+    "project_spend_limit_exceeded",
+    "spend_cap_exceeded",
+}
+RATE_LIMIT_LABELS = {"rate_limit_error", "rate_limit_exceeded", "slow_down"}
+BAD_KEY_LABELS = {"authentication_error", "invalid_api_key"}
+POLICY_LABELS = {"content_filter", "content_policy_violation", "cyber_policy"}
+OVERFLOW_LABELS = {"context_length_exceeded", "exceed_context_size_error"}
+INVALID_LABELS = {"invalid_prompt", "invalid_request_error", "unsupported_parameter"}
+
+NO_CREDIT = re.compile(r"balance (?:is )?too low")
+RATE_LIMIT = re.compile(r"rate.limit|tokens per min")
+BAD_KEY = re.compile(r"api key not valid|(?:incorrect|invalid|pass a valid) api key")
+NO_MODEL = re.compile(r"not a valid model|model not exist|(?:invalid|unknown) model")
+NO_TOOLS = re.compile(r"does not support tools|--enable-auto-tool-choice|requires --jinja")
+POLICY = re.compile(r"(?:was|been) flagged")
+CAP_TOO_HIGH = re.compile(
+    r"too large|at most|less than or equal|valid range|maximum (?:allowed|value)"
+)
+OVERFLOW = re.compile(
+    r"context.length.exceeded|exceeds the context window|maximum (?:context|model) length"
+    r"|exceeded model token limit|prompt (?:is )?too long|exceeds the maximum number of tokens"
+    r"|exceeds the available context size"
+)
+WINDOW = re.compile(
+    r"(?:context length is|(?:context|model) length of|context window of|token limit:?"
+    r"|tokens allowed|context size|tokens >) \(?([0-9][0-9,]{2,10})"
+)
+
+ADD_CREDIT = "Add credit or raise the spending limit with the provider."
+CHECK_KEY = "Check the API key, and that it may use this model."
+CHECK_MODEL = "Check the model's name with the provider."
+CHECK_ADDRESS = (
+    "Check the model's name and the base URL (most end in /v1), "
+    "or try the other API: --api chat or --api responses."
+)
+FOLLOW_REDIRECT = "Redirects are not followed, to protect the key: use the final address instead."
+ENABLE_TOOLS = "Choose a model that can call tools, or turn tool calls on in the server."
+LOWER_CAP = "Lower --max-output-tokens."
+
+
+def classify(
+    complaint: Complaint, message: str, headers: Mapping[str, str], sent: Json
+) -> ModelError:
+    """The error for `complaint`, to be shown as `message`. The order of the checks matters."""
+    words, labels = complaint.words.lower(), complaint.labels
+    # An error inside a 200 is taken for the server's fault unless it says otherwise.
+    status = complaint.status or (400 if labels & INVALID_LABELS else 500)
+    should_retry = headers.get("x-should-retry", "").lower()
+
+    # Some 429s mean "pay", not "wait".
+    if status == 402 or labels & NO_CREDIT_LABELS or NO_CREDIT.search(words):
+        return Lasting(message=f"{message} {ADD_CREDIT}")
+    if labels & POLICY_LABELS or (status in (400, 403) and POLICY.search(words)):
+        return PolicyRefusal(message=message)
+
+    # A rate limit's message talks of too many tokens, as an overflow's does.
+    rate_limited = status == 429 or bool(labels & RATE_LIMIT_LABELS or RATE_LIMIT.search(words))
+    if not rate_limited and (error := _fault_in_request(complaint, status, message, sent)):
+        return error
+
+    passing = Passing(message=message, retry_after=retry_after(headers), rate_limited=rate_limited)
+    if should_retry == "true":
+        return passing
+    if not rate_limited and (advice := _advice(status, words, labels)):
+        return Lasting(message=f"{message} {advice}")
+    if should_retry != "false" and (rate_limited or status in (408, 409, 425) or status >= 500):
+        return passing
+    return BadRequest(message=message)
+
+
+def _fault_in_request(
+    complaint: Complaint, status: int, message: str, sent: Json
+) -> ModelError | None:
+    words = complaint.words.lower()
+    if status == 413 or complaint.labels & OVERFLOW_LABELS or OVERFLOW.search(words):
+        stated = WINDOW.search(words)
+        window = int(stated[1].replace(",", "")) if stated else None
+        return Overflow(message=message, window=complaint.window or window or None)
+    if NO_TOOLS.search(words):
+        return Lasting(message=f"{message} {ENABLE_TOOLS}")
+    field = refused_field(complaint, sent) if status in (400, 404, 422) else None
+    if field is None:
+        return None
+    if field in OUTPUT_CAPS and CAP_TOO_HIGH.search(words):
+        return Lasting(message=f"{message} {LOWER_CAP}")
+    return FieldRefused(
+        message=message,
+        field=field,
+        rename_to=OTHER_NAME.get(field),
+        limits_output=field in OUTPUT_CAPS,
+    )
+
+
+def _advice(status: int, words: str, labels: frozenset[str]) -> str | None:
+    """The next step, if this is a fault that every request would meet."""
+    if status in (401, 403) or labels & BAD_KEY_LABELS or (status == 400 and BAD_KEY.search(words)):
+        return CHECK_KEY
+    if "model_not_found" in labels or (status == 400 and NO_MODEL.search(words)):
+        return CHECK_MODEL
+    if status in (404, 405, 410, 501):
+        return CHECK_ADDRESS
+    return FOLLOW_REDIRECT if 300 <= status < 400 else None

@@ -1,0 +1,90 @@
+"""The one vocabulary for talking to a model, whichever wire format carries it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Json
+
+
+class ToolUse(BaseModel):
+    """A model's request to use a tool. `arguments` is the text it wrote, which may not be JSON."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+class Message(BaseModel):
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str = ""
+    reasoning: str = ""
+    tool_uses: list[ToolUse] = []
+    # On a tool message: the ToolUse that it answers.
+    tool_use_id: str = ""
+    # On an assistant message: what the provider wants back on later turns. For its adapter only.
+    replay: list[Json] = []
+
+
+class Usage(BaseModel):
+    """Cached tokens are part of the input, and reasoning tokens part of the output."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
+    # The part of the uncached input that the provider put in its cache, for a surcharge.
+    cache_write_tokens: int = 0
+
+
+class Reply(BaseModel):
+    message: Message
+    # None when the provider reported none.
+    usage: Usage | None = None
+    cut_off: bool = False
+    service_tier: str = ""
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A background request that the provider has accepted and not yet answered."""
+
+    remote_id: str
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    messages: Sequence[Message]
+    max_output_tokens: int
+    tools: Sequence[ToolSpec] = ()
+    require_tool: bool = False
+    temperature: float | None = None
+    reasoning_effort: str | None = None
+    service_tier: str | None = None
+    background: bool = False
+    cache_key: str = ""
+    # Wire fields that this model refused: each maps to its new name, or to None to be left out.
+    adjustments: Mapping[str, str | None] = field(default_factory=dict)
+
+
+class Client(Protocol):
+    """One attempt at a time against a provider. A failure is a `ModelError`."""
+
+    async def send(self, request: Request) -> Reply | Pending: ...
+
+    async def poll(self, request: Request, remote_id: str) -> Reply | Pending: ...
+
+    async def cancel(self, remote_id: str) -> None:
+        """Stop a background request, where the provider can. Never raises."""
+
+    async def aclose(self) -> None: ...

@@ -1,0 +1,128 @@
+"""The Responses wire format, used without state: each request carries its whole history."""
+
+from runs.engine.llm import error_parsing
+from runs.engine.llm.decoding import as_object, as_objects, as_text, read_usage
+from runs.engine.llm.messages import Json, Message, Pending, Reply, Request, ToolUse
+from runs.engine.llm.tool_uses import EMPTY_TURN, CallReader, replayed
+
+PATH = "/responses"
+
+
+def write(request: Request) -> Json:
+    # Left out, `strict` is on, and the model fills in every optional argument.
+    tools = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
+    background = request.background and "background" not in request.adjustments
+    return {
+        "model": request.model,
+        "input": [item for message in request.messages for item in _write_message(message)],
+        "tools": tools or None,
+        "tool_choice": "required" if tools and request.require_tool else None,
+        "max_output_tokens": request.max_output_tokens,
+        "temperature": request.temperature,
+        "reasoning": {"effort": request.reasoning_effort} if request.reasoning_effort else None,
+        "service_tier": request.service_tier,
+        "prompt_cache_key": request.cache_key[:64] or None,
+        "include": ["reasoning.encrypted_content"],
+        "background": background or None,
+        # An unstored background reply is gone in minutes, and a paused run would buy it again.
+        "store": background,
+    }
+
+
+def _write_message(message: Message) -> list[Json]:
+    if message.role == "assistant":
+        return _write_turn(message)
+    if message.role == "tool":
+        output = {"call_id": message.tool_use_id, "output": message.text}
+        return [{"type": "function_call_output", **output}]
+    return [{"type": "message", "role": message.role, "content": message.text}]
+
+
+def _write_turn(message: Message) -> list[Json]:
+    """`replay` is the turn's items in order, with a bare marker in each call's place."""
+    calls = [_call_item(use) for use in message.tool_uses]
+    items = []
+    for item in message.replay:
+        if item.get("type") in ("reasoning", "message"):
+            items.append(item)
+        elif item.get("type") == "function_call" and calls:
+            items.append(calls.pop(0))
+    if message.text.strip() and not any(item["type"] == "message" for item in items):
+        items.append(_text_item(message.text))
+    items += calls
+    # Reasoning that was cut off has no item after it, and is refused without one.
+    while items and items[-1]["type"] == "reasoning":
+        items.pop()
+    return items or [_text_item(EMPTY_TURN)]
+
+
+def _text_item(text: str) -> Json:
+    content = [{"type": "output_text", "text": text}]
+    return {"type": "message", "role": "assistant", "content": content}
+
+
+def _call_item(use: ToolUse) -> Json:
+    return {"type": "function_call", "call_id": use.id, **replayed(use)}
+
+
+def read(body: Json, request: Request) -> Reply | Pending | None:
+    """The reply in `body`, or None if it is in some other format. Raises a Complaint."""
+    status = body.get("status")
+    usage = read_usage(as_object(body.get("usage")), "input_tokens", "output_tokens")
+    if body.get("error") or status == "failed":
+        raise error_parsing.from_json(body, usage)
+    if status == "cancelled":
+        raise error_parsing.Complaint("The request was cancelled.", usage=usage)
+    # A bare id is an acknowledgement too, and to miss one would be to buy the job again.
+    if status in ("queued", "in_progress") or body.keys() <= {"id", "object"}:
+        remote_id = as_text(body.get("id"))
+        return Pending(remote_id) if remote_id else None
+    if not isinstance(body.get("output"), list):
+        return None
+    items = as_objects(body["output"])
+    parts = [part for item in items for part in as_objects(item.get("content"))]
+    refusal = "".join(as_text(part.get("refusal")) for part in parts)
+    if refusal or as_object(body.get("incomplete_details")).get("reason") == "content_filter":
+        raise error_parsing.filtered(refusal, usage)
+    return Reply(
+        message=_read_turn(items, request),
+        usage=usage,
+        # Doubleword calls a cut-off background reply completed; only its items tell.
+        cut_off=any(part.get("status") == "incomplete" for part in (body, *items)),
+        service_tier=as_text(body.get("service_tier")),
+    )
+
+
+def _read_turn(items: list[Json], request: Request) -> Message:
+    calls = CallReader(request)
+    for item in items:
+        if item.get("type") == "function_call":
+            calls.add(item.get("call_id"), item)
+    texts, thoughts = [], []
+    replay: list[Json] = []
+    for item in items:
+        kind = item.get("type")
+        if kind == "function_call":
+            replay.append({"type": "function_call"})
+        elif kind == "message":
+            text = calls.take_leaked(as_text(item.get("content")))
+            if text.strip():
+                texts.append(text)
+                replay.append(_text_item(text) | _present(item, "phase"))
+        elif kind == "reasoning":
+            thoughts.append(as_text(item.get("content")) or as_text(item.get("summary")))
+            # Without its encrypted content, an item refers to state that the server did not keep.
+            if item.get("encrypted_content"):
+                kept = _present(item, "id", "encrypted_content", "summary")
+                replay.append({"type": "reasoning", "summary": []} | kept)
+    return Message(
+        role="assistant",
+        text="\n\n".join(texts),
+        reasoning="\n\n".join(filter(None, thoughts)),
+        tool_uses=calls.uses,
+        replay=replay,
+    )
+
+
+def _present(item: Json, *names: str) -> Json:
+    return {name: item[name] for name in names if item.get(name)}

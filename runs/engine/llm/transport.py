@@ -1,0 +1,113 @@
+"""One HTTP exchange with a provider, bounded in time and size."""
+
+import asyncio
+import json
+import ssl
+from dataclasses import dataclass
+from functools import cache
+from urllib.parse import urlsplit
+
+import httpx
+
+from runs.engine.llm.errors import BadRequest, Lasting, Passing
+from runs.engine.llm.messages import Json
+
+MAX_REPLY_BYTES = 16_000_000
+CONNECT_SECONDS = 15
+# Many servers close an idle connection at five seconds, and a request sent just then is lost.
+LIMITS = httpx.Limits(keepalive_expiry=4)
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: httpx.Headers
+    text: str
+
+    @property
+    def succeeded(self) -> bool:
+        return 200 <= self.status < 300
+
+
+@cache
+def shared_ssl_context() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+class Transport:
+    """Lends each exchange a client of its own: one httpx pool is quadratic in its connections."""
+
+    def __init__(self, base_url: str, key: str) -> None:
+        self.host = urlsplit(base_url).netloc
+        self._base_url = base_url
+        self._key = key
+        self._clients: list[httpx.AsyncClient] = []
+        self._idle: list[httpx.AsyncClient] = []
+
+    async def exchange(self, method: str, path: str, body: Json | None, seconds: float) -> Answer:
+        client = self._idle.pop() if self._idle else self._new_client()
+        try:
+            async with asyncio.timeout(seconds):
+                return await self._exchange(client, method, path, body)
+        except TimeoutError:
+            message = f"{self.host} did not answer within {seconds:g} seconds."
+            raise Passing(message=message, maybe_billed=True) from None
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise self._unreachable(error) from None
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError):
+            raise Lasting(message="The base URL is not a usable address. Correct it.") from None
+        except (httpx.HTTPError, OSError) as error:
+            # The error's text is left out: it can quote the bytes that were exchanged.
+            message = f"The connection to {self.host} broke ({type(error).__name__})."
+            raise Passing(message=message, maybe_billed=True) from None
+        finally:
+            self._idle.append(client)
+
+    async def aclose(self) -> None:
+        clients, self._clients, self._idle = self._clients, [], []
+        for client in clients:
+            await client.aclose()
+
+    async def _exchange(
+        self, client: httpx.AsyncClient, method: str, path: str, body: Json | None
+    ) -> Answer:
+        content = json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else None
+        async with client.stream(method, self._base_url + path, content=content) as response:
+            data = bytearray()
+            async for chunk in response.aiter_bytes():
+                data += chunk
+                if len(data) > MAX_REPLY_BYTES:
+                    limit = f"{MAX_REPLY_BYTES // 1_000_000} MB"
+                    message = f"The reply from {self.host} is larger than the limit of {limit}."
+                    raise BadRequest(message=message, maybe_billed=True)
+        return Answer(response.status_code, response.headers, data.decode("utf-8-sig", "replace"))
+
+    def _new_client(self) -> httpx.AsyncClient:
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise Lasting(message="The API key holds characters that no key has. Paste it again.")
+        headers = {"Content-Type": "application/json", "User-Agent": "swarmweb"}
+        if self._key:
+            headers["Authorization"] = f"Bearer {self._key}"
+        try:
+            client = httpx.AsyncClient(
+                headers=headers,
+                verify=shared_ssl_context(),
+                timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+                limits=LIMITS,
+                # A proxy could not reach a server on this machine, and should not see its prompts.
+                trust_env=urlsplit(self._base_url).hostname not in LOOPBACK,
+            )
+        except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+            raise Lasting(
+                message=f"The proxy or certificate settings cannot be used ({type(error).__name__})"
+                ". Check HTTPS_PROXY and ALL_PROXY (http or https only) and SSL_CERT_FILE."
+            ) from None
+        self._clients.append(client)
+        return client
+
+    def _unreachable(self, error: httpx.TransportError) -> Lasting | Passing:
+        message = f"Could not connect to {self.host}: {str(error) or 'timed out'}."
+        if "CERTIFICATE_VERIFY_FAILED" in message:
+            return Lasting(message=f"{message} For a private authority, set SSL_CERT_FILE.")
+        return Passing(message=f"{message} Check the base URL, and that the server is running.")

@@ -1,0 +1,62 @@
+"""What every role in one swarm shares."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from runs.engine.agent.model_config import MAIN
+from runs.engine.agent.records import Agent
+from runs.engine.agent.role import Role
+from runs.engine.agent.session import Session
+from runs.engine.agent.sizing import bytes_for
+from runs.engine.catalog.briefs import Brief
+from runs.engine.code.spans import Span
+from runs.engine.swarm.coverage import Coverage
+from runs.engine.tools.base import MAX_OUTPUT_CHARS, Tool
+from runs.engine.tools.toolbox import Toolbox
+
+DEFAULT_ROUNDS = 6
+# Instructions, tools, persona and task, in tokens.
+PROMPT_OVERHEAD = 1500
+SMALLEST_SLICE_BYTES = 700
+
+
+@dataclass(frozen=True)
+class Mission:
+    brief: Brief
+    scope: list[Span]
+    # What the source's owners want every agent to know.
+    notes: str = ""
+    # Why people dismissed earlier findings in this source as false positives.
+    dismissals: list[str] = field(default_factory=list)
+    # Saved from earlier swarms, by name, for the orchestrator to use again.
+    personas: dict[str, str] = field(default_factory=dict)
+    # With --diff: the lines that the change touched.
+    changed: list[Span] = field(default_factory=list)
+
+
+class Swarm:
+    def __init__(self, session: Session, mission: Mission) -> None:
+        self.session, self.mission, self.brief = session, mission, mission.brief
+        self.options, self.ledger = session.options, session.ledger
+        self.workspace = session.workspace
+        self.coverage = Coverage(mission.scope, session.ledger)
+        self.toolbox = Toolbox(session.workspace)
+        self.rounds = session.options.max_rounds or DEFAULT_ROUNDS
+
+    def model_for(self, role: str) -> str:
+        return role if role in self.session.caller.cards else MAIN
+
+    def room(self, role: str, share: float) -> int:
+        """The bytes of source or findings that fill this share of a role's context window."""
+        window = self.session.caller.window(self.model_for(role))
+        return max(SMALLEST_SLICE_BYTES, bytes_for((window - PROMPT_OVERHEAD) * share))
+
+
+class SwarmRole(Role):
+    def __init__(self, agent: Agent, swarm: Swarm) -> None:
+        super().__init__(agent)
+        self.swarm = swarm
+
+    def granted_tools(self) -> list[Tool[Any]]:
+        max_chars = min(MAX_OUTPUT_CHARS, self.swarm.room(self.agent.role, 0.1))
+        return self.swarm.toolbox.take(self.agent.spec.tools, max_chars)

@@ -1,0 +1,88 @@
+"""A remote type: its task goes to another process's POST /chat, once."""
+
+import asyncio
+from typing import Any
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from runs.engine.agent.records import Agent, AgentState, now
+from runs.engine.catalog.types import AgentType
+from runs.engine.teams.context import Crew
+from runs.engine.tools.base import ToolError, clip
+
+REMOTE = "remote"
+DEPTH_HEADER = "Swarmweb-Depth"
+MAX_ANSWER_BYTES = 5_000_000
+CONNECT_SECONDS = 10
+MAY_HAVE_RUN = "The task may have run there, so it was not sent again."
+
+
+class Answer(BaseModel):
+    status: str
+    content: str | None = None
+    errors: list[Any] | None = None
+    usage: dict[str, Any] | None = None
+    patch: str | None = None
+
+
+async def consult(crew: Crew, agent: Agent, agent_type: AgentType, depth: int) -> None:
+    if agent.number:
+        # It was stored before the request went out, by a sitting that never heard back.
+        _finish(crew, agent, f"The run stopped while {agent_type.url} had the task. {MAY_HAVE_RUN}")
+        return
+    crew.session.gate.check_open()
+    crew.session.start_work(agent, _exchange(crew, agent, agent_type, depth))
+    await crew.session.wait_for(lambda: [agent])
+
+
+async def _exchange(crew: Crew, agent: Agent, agent_type: AgentType, depth: int) -> None:
+    await crew.ledger.committed()
+    headers = {DEPTH_HEADER: str(depth)}
+    if token := crew.tokens.get(agent_type.name):
+        headers["Authorization"] = f"Bearer {token}"
+    url, seconds = agent_type.url.rstrip("/").removesuffix("/chat"), crew.options.timeout
+    try:
+        async with asyncio.timeout(seconds):
+            answer = await _post(f"{url}/chat", agent.spec.task, headers)
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL):
+        fault = f"{url} cannot be reached. Nothing was sent."
+    except TimeoutError:
+        fault = f"{url} gave no answer in {seconds:g} s. {MAY_HAVE_RUN}"
+    except (httpx.HTTPError, ValidationError):
+        fault = f"{url} gave no answer that can be read. {MAY_HAVE_RUN}"
+    except ToolError as error:
+        fault = str(error)
+    else:
+        patch = answer.patch and f"Its edits, made there and not here:\n{answer.patch}"
+        agent.answer = clip("\n\n".join(filter(None, [answer.content, patch])))
+        counts = (answer.usage or {}).items()
+        agent.reported_usage = {
+            k[:40]: n for k, n in list(counts)[:20] if isinstance(n, int | float)
+        }
+        is_ok = answer.status == "ok" and answer.content
+        fault = "" if is_ok else clip(f"{url} ended {answer.status}: {answer.errors or ''}", 1000)
+    _finish(crew, agent, fault)
+
+
+async def _post(url: str, prompt: str, headers: dict[str, str]) -> Answer:
+    body = b""
+    async with (
+        httpx.AsyncClient(timeout=httpx.Timeout(None, connect=CONNECT_SECONDS)) as client,
+        client.stream("POST", url, json={"prompt": prompt}, headers=headers) as response,
+    ):
+        async for chunk in response.aiter_bytes():
+            if len(body := body + chunk) > MAX_ANSWER_BYTES:
+                raise ToolError(f"Its answer is over the limit of {MAX_ANSWER_BYTES:,} bytes.")
+    if token := headers.get("Authorization", "").removeprefix("Bearer "):
+        body = body.replace(token.encode(), b"[token]")
+    if not response.is_success:
+        said = body[:300].decode(errors="replace")
+        raise ToolError(f"{url} answered {response.status_code}: {said}")
+    return Answer.model_validate_json(body)
+
+
+def _finish(crew: Crew, agent: Agent, fault: str) -> None:
+    agent.state = AgentState.FAILED if fault else AgentState.DONE
+    agent.note, agent.finished_at = fault, now()
+    crew.ledger.save(agent)

@@ -1,0 +1,90 @@
+"""A team: stages in order, some of which go round until their auditor passes the work."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+
+from runs.engine.agent.prompts import paragraphs
+from runs.engine.agent.records import Agent, Spec
+from runs.engine.catalog.types import AgentType, Team
+from runs.engine.teams import prompts
+from runs.engine.teams.context import Crew, Place
+from runs.engine.teams.helper_calls import PASSED, GiveVerdict, run_errand
+from runs.engine.tools.base import clip
+
+# Has one agent do one task, read-only if the last argument says so.
+Employ = Callable[[Crew, Place, AgentType, str, bool], Awaitable[Agent]]
+
+VERDICT = "verdict"
+MAX_RESULT_CHARS = 12_000
+
+
+@dataclass
+class Teamwork:
+    crew: Crew
+    place: Place
+    team: Team
+    task: str
+    employ: Employ
+    # The latest answer of each stage, by its index.
+    answers: dict[int, str] = field(default_factory=dict)
+    # False when a failed stage stopped it.
+    has_ended: bool = True
+
+    async def run(self) -> str:
+        """Returns how it fell short: nothing, if it did not."""
+        looped, index, round_number = self.team.looped, 0, 1
+        while index < len(self.team.stages):
+            here = replace(self.place, teams=(*self.place.teams, self.team.name))
+            here = here.within(f"stage{index}.{round_number}")
+            agent = await self._play(here, index, round_number)
+            if not agent.is_done:
+                self.has_ended = False
+                return f"Stage {index + 1} ({agent.name}) failed. {agent.note}"
+            self.answers[index] = agent.answer
+            index += 1
+            if self.team.loop and index == looped.stop and not await self._passes(here, agent):
+                if round_number == self.team.loop.max_iterations:
+                    return f"{agent.name} had not passed the work after round {round_number}."
+                index, round_number = looped.start, round_number + 1
+        return ""
+
+    def results(self, before: int | None = None) -> str:
+        return paragraphs(
+            *(
+                f"From stage {i + 1}, {self.team.stages[i].type}:\n{clip(text, MAX_RESULT_CHARS)}"
+                for i, text in self.answers.items()
+                if before is None or i < before
+            )
+        )
+
+    async def _play(self, place: Place, index: int, round_number: int) -> Agent:
+        stage, looped = self.team.stages[index], self.team.looped
+        is_again = round_number > 1 and index in looped
+        if not place.parent_id:
+            self.crew.ledger.enter_stage(stage.type[:28] + f", round {round_number}" * is_again)
+        memory = self.crew.commission.memories.get(self.team.name)
+        handoff = self.team.stages[index - 1].handoff_note if index else ""
+        briefing = paragraphs(
+            f"The team's task:\n{self.task}",
+            f"The team's notes from earlier runs:\n{memory}" if memory else "",
+            self.results(before=index),
+            handoff and f"A note from the stage before yours:\n{handoff}",
+            f"This is round {round_number}. The last review did not pass the work:\n"
+            f"{clip(self.answers[looped[-1]], MAX_RESULT_CHARS)}"
+            if is_again
+            else "",
+            stage.task_hint and f"Your part:\n{stage.task_hint}",
+        )
+        agent_type = self.crew.catalog.types[stage.type]
+        return await self.employ(self.crew, place, agent_type, briefing, stage.mode == "plan")
+
+    async def _passes(self, place: Place, auditor: Agent) -> bool:
+        spec = Spec(
+            model=auditor.spec.model,
+            instructions=prompts.VERDICT,
+            task=paragraphs(f"The task:\n{self.task}", f"Your review:\n{auditor.answer}"),
+            finisher=GiveVerdict.name,
+        )
+        below = replace(place.within(VERDICT), parent_id=auditor.id)
+        verdict = await run_errand(self.crew, below, VERDICT, spec)
+        return verdict.is_done and verdict.answer == PASSED

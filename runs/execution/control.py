@@ -1,0 +1,111 @@
+"""Pause, cancel and resume. Anyone may say what they want; a run's owner carries it out."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from runs.errors import InputError
+from runs.execution.events import announce
+from runs.execution.lease import unowned
+from runs.execution.remote_requests import cancel_remote_requests
+from runs.models import Finding, Run
+from runs.options import RunOptions
+from runs.providers.model_configs import require_keys, require_prices
+
+PAUSED = "Paused on request."
+CANCELLED = "Cancelled on request."
+
+
+@transaction.atomic
+def pause(run: Run) -> None:
+    """The calls in flight are awaited and stored first."""
+    if not _only(run).filter(status__in=Run.ACTIVE).update(desired=Run.Desired.PAUSE):
+        raise InputError(f"Run {run.pk} is not running, so there is nothing to pause.")
+    _take_over(run, status=Run.Status.PAUSED, reason=PAUSED)
+    _changed(run)
+
+
+def cancel(run: Run) -> None:
+    """For good: the calls in flight are given up, and the run cannot be resumed."""
+    with transaction.atomic():
+        unfinished = _only(run).filter(status__in=Run.UNFINISHED)
+        if not unfinished.update(desired=Run.Desired.CANCEL):
+            raise InputError(f"Run {run.pk} has ended, so there is nothing to cancel.")
+        was_idle = _take_over(run, status=Run.Status.CANCELLED, reason=CANCELLED)
+        _changed(run)
+    if was_idle:
+        cancel_remote_requests(run)
+
+
+@transaction.atomic
+def resume(
+    run: Run,
+    budget: Decimal | str | None = None,
+    max_tokens: int | str | None = None,
+    in_terminal: bool = False,
+) -> None:
+    """Queue the run again with its own options, and with new caps if they are given."""
+    run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    if run.status not in (*Run.RESUMABLE, *Run.ACTIVE):
+        raise InputError(f"Run {run.pk} is {run.status}. Start a new run instead.")
+    caps = {"budget": budget, "max_tokens": max_tokens}
+    options = RunOptions.parse(
+        run.frozen_options | {name: cap for name, cap in caps.items() if cap is not None}
+    )
+    if options.budget is not None:
+        require_prices(run.cards)
+    # Whoever resumes in a terminal vouches for the key there: it may be the mended one.
+    cards = require_keys(run.cards) if in_terminal else run.cards
+    if not _take_over(
+        run,
+        status=Run.Status.QUEUED,
+        desired=Run.Desired.RUN,
+        reason="",
+        in_terminal=in_terminal,
+        frozen_options=options.model_dump(mode="json"),
+        frozen_cards={name: card.model_dump(mode="json") for name, card in cards.items()},
+        # What failed gets new attempts, and a server may have been given a larger window.
+        retries=run.retries if run.is_active else run.retries + 1,
+        windows=run.windows if run.is_active else {},
+    ):
+        raise InputError(f"Run {run.pk} is being driven by another process.")
+    _changed(run)
+
+
+@transaction.atomic
+def ask_for_another_verdict(finding: Finding) -> None:
+    """Widen the finding's panel, and queue its run again to seat it."""
+    run = finding.run
+    run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    if run.is_active or run.status == Run.Status.CANCELLED or not finding.panel:
+        raise InputError("Only a stopped run that verifies, and was not cancelled, can ask again.")
+    Finding.objects.filter(pk=finding.pk).update(panel=F("panel") + 2)
+    _only(run).update(status=Run.Status.PAUSED)
+    resume(run)
+
+
+def _take_over(run: Run, **changes: Any) -> bool:
+    """Change a run that nobody drives. The new epoch shuts out an owner that was only frozen."""
+    changed = (
+        unowned()
+        .filter(pk=run.pk)
+        .update(
+            lease_epoch=F("lease_epoch") + 1,
+            lease_expires=None,
+            status_since=timezone.now(),
+            **changes,
+        )
+    )
+    return bool(changed)
+
+
+def _only(run: Run) -> QuerySet[Run]:
+    return Run.objects.filter(pk=run.pk)
+
+
+def _changed(run: Run) -> None:
+    announce(run.pk)
+    run.refresh_from_db()

@@ -1,0 +1,236 @@
+"""The catalog of types and teams: its layers, merged, and changes to the stored ones."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from uuid import uuid4
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from runs.engine.catalog.files import (
+    PERMISSION_FIELDS,
+    Fields,
+    Kind,
+    Layer,
+    build,
+    merged,
+    shipped_layers,
+)
+from runs.engine.catalog.types import PERSONA, AgentType, Catalog, Team
+from runs.errors import InputError
+from runs.execution.tables import storable
+from runs.models import CatalogEntry, FleetMember, Run, Source
+from runs.models.secrets import decrypt, encrypt
+
+CHANGED_MEANWHILE = (
+    "Someone changed this in the meantime. Nothing was saved. "
+    "Open it in another tab, and bring your changes over."
+)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """What each layer says of one type or team, lowest first."""
+
+    kind: Kind
+    name: str
+    layers: dict[str, Fields]
+    is_hidden: bool = False
+
+    @property
+    def fields(self) -> Fields:
+        return merged(self.layers.values())
+
+    @property
+    def origins(self) -> dict[str, str]:
+        """The layer that has the last word on each field."""
+        return {name: layer for layer, fields in self.layers.items() for name in fields}
+
+    def below(self, layer: str) -> Fields:
+        return merged(fields for name, fields in self.layers.items() if name != layer)
+
+
+def layer_name(source: Source | None) -> str:
+    return "local" if source else "global"
+
+
+def stacks(source: Source | None) -> dict[tuple[Kind, str], Stack]:
+    layers = dict(shipped_layers())
+    layers["fleet"] = {
+        ("type", member.name): {"url": member.url, "description": f"A {member.options['agent']}."}
+        for member in FleetMember.objects.all()
+    }
+    hidden: dict[tuple[str, str], bool] = {}
+    for owner in dict.fromkeys([None, source]):
+        rows = CatalogEntry.objects.filter(source=owner).values_list(
+            "kind", "name", "fields", "is_hidden"
+        )
+        layers[layer_name(owner)] = {(kind, name): fields for kind, name, fields, _ in rows}  # type: ignore[misc]
+        hidden |= {(kind, name): is_hidden for kind, name, _, is_hidden in rows}
+    return {
+        key: Stack(
+            *key,
+            {n: layer[key] for n, layer in layers.items() if key in layer},
+            hidden.get(key, False),
+        )
+        for key in sorted({key for layer in layers.values() for key in layer})
+    }
+
+
+def catalog_for(source: Source | None) -> Catalog:
+    catalog = Catalog()
+    for stack in stacks(source).values():
+        if not stack.is_hidden:
+            entry = build(stack.kind, stack.name, stack.fields)
+            if isinstance(entry, Team):
+                catalog.teams[entry.name] = entry
+            else:
+                catalog.types[entry.name] = entry
+    return catalog
+
+
+def stored(kind: Kind, name: str, source: Source | None) -> CatalogEntry:
+    """This layer's row, which may not be saved yet."""
+    row = CatalogEntry.objects.filter(kind=kind, name=name, source=source).first()
+    return row or CatalogEntry(kind=kind, name=name, source=source)
+
+
+def revision_of(row: CatalogEntry) -> str:
+    return str(row.revision) if row.pk else ""
+
+
+@contextmanager
+def changing() -> Iterator[None]:
+    """A change stands only if every source's catalog is still whole after it."""
+    with transaction.atomic():
+        list(CatalogEntry.objects.select_for_update().values_list("pk"))
+        yield
+        with_a_layer = Source.objects.filter(pk__in=CatalogEntry.objects.values("source"))
+        for source in (None, *with_a_layer):
+            catalog = catalog_for(source)
+            for team in catalog.teams.values():
+                if missing := [s.type for s in team.stages if s.type not in catalog.types]:
+                    raise InputError(
+                        f"The team {team.name}{f' of {source}' if source else ''} needs the type "
+                        f"{missing[0]}. Keep that type, or change the team. Nothing was saved."
+                    )
+
+
+def save(
+    entry: AgentType | Team,
+    source: Source | None,
+    revision: str,
+    token: str = "",
+    is_new: bool = False,
+) -> None:
+    """Stores only what differs from the layers below, so the rest follows them."""
+    kind: Kind = "team" if isinstance(entry, Team) else "type"
+    with changing():
+        row, stack = stored(kind, entry.name, source), stacks(source).get((kind, entry.name))
+        if is_new and stack:
+            raise InputError(
+                f"There is already a {kind} {entry.name}. Choose another name.", "name"
+            )
+        if revision_of(row) != revision:
+            raise InputError(CHANGED_MEANWHILE)
+        below = stack.below(layer_name(source)) if stack else {}
+        inherited = build(kind, entry.name, below).model_dump() if below else {}
+        row.fields = _difference(entry.model_dump(), inherited)
+        if token and isinstance(entry, AgentType):
+            row.encrypted_token, row.token_url = encrypt(token), entry.url
+        _write(row)
+
+
+def reset(kind: Kind, name: str, source: Source | None) -> None:
+    with changing():
+        CatalogEntry.objects.filter(kind=kind, name=name, source=source).delete()
+
+
+def set_hidden(kind: Kind, name: str, source: Source | None, is_hidden: bool) -> None:
+    with changing():
+        row = stored(kind, name, source)
+        row.is_hidden = is_hidden
+        _write(row)
+
+
+def import_layer(layer: Layer, source: Source | None, may_add_remotes: bool) -> list[str]:
+    """All of it or none. Returns what the user should know."""
+    unused: set[str] = set()
+    with changing():
+        known = stacks(source)
+        for (kind, name), fields in layer.items():
+            # A team's override need not repeat its stages.
+            if kind == "type" and ("type", name) not in known and ("team", name) in known:
+                kind = "type" if {"system_prompt", "tool_permission"} & fields.keys() else "team"
+            stack = known.get((kind, name))
+            if not may_add_remotes and (fields.get("url") or (stack and stack.fields.get("url"))):
+                raise InputError(f"Only an admin may change {name}, which is a remote type.")
+            row, token = stored(kind, name, source), fields.pop("token", "")
+            below = stack.below(layer_name(source)) if stack else {}
+            unused |= build(kind, name, merged([below, fields])).unused()
+            row.fields, row.is_hidden = storable(fields), False
+            if token and fields.get("url"):
+                row.encrypted_token, row.token_url = encrypt(str(token)), fields["url"]
+            _write(row)
+    notices = [f"Imported {', '.join(name for _, name in layer)}."]
+    if unused:
+        notices.append(
+            f"Kept but not used: {', '.join(sorted(unused))}. "
+            "A restriction among them, such as bash_allow, denies its whole category."
+        )
+    return notices
+
+
+def export_entries(source: Source | None) -> list[Fields]:
+    """As they take effect. Tokens are not part of an entry, and neither is the fleet."""
+    catalog, fleet = catalog_for(source), FleetMember.objects.values_list("name", flat=True)
+    types = [entry for name, entry in catalog.types.items() if name not in fleet]
+    return [entry.model_dump(exclude_defaults=True) for entry in (*types, *catalog.teams.values())]
+
+
+def token_for(agent_type: AgentType, source: Source) -> str:
+    for owner in (source, None):
+        row = stored("type", agent_type.name, owner)
+        if row.encrypted_token and row.token_url == agent_type.url:
+            return decrypt(row.encrypted_token)
+    member = FleetMember.objects.filter(name=agent_type.name).first()
+    return member.token if member and member.url == agent_type.url else ""
+
+
+def save_personas(run: Run) -> list[str]:
+    """The personas that a run's orchestrator invented, as read-only types of its source."""
+    invented = run.agents.exclude(spec__persona="").values_list("name", "spec__persona")
+    known = stacks(run.source)
+    layer: Layer = {}
+    for name, prompt in invented:
+        name = slugify(name)[:64].strip("-")
+        if name and ("type", name) not in known:
+            layer["type", name] = {
+                "description": f"Invented for run {run.pk}.",
+                "system_prompt": prompt[:20_000],
+                "tags": [PERSONA],
+                "tool_permission": {"edit": "deny", "bash": "deny"},
+            }
+    if not layer:
+        raise InputError("This run has no persona whose name is not a type already.")
+    import_layer(layer, run.source, may_add_remotes=False)
+    return [name for _, name in layer]
+
+
+def _difference(wanted: Fields, below: Fields) -> Fields:
+    fields = {}
+    for name, value in wanted.items():
+        was = below.get(name)
+        if name in PERMISSION_FIELDS:
+            was = was or {}
+            value = {c: value.get(c) for c in {*was, *value} if value.get(c) != was.get(c)}
+            was = None
+        if name != "name" and value != was and (value or was):
+            fields[name] = value
+    return fields
+
+
+def _write(row: CatalogEntry) -> None:
+    row.revision = uuid4()
+    row.save()

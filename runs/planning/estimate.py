@@ -1,0 +1,88 @@
+"""A range for what a run will use, from the size of its scope."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+from runs.engine.agent.model_config import MAIN, ModelCard
+from runs.engine.agent.sizing import BYTES_PER_TOKEN, bytes_for
+from runs.engine.catalog.briefs import Brief
+from runs.engine.llm.messages import Usage
+from runs.options import OFFLINE, RunOptions
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How much a model does. These are assumptions, not measurements of a hosted model."""
+
+    planning_turns: int
+    worker_turns: int
+    verifier_turns: int
+    findings_per_worker: float
+    output_per_turn: int
+
+
+SPARING = Habits(2, 1, 1, findings_per_worker=0.5, output_per_turn=500)
+THOROUGH = Habits(5, 3, 3, findings_per_worker=3, output_per_turn=3000)
+# For a stage, at least and at most: its turns, and the tokens in and out of each.
+TEAM_HABITS = ((3, 4000, 500), (30, 25_000, 2000))
+PROMPT_TOKENS = 1200
+VERIFIER_TOKENS = 3000
+MAX_MAP_TOKENS = 14_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    tokens: tuple[int, int]
+    # None when a price is unknown.
+    dollars: tuple[Decimal, Decimal] | None
+    # A cap that leaves room for the high end and for the calls in flight.
+    proposed_budget: Decimal | None
+
+
+def estimate(size: int, options: RunOptions, brief: Brief, cards: dict[str, ModelCard]) -> Estimate:
+    """For a scope of `size` bytes."""
+    if options.provider == OFFLINE or not size:
+        return Estimate((0, 0), (Decimal(0), Decimal(0)), None)
+    reader = cards.get("worker", cards[MAIN])
+    if options.solo:
+        size = min(size, bytes_for(reader.window * 0.75))
+    workers = 1 if options.solo else math.ceil(size / bytes_for(options.slice_tokens))
+    shard = int(size / BYTES_PER_TOKEN / workers) + PROMPT_TOKENS
+    votes = options.verify_votes if brief.verify and options.verify else 0
+
+    def calls(habits: Habits) -> list[tuple[int, ModelCard, Usage]]:
+        output = min(habits.output_per_turn, options.max_output_tokens)
+        checks = math.ceil(workers * habits.findings_per_worker) * votes * habits.verifier_turns
+        planning = min(MAX_MAP_TOKENS, size // 200) + PROMPT_TOKENS
+        return [
+            (count, cards.get(role, cards[MAIN]), Usage(input_tokens=sent, output_tokens=output))
+            for count, role, sent in [
+                (habits.planning_turns + 1, MAIN, planning),
+                (workers * options.passes * habits.worker_turns, "worker", shard),
+                (checks, "verifier", VERIFIER_TOKENS),
+            ]
+        ]
+
+    ends = calls(SPARING), calls(THOROUGH)
+    low, high = (sum(n * (u.input_tokens + u.output_tokens) for n, _, u in end) for end in ends)
+    if not all(card.price for card in cards.values()):
+        return Estimate((low, high), None, None)
+    cheap, dear = (Decimal(sum(n * (c.cost(u) or 0) for n, c, u in end)) for end in ends)
+    headroom = 2 * reader.cost_ceiling(bytes_for(shard), options.max_output_tokens)
+    return Estimate((low, high), (cheap, dear), Decimal(math.ceil((dear + headroom) * 2)) / 2)
+
+
+def estimate_team(stages: int, options: RunOptions, cards: dict[str, ModelCard]) -> Estimate:
+    """Rougher than a swarm's: a team reads as much as it sees fit."""
+    ends = [
+        Usage(input_tokens=stages * turns * prompt, output_tokens=stages * turns * output)
+        for turns, prompt, output in TEAM_HABITS
+    ]
+    low, high = (usage.input_tokens + usage.output_tokens for usage in ends)
+    if not all(card.price for card in cards.values()):
+        return Estimate((low, high), None, None)
+    card = cards[MAIN]
+    cheap, dear = (card.cost(usage) or Decimal(0) for usage in ends)
+    headroom = 2 * card.cost_ceiling(card.window, options.max_output_tokens)
+    return Estimate((low, high), (cheap, dear), Decimal(math.ceil((dear + headroom) * 2)) / 2)

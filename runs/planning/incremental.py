@@ -1,0 +1,122 @@
+"""--incremental: what a run takes over from the previous one, in place of reading it again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from uuid import uuid4
+
+from runs.cases import matching
+from runs.engine.agent.model_config import ModelCard
+from runs.engine.catalog.briefs import Brief
+from runs.engine.code.spans import Span, count_lines, intersect, merge
+from runs.engine.code.workspace import Workspace
+from runs.engine.swarm.records import COVERED, ReadState, Verification
+from runs.models import Finding, Read, Result, Run, Verdict
+from runs.options import OFFLINE, RunOptions
+from runs.sources.snapshots import blob_hash
+
+SCOPE_OPTIONS = ("include", "exclude", "tests", "max_files")
+
+
+@dataclass(frozen=True)
+class Carry:
+    previous: Run
+    unchanged: set[str]
+    # In scope, read before, and unchanged since.
+    spans: list[Span]
+
+
+def previous_run(identity: str, brief: str, options: RunOptions) -> Run | None:
+    """The last of the same source, brief and scope. A review of a branch never serves."""
+    earlier = Run.objects.filter(source__identity=identity, kind=Run.Kind.SWARM, name=brief)
+    earlier = earlier.exclude(status__in=[*Run.ACTIVE, Run.Status.FAILED])
+    scope = {name: getattr(options, name) for name in SCOPE_OPTIONS}
+    for pk, used in earlier.values_list("pk", "frozen_options").iterator():
+        # Static analysis reads only Python, which is another scope.
+        is_alike = (used["provider"] == OFFLINE) == (options.provider == OFFLINE)
+        if (
+            is_alike
+            and not used["diff"]
+            and all(used[name] == value for name, value in scope.items())
+        ):
+            return Run.objects.get(pk=pk)
+    return None
+
+
+def obstacle(
+    previous: Run | None, brief: Brief, options: RunOptions, cards: Mapping[str, ModelCard]
+) -> str:
+    """Why nothing can be carried, if that is so."""
+    if not previous:
+        return "there is no previous run of this source, brief and scope"
+    if not brief.anchor:
+        return "this brief's results are not tied to files"
+    if previous.brief != brief:
+        return f"the brief has changed since run {previous.pk}"
+    if previous.options.focus != options.focus:
+        return f"the focus has changed since run {previous.pk}"
+    if _models(previous.cards) != _models(cards):
+        return f"the model has changed since run {previous.pk}"
+    return ""
+
+
+def plan_carry(previous: Run, workspace: Workspace, scope: list[Span]) -> Carry:
+    unchanged = {
+        path
+        for path, hash in previous.snapshot.files.values_list("path", "blob_id")
+        if path in workspace and blob_hash(workspace.data(path)) == hash
+    }
+    read = [r.span for r in previous.reads.filter(state__in=COVERED) if r.path in unchanged]
+    return Carry(previous, unchanged, intersect(merge(read), scope))
+
+
+def carry_over(run: Run, carry: Carry) -> None:
+    _carry_reads(run, carry)
+    _carry_findings(run, carry)
+    run.lines_read = count_lines(carry.spans)
+    run.save(update_fields=["lines_read"])
+
+
+def _carry_reads(run: Run, carry: Carry) -> None:
+    # Oldest last, so that a file is said to be as old as its oldest reading.
+    answered = carry.previous.reads.filter(state__in=COVERED).order_by("-read_at")
+    read_at = dict(answered.values_list("path", "read_at"))
+    Read.objects.bulk_create(
+        Read(
+            id=uuid4(),
+            run=run,
+            number=1,
+            state=ReadState.CARRIED,
+            read_at=read_at[span.path],
+            **span._asdict(),
+        )
+        for span in carry.spans
+    )
+
+
+def _carry_findings(run: Run, carry: Carry) -> None:
+    options = run.options
+    panel = options.verify_votes if run.brief.verify and options.verify else 0
+    earlier = carry.previous.findings.prefetch_related("results", "verdicts")
+    findings = [finding for finding in earlier if finding.path in carry.unchanged]
+    results, verdicts = [], []
+    for finding in findings:
+        own_results, own_verdicts = list(finding.results.all()), list(finding.verdicts.all())
+        if not all(carry.unchanged.issuperset(verdict.files) for verdict in own_verdicts):
+            own_verdicts = []
+            finding.verification = Verification.UNVERIFIED
+            finding.severity = finding.severity and str(finding.payload["severity"]).lower()
+        finding.panel = max(panel, finding.panel) if own_verdicts and panel else panel
+        finding.pk, finding.run, finding.case, finding.carried = uuid4(), run, None, True
+        rows: list[Result | Verdict] = [*own_results, *own_verdicts]
+        for row in rows:
+            row.pk, row.run, row.finding, row.agent = uuid4(), run, finding, None
+        results += own_results
+        verdicts += own_verdicts
+    Finding.objects.bulk_create(findings)
+    Result.objects.bulk_create(results)
+    Verdict.objects.bulk_create(verdicts)
+    matching.attach(run.pk, [finding.pk for finding in findings])
+
+
+def _models(cards: Mapping[str, ModelCard]) -> dict[str, str]:
+    return {role: card.model for role, card in cards.items()}

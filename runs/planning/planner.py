@@ -1,0 +1,167 @@
+"""What a run would read and cost, worked out before anything is stored or spent."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from posixpath import splitext
+
+from runs.cases.baseline import Baseline, read_baseline
+from runs.engine.agent.model_config import MAIN, ModelCard
+from runs.engine.catalog.briefs import Brief
+from runs.engine.catalog.types import PERSONA, Catalog
+from runs.engine.code.changes import diff_scope
+from runs.engine.code.dependencies import UNPARSED
+from runs.engine.code.dependencies.scope import dependency_scope
+from runs.engine.code.file_kinds import PROSE_AND_DATA
+from runs.engine.code.scope import Scope, choose_scope
+from runs.engine.code.spans import Span, count_lines, intersect, subtract
+from runs.engine.swarm.offline import LABEL, python_only
+from runs.engine.teams.context import Commission
+from runs.engine.tools.toolbox import what_leaves
+from runs.errors import InputError
+from runs.library.briefs import find_brief
+from runs.library.catalog import catalog_for
+from runs.models import Run, Source
+from runs.options import OFFLINE, RunOptions
+from runs.planning import incremental
+from runs.planning.estimate import Estimate, estimate, estimate_team
+from runs.planning.team_plan import cast_of, commission
+from runs.providers.model_configs import choose_cards, require_prices
+from runs.sources.ingest import Material
+
+BULKY_LINES = 10_000
+BULKY_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: RunOptions
+    # None for a team or an agent.
+    brief: Brief | None
+    cards: dict[str, ModelCard]
+    material: Material
+    scope: Scope
+    estimate: Estimate
+    # What the user should know before spending.
+    notices: list[str] = field(default_factory=list)
+    previous: Run | None = None
+    carry: incremental.Carry | None = None
+    baseline: Baseline | None = None
+    commission: Commission = field(default_factory=Commission)
+
+    @property
+    def name(self) -> str:
+        return self.brief.name if self.brief else self.options.team or self.options.agent
+
+    @property
+    def files(self) -> int:
+        return len({span.path for span in self.scope.spans})
+
+    @property
+    def lines(self) -> int:
+        return count_lines(self.scope.spans)
+
+    @property
+    def destinations(self) -> list[str]:
+        """Everywhere that the source's text may be sent."""
+        return sorted({card.endpoint.base_url for card in self.cards.values()} - {""})
+
+
+def check(options: RunOptions) -> tuple[Brief | None, dict[str, ModelCard]]:
+    """The part of planning that needs no source, so that a slip is caught before a long clone."""
+    brief = find_brief(options.brief) if options.kind == "swarm" else None
+    if brief and brief.asks and not options.focus:
+        raise InputError(f"The {brief.name} brief needs a {brief.asks}: give --focus.", "focus")
+    if options.provider == OFFLINE and not (brief and brief.result == find_brief("audit").result):
+        raise InputError("With no model, only an audit can run. Choose a provider.", "provider")
+    cards = choose_cards(options)
+    if options.budget is not None:
+        require_prices(cards)
+    return brief, cards
+
+
+def make_plan(options: RunOptions, material: Material) -> Plan:
+    brief, cards = check(options)
+    source = Source.objects.filter(identity=material.checkout.identity).first()
+    if not brief:
+        return _team_plan(options, material, source, cards[MAIN])
+    scope, notices = _scope(options, brief, material), _about_tools(options, brief)
+    unparsed = [path for path, why in scope.left_out.items() if why.startswith(UNPARSED)]
+    notices += [f"{path} {scope.left_out[path]}" for path in unparsed]
+    if options.provider == OFFLINE:
+        options = options.model_copy(update={"verify": False})
+        scope = python_only(scope, material.workspace)
+        notices.append(f"{LABEL}: bandit reads the Python files, and nothing is verified.")
+    notices += _about_bulk(scope)
+    # A change that touches nothing in scope is an honest, empty review.
+    if not scope.spans and not options.diff:
+        raise InputError(_why_empty(scope), "repo" if options.repo else "path")
+    baseline = read_baseline(options.baseline, brief.name) if options.baseline else None
+    previous = incremental.previous_run(material.checkout.identity, brief.name, options)
+    carry, to_read = None, scope.spans
+    if options.incremental and (obstacle := incremental.obstacle(previous, brief, options, cards)):
+        notices.append(f"This is a full run: {obstacle}.")
+    elif options.incremental and previous:
+        carry = incremental.plan_carry(previous, material.workspace, scope.spans)
+        to_read = subtract(scope.spans, carry.spans)
+        notices.append(
+            f"{count_lines(to_read):,} lines are in changed files, or were unread. "
+            f"The other {count_lines(carry.spans):,} are carried from run {previous.pk}."
+        )
+    cost = estimate(sum(map(material.workspace.size, to_read)), options, brief, cards)
+    saved = {n: t for n, t in catalog_for(source).types.items() if PERSONA in t.tags and not t.url}
+    offered = Commission(catalog=Catalog(types=saved))
+    return Plan(
+        options, brief, cards, material, scope, cost, notices, previous, carry, baseline, offered
+    )
+
+
+def _team_plan(
+    options: RunOptions, material: Material, source: Source | None, card: ModelCard
+) -> Plan:
+    given, cards, notices = commission(options, source, card)
+    cost = estimate_team(len(cast_of(options, given.catalog)), options, cards)
+    scope = Scope([], dict(material.omitted))
+    return Plan(options, None, cards, material, scope, cost, notices, commission=given)
+
+
+def _about_tools(options: RunOptions, brief: Brief) -> list[str]:
+    notices = what_leaves(brief.tools.all, options)
+    if brief.unit == "dependency" and "advisories" not in options.allow:
+        notices.append("Advisories are not checked. Turn that on with --allow advisories.")
+    return notices
+
+
+def _about_bulk(scope: Scope) -> list[str]:
+    """Translations or data can be most of the bill, and a list of folders does not show it."""
+    lines: Counter[str] = Counter()
+    for span in scope.spans:
+        lines[splitext(span.path)[1]] += span.lines
+    return [
+        f"{count:,} of the lines are in *{suffix} files. --exclude '*{suffix}' leaves them out."
+        for suffix, count in lines.most_common()
+        if suffix in PROSE_AND_DATA and count > max(BULKY_LINES, lines.total() * BULKY_SHARE)
+    ]
+
+
+def _scope(options: RunOptions, brief: Brief, material: Material) -> Scope:
+    narrowing = options.model_dump(include={"tests", "include", "exclude", "max_files"})
+    if brief.unit == "dependency":
+        scope = dependency_scope(material.workspace, material.omitted, **narrowing)
+        return _only_changed(scope, material.changes.lines) if material.changes else scope
+    if material.changes:
+        return diff_scope(material.workspace, material.omitted, material.changes, **narrowing)
+    return choose_scope(material.workspace, material.omitted, **narrowing)
+
+
+def _only_changed(scope: Scope, changed: list[Span]) -> Scope:
+    spans = intersect(scope.spans, changed)
+    untouched = {span.path for span in scope.spans} - {span.path for span in spans}
+    return Scope(spans, scope.left_out | dict.fromkeys(untouched, "unchanged"))
+
+
+def _why_empty(scope: Scope) -> str:
+    if not scope.left_out:
+        return "There is nothing to read: the source has no files, or git ignores them all."
+    reasons = Counter(scope.left_out.values()).most_common()
+    left_out = ", ".join(f"{count:,} {reason}" for reason, count in reasons)
+    return f"There is nothing to read. Left out: {left_out}. See --include, --exclude and --tests."

@@ -1,0 +1,71 @@
+"""What became of each file's lines in a run."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from runs.engine.code.spans import Span, by_path, count_lines, intersect, merge, subtract
+from runs.engine.swarm.records import ReadState
+from runs.models import Run
+
+
+@dataclass
+class FileCoverage:
+    path: str
+    in_scope: list[Span] = field(default_factory=list)
+    read: list[Span] = field(default_factory=list)
+    # Read by an earlier run, as long ago as `carried_since`, and unchanged.
+    carried: list[Span] = field(default_factory=list)
+    carried_since: datetime | None = None
+    unread: list[Span] = field(default_factory=list)
+    # Why lines are unread, or why the file was left out.
+    reason: str = ""
+
+    @property
+    def lines_total(self) -> int:
+        return count_lines(self.in_scope)
+
+    @property
+    def lines_read(self) -> int:
+        return self.lines_total - count_lines(self.unread)
+
+    @property
+    def state(self) -> str:
+        if not self.in_scope:
+            return "left out"
+        if self.unread:
+            return "partly read" if self.lines_read else "unread"
+        return "read" if self.read else "carried"
+
+
+def file_coverage(run: Run) -> list[FileCoverage]:
+    """Every file of the source, by path."""
+    files = {path: FileCoverage(path, spans) for path, spans in by_path(run.scope.spans).items()}
+    failures: dict[str, list[tuple[Span, str]]] = defaultdict(list)
+    columns = ("path", "start", "end", "state", "read_at", "agent__note")
+    for path, start, end, state, read_at, note in run.reads.values_list(*columns):
+        file, span = files[path], Span(path, start, end)
+        if state == ReadState.ANSWERED:
+            file.read.append(span)
+        elif state == ReadState.CARRIED:
+            file.carried.append(span)
+            file.carried_since = min(read_at, file.carried_since or read_at)
+        else:
+            failures[path].append((span, f"{state}: {note}"))
+
+    for file in files.values():
+        file.read, file.carried = merge(file.read), merge(file.carried)
+        file.unread = subtract(file.in_scope, file.read + file.carried)
+        if file.unread:
+            notes = [note for span, note in failures[file.path] if intersect([span], file.unread)]
+            file.reason = notes[-1] if notes else _why_never_answered(run)
+    left_out = [FileCoverage(path, reason=reason) for path, reason in run.scope.left_out.items()]
+    return sorted([*files.values(), *left_out], key=lambda file: file.path)
+
+
+def _why_never_answered(run: Run) -> str:
+    if run.is_active:
+        return "not read yet"
+    if run.status != Run.Status.INCOMPLETE:
+        return f"the run was {run.status} first" if run.status != "failed" else "the run failed"
+    return "beyond one agent's window (--solo)" if run.options.solo else "over --max-agents"

@@ -1,0 +1,110 @@
+"""Findings as the outputs give them, with their triage, and with leaked secrets masked."""
+
+from django.db.models import QuerySet
+
+from runs.engine.catalog.briefs import severity_rank
+from runs.engine.code.spans import Span, by_path
+from runs.engine.llm.messages import Json
+from runs.engine.swarm.records import Verification
+from runs.models import Case, Finding, Run, Sighting, Verdict
+from runs.reporting.masking import Mask
+
+
+def standing(run: Run) -> list[Json]:
+    """The findings that were not refuted, most severe first."""
+    return described(run, run.findings.standing())
+
+
+def actionable(run: Run) -> list[Json]:
+    """Neither refuted nor dismissed."""
+    return [item for item in standing(run) if item["triage"]["state"] not in Case.DISMISSED]
+
+
+def failing(run: Run) -> list[Json]:
+    """What meets --fail-on."""
+    if not (threshold := run.options.fail_on):
+        return []
+    return [
+        item
+        for item in actionable(run)
+        if severity_rank(item.get("severity", "")) <= severity_rank(threshold)
+        and not item["in_baseline"]
+    ]
+
+
+def rejected(run: Run) -> list[Json]:
+    refuted = described(run, run.findings.refuted())
+    invalid = [
+        {**result.payload, "found_by": [result.finder], "reason": result.rejection}
+        for result in run.results.exclude(rejection="")
+    ]
+    return [
+        *(
+            {**item, "rejected": "refuted", "reason": item["verdict"]["reasoning"]}
+            for item in refuted
+        ),
+        *({**item, "rejected": "invalid"} for item in Mask(run)(invalid)),
+    ]
+
+
+def described(run: Run, findings: QuerySet[Finding]) -> list[Json]:
+    loaded = findings.select_related("case__assignee").prefetch_related("results", "verdicts")
+    sightings = {s.finding_id: s for s in run.sightings.filter(finding__in=findings.values("pk"))}
+    changed = by_path(Span(*span) for span in run.scope.changed) if run.options.diff else None
+    items = []
+    for finding in sorted(loaded, key=_most_severe_first):
+        items.append(_describe(finding, sightings[finding.pk]))
+        if changed is not None:
+            items[-1]["on_changed_lines"] = any(
+                span.start <= finding.quote_end and finding.quote_start <= span.end
+                for span in changed.get(finding.path, ())
+            )
+    masked: list[Json] = Mask(run)(items)
+    return masked
+
+
+def _most_severe_first(finding: Finding) -> tuple[int, str, int, int]:
+    return severity_rank(finding.shown_severity), finding.path, finding.line, finding.number
+
+
+def _describe(finding: Finding, sighting: Sighting) -> Json:
+    case = finding.case
+    assert case
+    results, verdicts = finding.results.all(), finding.verdicts.all()
+    is_real = finding.verification == Verification.CONFIRMED
+    is_decided = finding.verification != Verification.UNVERIFIED
+    deciding = next((v for v in verdicts if is_decided and v.is_real == is_real), None)
+    severities = {
+        "severity": finding.shown_severity,
+        "finder_severity": finding.payload.get("severity"),
+    }
+    return {
+        "title": finding.title,
+        **finding.payload,
+        **(severities if finding.shown_severity else {}),
+        "verification": finding.verification,
+        "verdict": _verdict(deciding) if deciding else None,
+        "votes": [_verdict(verdict) for verdict in verdicts],
+        "found_by": list({r.agent_id or r.id: r.finder for r in results}.values()),
+        "passes": len({result.pass_number for result in results}),
+        "fingerprint": case.fingerprint,
+        "change": sighting.change,
+        "carried": finding.carried,
+        "in_baseline": sighting.in_baseline,
+        "triage": {
+            "case": case.pk,
+            "version": case.version,
+            "state": case.state,
+            "reason": case.reason,
+            "assignee": case.assignee and case.assignee.username,
+        },
+    }
+
+
+def _verdict(verdict: Verdict) -> Json:
+    return {
+        "is_real": verdict.is_real,
+        "confidence": verdict.confidence,
+        "adjusted_severity": verdict.severity or None,
+        "reasoning": verdict.reasoning,
+    }

@@ -1,0 +1,83 @@
+"""The files that a run gives."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+from django.utils.encoding import force_bytes
+from django.utils.safestring import SafeString
+
+from runs.cases.baseline import export_baseline
+from runs.errors import InputError
+from runs.models import Run
+from runs.reporting import findings, summary, team_outputs
+from runs.reporting.masking import Mask
+from runs.reporting.report import report
+from runs.reporting.sarif import sarif
+from runs.reporting.spreadsheet import spreadsheet
+from runs.sources.ingest import output_name
+
+Renderer = Callable[[Run], str | bytes]
+
+
+def as_json(build: Callable[[Run], object]) -> Renderer:
+    return lambda run: json.dumps(build(run), indent=2, ensure_ascii=False) + "\n"
+
+
+def report_of(run: Run) -> str:
+    return report(run) if run.is_swarm else team_outputs.report(run)
+
+
+def standalone_report(run: Run) -> str:
+    """One file that needs nothing else, to send to someone."""
+    styles = SafeString(Path(str(finders.find("css/swarmweb.css"))).read_text(encoding="utf-8"))
+    context = {"run": run, "report": report(run), "styles": styles}
+    return render_to_string("runs/standalone.html", context)
+
+
+def outputs(run: Run) -> dict[str, Renderer]:
+    """By file name."""
+    if not run.is_swarm:
+        return {
+            "report.md": team_outputs.report,
+            "changes.patch": team_outputs.patch,
+            "files.zip": team_outputs.archive,
+            "swarm-tree.json": as_json(summary.tree),
+            "summary.json": as_json(summary.summary),
+        }
+    return {
+        "report.md": report,
+        "report.html": standalone_report,
+        "findings.json": as_json(findings.standing),
+        "rejected.json": as_json(findings.rejected),
+        "findings.sarif": as_json(sarif),
+        "findings.csv": spreadsheet,
+        "baseline.json": as_json(lambda run: Mask(run)(export_baseline(run).model_dump())),
+        "swarm-tree.json": as_json(lambda run: Mask(run)(summary.tree(run))),
+        "coverage.json": as_json(summary.coverage),
+        "summary.json": as_json(summary.summary),
+    }
+
+
+def write_outputs(run: Run, parent: str) -> Path:
+    folder = Path(parent) / output_name(run.name, run.source.name)
+    texts = {name: render(run) for name, render in outputs(run).items()}
+    remedy = f"The run is stored: write it elsewhere with `swarmweb report {run.pk} -o FOLDER`."
+    return write_files(folder, texts, remedy)
+
+
+def write_files(
+    folder: Path, texts: Mapping[str, str | bytes], remedy: str = "Choose another -o."
+) -> Path:
+    folder = folder.expanduser()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in texts.items():
+            # A checked-out repository may have put a link here, to have us write elsewhere.
+            (folder / name).unlink(missing_ok=True)
+            (folder / name).write_bytes(force_bytes(text))
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. {remedy}") from None
+    return folder

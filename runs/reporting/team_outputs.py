@@ -1,0 +1,60 @@
+"""The outputs of a team's run, or one agent's."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+
+from runs.engine.agent.records import AgentState
+from runs.engine.code.patches import file_patch
+from runs.engine.teams.pipeline import MEMORY
+from runs.models import Run
+from runs.reporting.figures import figures
+from runs.reporting.report import contained
+from runs.reporting.wording import cost_of, plain
+from runs.sources.snapshots import load_workspace
+
+
+def changed_files(run: Run) -> dict[str, tuple[bytes | None, bytes | None]]:
+    """Each file's content before and after. None is a file that is not there."""
+    after = dict(run.edits.values_list("path", "data"))
+    before = load_workspace(run.snapshot, after)
+    pairs = {
+        path: (before.data(path) if path in before else None, data if data is None else bytes(data))
+        for path, data in sorted(after.items())
+    }
+    return {path: (old, new) for path, (old, new) in pairs.items() if old != new}
+
+
+def patch(run: Run) -> bytes:
+    """With paths from the git root, which is how `git apply` reads them from any folder."""
+    changes = changed_files(run).items()
+    return b"".join(file_patch(run.source.prefix + path, *pair) for path, pair in changes)
+
+
+def archive(run: Run) -> bytes:
+    """The files that the run wrote."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as files:
+        for path, (_, data) in changed_files(run).items():
+            if data is not None:
+                files.writestr(path, data)
+    return buffer.getvalue()
+
+
+def report(run: Run) -> str:
+    return "\n\n".join(_blocks(run)) + "\n"
+
+
+def _blocks(run: Run) -> Iterator[str]:
+    partial = "" if run.status == Run.Status.COMPLETE else f" (partial: {run.status})"
+    yield f"# {plain(run.name.capitalize())} on {plain(run.source.name)}{partial}"
+    yield from (f"> {plain(notice)}" for notice in [run.reason, *run.notices] if notice)
+    facts = {
+        "Task": run.options.task,
+        "Changed": ", ".join(changed_files(run)) or "no file",
+        "Cost": cost_of(figures(run)),
+    }
+    yield "\n".join(f"- **{name}:** {plain(value)}" for name, value in facts.items())
+    for agent in run.agents.filter(parent=None, state=AgentState.DONE).exclude(role=MEMORY):
+        yield f"## {plain(agent.name.capitalize())}"
+        yield contained(agent.answer)

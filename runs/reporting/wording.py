@@ -1,0 +1,52 @@
+"""A run's figures and text in words, the same in the report and the terminal."""
+
+import re
+from collections import Counter
+
+from django.template.defaultfilters import pluralize
+
+from runs.cases import matching
+from runs.models import Run, Sighting
+from runs.reporting.amounts import money
+from runs.reporting.figures import Figures
+
+MARKUP = re.compile(r"[\\`*_\[\]<>#|~]")
+
+
+def plain(value: object) -> str:
+    """Text that Markdown shows as it is, on one line."""
+    return MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{pluralize(number)}"
+
+
+def lines_of(facts: Figures) -> str:
+    return f"{facts.lines_read:,} of {facts.lines_total:,} lines"
+
+
+def tally_of(run: Run, facts: Figures) -> str:
+    if not run.brief.verify:
+        return f"{sum(facts.findings.values()):,}"
+    return ", ".join(f"{count:,} {kind}" for kind, count in facts.findings.items())
+
+
+def changes_of(run: Run) -> str:
+    """Against the previous run, or "" if there is none to compare with."""
+    if not run.previous_id or run.options.diff:
+        return ""
+    counts = Counter(matching.standing(run.pk).values_list("change", flat=True))
+    counts[Sighting.Change.FIXED] = run.sightings.filter(change=Sighting.Change.FIXED).count()
+    return ", ".join(f"{counts[change]:,} {change.label.lower()}" for change in Sighting.Change)
+
+
+def cost_of(facts: Figures) -> str:
+    spend = facts.spend
+    bound = "at most " if facts.cost_is_upper_bound and spend.cost else ""
+    calls = counted(spend.answered, "call")
+    text = f"{bound}{money(spend.cost)} for {spend.tokens:,} tokens in {calls}"
+    if spend.unconfirmed_tokens:
+        cost = f" ({money(spend.unconfirmed_cost)})" if spend.unconfirmed_cost else ""
+        text += f", and up to {spend.unconfirmed_tokens:,} tokens{cost} with no usage reported"
+    return text

@@ -1,0 +1,48 @@
+"""The slow half of planning: reading or cloning the source."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+from django.utils.text import slugify
+
+from runs.engine.code.changes import Changes, changed_since
+from runs.engine.code.origin import Checkout, Origin, open_origin
+from runs.engine.code.reading import read_folder
+from runs.engine.code.workspace import Workspace
+from runs.options import RunOptions
+from runs.sources.web_pages import fetch_pages
+
+
+@dataclass(frozen=True)
+class Material:
+    checkout: Checkout
+    workspace: Workspace
+    omitted: dict[str, str]
+    changes: Changes | None = None
+
+
+def gather(options: RunOptions) -> Material:
+    if options.url:
+        return Material(*fetch_pages(options.url), omitted={})
+    if options.empty:
+        return Material(Checkout(Path(), "empty:", "an empty workspace"), Workspace({}), {})
+    origin = Origin(options.path, options.repo, options.ref)
+    with open_origin(origin, history=bool(options.diff)) as checkout:
+        output = Path(options.output).expanduser()
+        # When outputs go to the source's own root, only their folders can be skipped.
+        earlier_outputs = output.glob(f"*-{_slug(checkout.name)}/summary.json")
+        skip = [settings.HOME, output, *(summary.parent for summary in earlier_outputs)]
+        files, omitted = read_folder(checkout, skip)
+        workspace = Workspace(files)
+        changes = changed_since(checkout, options.diff, workspace) if options.diff else None
+        return Material(checkout, workspace, omitted, changes)
+
+
+def output_name(work: str, source: str) -> str:
+    """The folder that a run writes within --output."""
+    return f"{_slug(work)}-{_slug(source)}"
+
+
+def _slug(name: str) -> str:
+    return slugify(name.replace("/", "-").replace(".", "-"), allow_unicode=True)[:60] or "source"

@@ -1,0 +1,138 @@
+"""The JSON API. It calls the same store as the pages do."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import URLPattern
+from ninja import NinjaAPI, Status
+from ninja.errors import HttpError
+from ninja.pagination import LimitOffsetPagination, paginate
+from ninja.security import HttpBearer
+from pydantic import Field
+
+from runs.cases import triage
+from runs.engine.llm.messages import Json
+from runs.engine.swarm.records import Verification
+from runs.errors import InputError
+from runs.execution import control
+from runs.execution.submit import start_run
+from runs.execution.tasks import wake
+from runs.models import ApiToken, Case, Run, User
+from runs.options import RunOptions
+from runs.reporting import findings
+from runs.reporting.outputs import outputs
+from runs.web.api.schemas import Caps, CaseOut, Decision, Id, Problem, RunDetail, RunOut
+from runs.web.views.access import Request
+from runs.web.views.downloads import attachment
+
+PROBLEMS = dict.fromkeys((400, 401, 403, 404, 409, 422), Problem)
+
+
+class Token(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        if user := ApiToken.holder_of(token):
+            if request.method != "GET" and not user.is_member:
+                raise HttpError(403, "This needs the member role. An admin can give it to you.")
+            request.user = user
+        return user
+
+
+class Paging(LimitOffsetPagination):
+    class Input(LimitOffsetPagination.Input):
+        limit: int = Field(100, ge=1, le=1000)
+        offset: Id = 0
+
+
+api = NinjaAPI(title="Swarmweb", version="1", auth=Token(), docs_url=None, urls_namespace="api")
+
+
+@api.exception_handler(InputError)
+def refuse(request: HttpRequest, error: Any) -> HttpResponse:
+    status = 409 if isinstance(error, triage.Conflict) else 400
+    return api.create_response(request, {"detail": str(error), "field": error.field}, status=status)
+
+
+@api.get("/runs", response={200: list[RunOut], **PROBLEMS})
+@paginate(Paging)
+def list_runs(request: Request, status: Run.Status | None = None) -> QuerySet[Run]:
+    runs = Run.objects.select_related("source")
+    return runs.filter(status=status) if status else runs
+
+
+@api.post("/runs", response={201: RunDetail, **PROBLEMS})
+def start(request: Request, options: RunOptions) -> Status[Run]:
+    run = start_run(request.user, options)
+    wake(run)
+    return Status(201, run)
+
+
+@api.get("/runs/{int:run_id}", response={200: RunDetail, **PROBLEMS})
+def watch(request: Request, run_id: Id) -> Run:
+    return get_object_or_404(Run, pk=run_id)
+
+
+@api.post("/runs/{int:run_id}/pause", response={200: RunDetail, **PROBLEMS})
+def pause(request: Request, run_id: Id) -> Run:
+    control.pause(run := get_object_or_404(Run, pk=run_id))
+    return run
+
+
+@api.post("/runs/{int:run_id}/resume", response={200: RunDetail, **PROBLEMS})
+def resume(request: Request, run_id: Id, caps: Caps) -> Run:
+    control.resume(run := get_object_or_404(Run, pk=run_id), caps.budget, caps.max_tokens)
+    wake(run)
+    return run
+
+
+@api.post("/runs/{int:run_id}/cancel", response={200: RunDetail, **PROBLEMS})
+def cancel(request: Request, run_id: Id) -> Run:
+    control.cancel(run := get_object_or_404(Run, pk=run_id))
+    return run
+
+
+@api.get("/runs/{int:run_id}/findings", response={200: list[Json], **PROBLEMS})
+@paginate(Paging)
+def list_findings(
+    request: Request,
+    run_id: Id,
+    verification: Verification | None = None,
+    state: Case.State | None = None,
+) -> list[Json]:
+    """As in findings.json. The refuted are listed only when `verification` asks for them."""
+    run = get_object_or_404(Run, pk=run_id, kind=Run.Kind.SWARM)
+    chosen = run.findings.standing()
+    if verification:
+        chosen = run.findings.filter(verification=verification)
+    return findings.described(run, chosen.filter(case__state=state) if state else chosen)
+
+
+@api.patch("/cases/{int:case_id}", response={200: CaseOut, **PROBLEMS})
+def decide(request: Request, case_id: Id, decision: Decision) -> Case:
+    """A finding's `triage` names its case and version."""
+    case = get_object_or_404(Case, pk=case_id)
+    values = decision.model_dump(exclude_unset=True, exclude={"version", "comment"})
+    if "assignee" in values:
+        values["assignee"] = User.objects.filter(username=decision.assignee).first()
+        if decision.assignee and not values["assignee"]:
+            raise InputError(f"There is no user {decision.assignee!r}.", "assignee")
+    triage.decide(request.user.username, {case.pk: decision.version}, values, decision.comment)
+    return Case.objects.get(pk=case.pk)
+
+
+@api.get("/runs/{int:run_id}/outputs/{name}", response={200: None, **PROBLEMS})
+def fetch_output(request: Request, run_id: Id, name: str) -> HttpResponse:
+    """One of the run's files, such as report.md or findings.sarif."""
+    run = get_object_or_404(Run, pk=run_id)
+    if not (render := outputs(run).get(name)):
+        raise Http404
+    return attachment(render(run), name)
+
+
+urls = api.urls
+# Operations ask for a token instead of a session. The description of the API holds no data.
+for pattern in urls[0]:
+    if isinstance(pattern, URLPattern) and pattern.name != "api-root":
+        login_not_required(pattern.callback)

@@ -1,0 +1,97 @@
+"""The launcher's form: every option that this user may set, for one kind of run."""
+
+from typing import Any
+
+from django import forms
+
+from runs.accounts.launch_policy import may_set
+from runs.errors import InputError
+from runs.library.briefs import all_briefs
+from runs.library.catalog import catalog_for
+from runs.models import Case, Source, User
+from runs.options import OFFLINE, OPTIONS, Group, Kind, RunOptions, options_of
+from runs.web.forms.choices import usable_providers
+from runs.web.forms.options import ProseField, in_form_words, option_field
+
+# The rest are folded away.
+IN_VIEW = {
+    "Source": ("path", "repo", "ref", "empty"),
+    "Work": ("brief", "focus", "team", "agent", "task"),
+    "Model": ("provider", "model", "budget"),
+}
+
+
+class LaunchForm(forms.Form):
+    notes = ProseField(
+        label="Notes on this source",
+        help_text="What it is, what is trusted, what does not matter. "
+        "Kept with the source, and given to the agents of every run.",
+        required=False,
+        max_length=20_000,
+    )
+    # The source that `notes` were loaded for.
+    notes_for = forms.CharField(widget=forms.HiddenInput, required=False)
+    # The case that the run drafts a fix for.
+    fixing = forms.ModelChoiceField(Case.objects.all(), widget=forms.HiddenInput, required=False)
+    # Previews of one visit share one reading of the source.
+    visit = forms.CharField(widget=forms.HiddenInput, required=False)
+
+    def __init__(
+        self, user: User, kind: Kind, *args: Any, source: Source | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self.kind = kind
+        self.names = [name for name in options_of(kind) if may_set(user, name)]
+        self.fields |= {name: option_field(name) for name in self.names}
+        providers = [
+            (name, f"{name} ({model})" if model else name)
+            for name, model in usable_providers(user).items()
+        ]
+        providers.append((OFFLINE, "offline: static analysis, no model"))
+        if user.is_admin:
+            providers.append(("", "another endpoint: see More, under Model"))
+        self._offer("provider", providers)
+        self.initial.setdefault("provider", "" if "base_url" in self.initial else providers[0][0])
+        self.fields["budget"].help_text = "A hard cap, in dollars. Left empty, it is the plan's."
+        if kind == "swarm":
+            briefs = all_briefs().items()
+            self._offer("brief", [(name, f"{name}: {brief.description}") for name, brief in briefs])
+        else:
+            del self.fields["agent" if kind == "team" else "team"]
+            self.names = [name for name in self.names if name in self.fields]
+            catalog = catalog_for(source)
+            entries = (catalog.teams if kind == "team" else catalog.types).values()
+            self._offer(kind, [(e.name, f"{e.name}: {e.description}") for e in entries])
+
+    def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
+        """Keeps a value that an earlier run used. Whether it may be used is checked later."""
+        given = self.data.get(name) or self.initial.get(name)
+        if given and given not in dict(choices):
+            choices.append((given, given))
+        self.fields[name].widget = forms.Select(choices=choices)
+        self.fields[name].help_text = ""
+
+    def options(self) -> RunOptions:
+        values = {name: self.cleaned_data[name] for name in self.names}
+        return RunOptions.parse({name: value for name, value in values.items() if value != ""})
+
+    def refuse(self, error: InputError) -> None:
+        field = error.field if error.field in self.fields else None
+        self.add_error(field, in_form_words(str(error)))
+
+    def sections(self) -> dict[str, list[forms.BoundField]]:
+        return {
+            title: [self[name] for name in names if name in self.fields]
+            for title, names in IN_VIEW.items()
+        }
+
+    def folds(self) -> list[tuple[Group, list[forms.BoundField], bool]]:
+        """Each group's remaining fields, and whether it holds something to be seen."""
+        in_view = {name for names in IN_VIEW.values() for name in names}
+        folds = []
+        for group in Group:
+            names = [n for n in self.names if OPTIONS[n].group is group and n not in in_view]
+            if fields := [self[name] for name in names]:
+                is_open = any(field.errors or field.name in self.initial for field in fields)
+                folds.append((group, fields, is_open))
+        return folds

@@ -1,0 +1,49 @@
+"""One case beside the list: the code, the claim, the verdicts and the history."""
+
+from typing import Any
+from urllib.parse import quote
+
+from runs.models import Finding, Sighting
+from runs.reporting.findings import described
+from runs.reporting.highlight import numbered
+from runs.reporting.report import HEADLINE_FIELDS, describe
+from runs.sources.snapshots import load_workspace
+
+LINES_AROUND = 7
+
+
+def case_detail(sighting: Sighting) -> dict[str, Any]:
+    context = {"sighting": sighting, "case": sighting.case, "finding": sighting.finding}
+    if not (finding := sighting.finding):
+        return context
+    run = finding.run
+    [item] = described(run, run.findings.filter(pk=finding.pk))
+    is_in_code = HEADLINE_FIELDS if finding.path else ("title", "severity")
+    return context | {
+        "claim": [
+            (name, value)
+            for name in run.brief.result.properties
+            if name not in is_in_code and (value := finding.payload.get(name)) not in (None, "", [])
+        ],
+        "item": item,
+        "as_markdown": "\n\n".join(describe(item, run)),
+        "lines": _excerpt(finding) if finding.path else [],
+        "host_url": _host_url(finding),
+    }
+
+
+def _excerpt(finding: Finding) -> list[Any]:
+    lines = load_workspace(finding.run.snapshot, [finding.path]).lines(finding.path)
+    first = max(1, finding.quote_start - LINES_AROUND)
+    last = finding.quote_end + LINES_AROUND
+    return numbered(lines[first - 1 : last], finding.path, first)
+
+
+def _host_url(finding: Finding) -> str:
+    source, commit = finding.run.source, finding.run.snapshot.commit
+    if not (source.web_url and commit and finding.path):
+        return ""
+    view = "src" if "//bitbucket." in source.web_url else "blob"
+    anchor = "lines-" if view == "src" else "L"
+    path = quote(source.prefix + finding.path)
+    return f"{source.web_url}/{view}/{commit}/{path}#{anchor}{finding.line}"

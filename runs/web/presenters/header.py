@@ -1,0 +1,51 @@
+"""The top of the run page, which every tab shares and the socket keeps current."""
+
+from collections import Counter
+from typing import Any
+
+from django.template.loader import render_to_string
+
+from runs.engine.swarm.offline import LABEL
+from runs.engine.swarm.records import Verification
+from runs.models import Run
+from runs.web.presenters.rows import Rows, Spend
+from runs.web.presenters.tree import RUNNING
+
+# Each is a template under runs/parts/ and the id of the element that holds it.
+PARTS = ("status", "notices", "figures", "controls")
+# An estimate from less reading than this share would be noise.
+LEAST_SHARE_FOR_ESTIMATE = 0.05
+
+
+def is_driven(run: Run) -> bool:
+    return run.status == Run.Status.RUNNING and run.is_owned
+
+
+def header_context(run: Run, rows: Rows) -> dict[str, Any]:
+    agents, driven = rows.agents.values(), is_driven(run)
+    states = Counter(agent.activity(driven)[0] for agent in agents)
+    verifications = Counter(finding.verification for finding in rows.findings.values())
+    return {
+        "run": run,
+        "options": run.options,
+        "driven": driven,
+        "offline_label": LABEL if run.is_offline else "",
+        "spend": Spend.total(agent.spend for agent in agents),
+        "unconfirmed": Spend.total(agent.unconfirmed for agent in agents),
+        "verifications": {str(word): verifications[word] for word in Verification},
+        "agent_count": len(agents),
+        "states": dict(states, running=sum(states[state] for state in RUNNING)),
+        "seconds_left": _seconds_left(run) if driven else None,
+    }
+
+
+def render_parts(run: Run, rows: Rows) -> dict[str, str]:
+    context = header_context(run, rows)
+    return {part: render_to_string(f"runs/parts/{part}.html", context) for part in PARTS}
+
+
+def _seconds_left(run: Run) -> float | None:
+    """Of reading, at the pace so far."""
+    if not LEAST_SHARE_FOR_ESTIMATE * run.lines_total < run.lines_read < run.lines_total:
+        return None
+    return run.seconds * (run.lines_total - run.lines_read) / run.lines_read

@@ -1,0 +1,159 @@
+"""A run's agents and findings, without their transcripts, in a fixed number of queries."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Self
+from uuid import UUID
+
+from django.db.models import Q, TextField, Value
+from django.db.models.fields.json import KT
+from django.db.models.functions import Coalesce, Left, NullIf
+
+from runs.engine.agent.records import AgentState, CallState, ToolState
+from runs.engine.teams.remote import REMOTE
+from runs.models import Agent, Call, Finding, Result, ToolCall, Verdict
+
+# Past this many changed rows, loading them all is as quick as naming them.
+MAX_NAMED = 500
+GIST = Left(Coalesce(NullIf("answer", Value("")), KT("spec__task"), output_field=TextField()), 120)
+
+
+@dataclass(frozen=True)
+class Spend:
+    tokens: int = 0
+    # None once any of the tokens has no known price.
+    cost: Decimal | None = Decimal(0)
+
+    @classmethod
+    def total(cls, parts: Iterable["Spend"]) -> Self:
+        tokens, cost, priced = 0, Decimal(0), True
+        for part in parts:
+            tokens += part.tokens
+            cost += part.cost or 0
+            priced &= part.cost is not None or not part.tokens
+        return cls(tokens, cost if priced else None)
+
+
+@dataclass
+class AgentRow:
+    id: UUID
+    number: int
+    role: str
+    name: str
+    parent_id: UUID | None
+    finding_id: UUID | None
+    wave: int
+    sweep: bool
+    state: str
+    note: str
+    spans: list[tuple[str, int, int]] | None
+    # For a team's agents: what it was asked or answered, and what a remote one says it used.
+    gist: str
+    reported_usage: dict[str, float]
+    spend: Spend = Spend()
+    # Reserved for calls that ended with no word of what they used.
+    unconfirmed: Spend = Spend()
+    last_call: str = ""
+    last_error: str = ""
+    tool_states: set[str] = field(default_factory=set)
+    vote: tuple[bool, float] | None = None
+
+    def activity(self, driven: bool) -> tuple[str, str]:
+        """Its state in a word, and why. Nothing moves in a run that nobody drives."""
+        if self.state != AgentState.OPEN:
+            return self.state, self.note
+        if self.tool_states - {ToolState.PENDING}:
+            return "waiting", "Waiting for a person"
+        if not driven:
+            return "stopped", self.last_error
+        if self.last_error and self.last_call != CallState.LOST:
+            return "retrying", self.last_error
+        if self.last_call == CallState.SENT or self.role == REMOTE:
+            return "calling", ""
+        return ("working" if self.tool_states else "queued"), ""
+
+
+@dataclass
+class FindingRow:
+    id: UUID
+    number: int
+    title: str
+    path: str
+    line: int
+    severity: str
+    verification: str
+    carried: bool
+    # The agents that reported it, first finder first. None stands for one of an earlier run.
+    finders: list[UUID | None] = field(default_factory=list)
+
+
+Row = AgentRow | FindingRow
+
+
+class Rows:
+    def __init__(self, run_id: int) -> None:
+        self.run_id = run_id
+        self.agents: dict[UUID, AgentRow] = {}
+        self.findings: dict[UUID, FindingRow] = {}
+        self.load()
+
+    def all(self) -> list[Row]:
+        return [*self.agents.values(), *self.findings.values()]
+
+    def load(self, changed: Collection[UUID] | None = None) -> list[Row]:
+        """Read every row, or only the agents and findings with these ids."""
+
+        def among(column: str) -> Q:
+            if changed is None or len(changed) > MAX_NAMED:
+                return Q(run_id=self.run_id)
+            return Q(**{f"{column}__in": changed})
+
+        agents = _agents(among("id"), among("agent_id"))
+        findings = _findings(among("id"), among("finding_id"))
+        self.agents |= agents
+        self.findings |= findings
+        return [*agents.values(), *findings.values()]
+
+
+def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
+    columns = ("id", "number", "role", "name", "parent_id", "finding_id", "wave", "sweep", "state")
+    found = Agent.objects.filter(chosen).values_list(
+        *columns, "note", "spec__spans", GIST, "reported_usage"
+    )
+    agents = {values[0]: AgentRow(*values) for values in found}
+
+    calls = Call.objects.filter(theirs).values_list(
+        *("agent_id", "state", "error", "input_tokens", "output_tokens", "cost"),
+        *("reserved_tokens", "reserved_cost"),
+    )
+    for agent_id, state, error, sent, written, cost, *reserved in calls:
+        # An agent that began between two of these queries has an event still to come.
+        if agent := agents.get(agent_id):
+            agent.last_call, agent.last_error = state, error
+            agent.spend = Spend.total([agent.spend, Spend(sent + written, cost)])
+            if state != CallState.SENT and reserved[0]:
+                agent.unconfirmed = Spend.total([agent.unconfirmed, Spend(*reserved)])
+
+    unfinished = ToolCall.objects.filter(theirs).exclude(
+        state__in=(ToolState.DONE, ToolState.FAILED)
+    )
+    for agent_id, state in unfinished.order_by().values_list("agent_id", "state").distinct():
+        if agent := agents.get(agent_id):
+            agent.tool_states.add(state)
+
+    votes = Verdict.objects.filter(theirs).values_list("agent_id", "is_real", "confidence")
+    for agent_id, is_real, confidence in votes:
+        if agent := agents.get(agent_id):
+            agent.vote = (is_real, confidence)
+    return agents
+
+
+def _findings(chosen: Q, theirs: Q) -> dict[UUID, FindingRow]:
+    columns = ("id", "number", "title", "path", "line", "severity", "verification", "carried")
+    found = Finding.objects.filter(chosen).values_list(*columns)
+    findings = {values[0]: FindingRow(*values) for values in found}
+    for finding_id, agent_id in Result.objects.filter(theirs).values_list("finding_id", "agent_id"):
+        if finding := findings.get(finding_id):
+            finding.finders.append(agent_id)
+    return findings

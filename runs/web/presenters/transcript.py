@@ -1,0 +1,39 @@
+"""One agent's conversation, as its inspector shows it."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from runs.engine.agent.records import Spec
+from runs.models import Agent, Call, ToolCall
+from runs.reporting.figures import spend
+
+
+@dataclass(frozen=True)
+class Turn:
+    number: int
+    attempts: list[Call]
+    # Each with its arguments laid out for reading.
+    tool_calls: list[tuple[ToolCall, str]]
+
+
+def inspect(agent: Agent) -> dict[str, Any]:
+    attempts, tool_calls = defaultdict(list), defaultdict(list)
+    for call in agent.calls.all():
+        attempts[call.turn].append(call)
+    for tool_call in agent.tool_calls.prefetch_related("agents"):
+        tool_calls[tool_call.turn].append((tool_call, _laid_out(tool_call.arguments)))
+    return {
+        "agent": agent,
+        "spec": Spec.model_validate(agent.spec),
+        "agent_spend": spend(agent.calls.all()),
+        "turns": [Turn(turn, calls, tool_calls[turn]) for turn, calls in attempts.items()],
+    }
+
+
+def _laid_out(arguments: str) -> str:
+    try:
+        return json.dumps(json.loads(arguments), indent=2, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return arguments

@@ -1,0 +1,163 @@
+"""The triage list: its rows, and filters that each count what choosing them would leave."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from django.db.models import Max, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, NullIf
+
+from runs.cases.matching import VANISHED
+from runs.engine.catalog.briefs import severity_rank
+from runs.models import Run, Sighting, Source
+
+# By the name of its field in `Row` and in the URL.
+FACETS = {
+    "severity": "Severity",
+    "verification": "Verification",
+    "state": "State",
+    "change": "Change",
+    "kind": "CWE",
+    "folder": "Path",
+    "persona": "Persona",
+    "assignee": "Assignee",
+}
+ORDERS = {
+    "severity": lambda row: (severity_rank(row.severity), row.path, row.line),
+    "path": lambda row: (row.path, row.line),
+    "newest": lambda row: -row.case,
+}
+MAX_CHOICES = 40
+
+
+class Row(NamedTuple):
+    id: int
+    case: int
+    version: int
+    title: str
+    path: str
+    line: int
+    severity: str
+    verification: str
+    state: str
+    change: str
+    kind: str
+    folder: str
+    persona: list[str]
+    assignee: str
+
+    @property
+    def is_refuted(self) -> bool:
+        return self.verification == "refuted" and self.state != "confirmed"
+
+
+@dataclass(frozen=True)
+class Facet:
+    name: str
+    label: str
+    chosen: str
+    counts: list[tuple[str, int]]
+
+
+def of_run(run: Run) -> QuerySet[Sighting]:
+    return run.sightings.exclude(change="")
+
+
+def of_source(source: Source) -> QuerySet[Sighting]:
+    """Each case as it was last seen, reviews of branches aside."""
+    runs = source.runs.filter(frozen_options__diff="").values("pk")
+    seen = Sighting.objects.filter(run__in=runs).exclude(change="")
+    return Sighting.objects.filter(
+        pk__in=seen.values("case").annotate(last=Max("pk")).values("last")
+    )
+
+
+def listing(sightings: QuerySet[Sighting], query: Mapping[str, Any]) -> dict[str, Any]:
+    everything = _rows(_searched(sightings, query.get("q", "")))
+    shows_refuted = query.get("view") == "refuted"
+    rows = [row for row in everything if row.is_refuted == shows_refuted]
+    passing = {name: _passing(rows, name, query[name]) for name in FACETS if query.get(name)}
+
+    def narrowed(but: str = "") -> list[Row]:
+        others = [ids for name, ids in passing.items() if name != but]
+        kept = set.intersection(*others) if others else None
+        return rows if kept is None else [row for row in rows if row.id in kept]
+
+    shown = sorted(narrowed(), key=ORDERS.get(query.get("sort", ""), ORDERS["severity"]))
+    shown.sort(key=lambda row: row.change in VANISHED)
+    group = query.get("group") if query.get("group") in FACETS else ""
+    if group:
+        shown.sort(key=lambda row: _place_of(group, _group_of(row, group)))
+    refuted = len(rows) if shows_refuted else len(everything) - len(rows)
+    return {
+        "rows": [(_group_of(row, group), row) for row in shown]
+        if group
+        else [("", r) for r in shown],
+        "facets": [
+            Facet(name, label, query.get(name, ""), _counts(narrowed(but=name), name))
+            for name, label in FACETS.items()
+        ],
+        "orders": ORDERS,
+        "shows_refuted": shows_refuted,
+        "refuted_count": refuted,
+        "standing_count": len(everything) - refuted,
+    }
+
+
+def _searched(sightings: QuerySet[Sighting], text: str) -> QuerySet[Sighting]:
+    for word in text.replace("\0", " ").split()[:10]:
+        sightings = sightings.filter(
+            Q(case__title__icontains=word)
+            | Q(finding__title__icontains=word)
+            | Q(path__icontains=word)
+            | Q(case__fingerprint=word)
+            | Q(finding__quote__icontains=word)
+            | Q(finding__payload__description__icontains=word)
+        )
+    return sightings
+
+
+def _rows(sightings: QuerySet[Sighting]) -> list[Row]:
+    columns = sightings.values_list(
+        *("pk", "case", "case__version"),
+        Coalesce("finding__title", "case__title"),
+        *("path", "line"),
+        Coalesce(NullIf("case__severity", Value("")), "finding__severity", Value("")),
+        Coalesce("finding__verification", Value("")),
+        *("case__state", "change", "case__kind"),
+        Coalesce("case__assignee__username", Value("")),
+        "finding__results__finder",
+    )
+    rows: dict[int, Row] = {}
+    for *values, kind, assignee, finder in columns:
+        pk, path = values[0], values[4]
+        if pk not in rows:
+            rows[pk] = Row._make([*values, kind.upper(), path[: path.rfind("/") + 1], [], assignee])
+        if finder and finder not in rows[pk].persona:
+            rows[pk].persona.append(finder)
+    return list(rows.values())
+
+
+def _passing(rows: list[Row], name: str, value: str) -> set[int]:
+    if name == "persona":
+        return {row.id for row in rows if value in row.persona}
+    return {row.id for row in rows if getattr(row, name) == value}
+
+
+def _counts(rows: list[Row], name: str) -> list[tuple[str, int]]:
+    if name == "persona":
+        counts = Counter(persona for row in rows for persona in row.persona)
+    else:
+        counts = Counter(map(attrgetter(name), rows))
+    del counts[""]
+    return sorted(counts.most_common(MAX_CHOICES), key=lambda pair: _place_of(name, pair[0]))
+
+
+def _group_of(row: Row, name: str) -> str:
+    return ", ".join(sorted(row.persona)) if name == "persona" else getattr(row, name) or "none"
+
+
+def _place_of(name: str, value: str) -> tuple[int, str]:
+    return severity_rank(value) if name == "severity" else 0, value

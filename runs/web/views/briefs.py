@@ -1,0 +1,109 @@
+"""The briefs, and their editor."""
+
+import json
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from runs.engine.catalog.briefs import MAX_BRIEF_BYTES, Brief, Prompts, parse_brief
+from runs.engine.swarm.context import Mission
+from runs.engine.swarm.prompts import instructions
+from runs.errors import InputError
+from runs.library.briefs import all_briefs, save_brief, toml_of
+from runs.models import Role, StoredBrief
+from runs.options import RunOptions
+from runs.text import decode
+from runs.web.forms.briefs import BriefForm
+from runs.web.views.access import Request, requires
+from runs.web.views.downloads import attachment
+
+TRIAL_FILES = 3
+
+
+def briefs(request: Request) -> HttpResponse:
+    stored = set(StoredBrief.objects.values_list("name", flat=True))
+    return render(request, "briefs/list.html", {"briefs": all_briefs().values(), "stored": stored})
+
+
+@requires(Role.ADMIN)
+def copy(request: Request, name: str) -> HttpResponse:
+    return _edit(request, BriefForm(_named(name), request.POST or None, name=f"my-{name}"[:64]))
+
+
+@requires(Role.ADMIN)
+def edit(request: Request, name: str) -> HttpResponse:
+    stored = get_object_or_404(StoredBrief, name=name)
+    form = BriefForm(stored.brief, request.POST or None, revision=stored.revision)
+    form.fields["name"].disabled = True
+    return _edit(request, form)
+
+
+def _edit(request: Request, form: BriefForm) -> HttpResponse:
+    is_valid = form.is_valid()
+    if request.htmx:
+        shown = _preview(form.brief) if is_valid else {}
+        return render(request, "briefs/_preview.html", {"form": form, **shown})
+    if is_valid:
+        try:
+            brief = save_brief(form.toml(), request.user, str(form.cleaned_data["revision"] or ""))
+        except InputError as error:
+            form.add_error("name" if error.field == "name" else None, str(error))
+        else:
+            messages.success(request, f"Saved {brief.name}.")
+            if "try" in request.POST:
+                return redirect(f"{reverse('launch')}?brief={brief.name}&max_files={TRIAL_FILES}")
+            return redirect("brief_edit", brief.name)
+    return render(request, "briefs/edit.html", {"form": form})
+
+
+def _preview(brief: Brief) -> dict[str, object]:
+    mission, options = Mission(brief, scope=[]), RunOptions()
+    roles = [role for role in Prompts.model_fields if getattr(brief.prompts, role)]
+    return {
+        "sent": {role: instructions(role, mission, options) for role in roles},
+        "schema": json.dumps(brief.result.json_schema, indent=2),
+    }
+
+
+def export(request: Request, name: str) -> HttpResponse:
+    return attachment(toml_of(_named(name).name), f"{name}.toml")
+
+
+@requires(Role.ADMIN)
+@require_POST
+def import_brief(request: Request) -> HttpResponse:
+    try:
+        if not (file := request.FILES.get("file")):
+            raise InputError("Choose a TOML file to import.")
+        parse_brief(data := file.read(MAX_BRIEF_BYTES + 1), str(file.name))
+        messages.success(request, f"Imported {save_brief(decode(data), request.user).name}.")
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("briefs")
+
+
+@requires(Role.ADMIN)
+@require_POST
+def delete(request: Request, name: str) -> HttpResponse:
+    get_object_or_404(StoredBrief, name=name).delete()
+    messages.success(request, f"Deleted {name}. Its runs keep their own copy.")
+    return redirect("briefs")
+
+
+def _named(name: str) -> Brief:
+    if not (brief := all_briefs().get(name)):
+        raise Http404
+    return brief
+
+
+urlpatterns = [
+    path("briefs/", briefs, name="briefs"),
+    path("briefs/import/", import_brief, name="brief_import"),
+    path("briefs/<slug:name>/copy/", copy, name="brief_copy"),
+    path("briefs/<slug:name>/edit/", edit, name="brief_edit"),
+    path("briefs/<slug:name>/export/", export, name="brief_export"),
+    path("briefs/<slug:name>/delete/", delete, name="brief_delete"),
+]

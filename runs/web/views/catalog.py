@@ -1,0 +1,123 @@
+"""The catalog of types and teams: its list, and its files. `?source=` chooses the local layer."""
+
+import json
+from typing import cast
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from runs.engine.catalog.files import MAX_CATALOG_BYTES, Kind, parse_catalog
+from runs.errors import InputError
+from runs.library import catalog, memories
+from runs.models import Memory, Role, Source
+from runs.web.views.access import Request, requires
+from runs.web.views.downloads import attachment
+from runs.web.views.tabs import get_run
+
+
+def chosen_source(request: Request) -> Source | None:
+    pk = request.GET.get("source", "")
+    return get_object_or_404(Source, pk=pk) if pk.isdecimal() else None
+
+
+def back_to_list(source: Source | None) -> HttpResponse:
+    return redirect(reverse("catalog", query={"source": source.pk} if source else None))
+
+
+def editable_stack(request: Request, kind: Kind) -> catalog.Stack | None:
+    """None for an entry that is yet to be made."""
+    if not (name := request.GET.get("name")):
+        return None
+    if not (stack := catalog.stacks(chosen_source(request)).get((kind, name))):
+        raise Http404
+    if any("url" in fields for fields in stack.layers.values()) and not request.user.is_admin:
+        raise PermissionDenied("Only an admin may change a remote type.")
+    return stack
+
+
+def entries(request: Request) -> HttpResponse:
+    source = chosen_source(request)
+    stacks = catalog.stacks(source).values()
+    context = {
+        "source": source,
+        "sources": Source.objects.order_by("name"),
+        "layer": catalog.layer_name(source),
+        "kinds": {kind: [s for s in stacks if s.kind == kind] for kind in ("team", "type")},
+        "memories": (source.memories if source else Memory.objects).select_related("source"),
+    }
+    return render(request, "catalog/list.html", context)
+
+
+@requires(Role.MEMBER)
+@require_POST
+def change(request: Request) -> HttpResponse:
+    source, action = chosen_source(request), request.POST.get("action")
+    if not (stack := editable_stack(request, cast(Kind, request.GET.get("kind")))):
+        raise Http404
+    try:
+        if action == "reset":
+            catalog.reset(stack.kind, stack.name, source)
+        else:
+            catalog.set_hidden(stack.kind, stack.name, source, action == "hide")
+    except InputError as error:
+        messages.error(request, str(error))
+    return back_to_list(source)
+
+
+@requires(Role.MEMBER)
+@require_POST
+def import_file(request: Request) -> HttpResponse:
+    source = chosen_source(request)
+    try:
+        if not (file := request.FILES.get("file")):
+            raise InputError("Choose a JSON file to import.")
+        layer = parse_catalog(file.read(MAX_CATALOG_BYTES + 1), str(file.name))
+        for notice in catalog.import_layer(layer, source, request.user.is_admin):
+            messages.success(request, notice)
+    except InputError as error:
+        messages.error(request, str(error))
+    return back_to_list(source)
+
+
+def export(request: Request) -> HttpResponse:
+    exported = catalog.export_entries(chosen_source(request))
+    return attachment(json.dumps(exported, indent=2, ensure_ascii=False), "catalog.json")
+
+
+@requires(Role.MEMBER)
+@require_POST
+def save_personas(request: Request, pk: int) -> HttpResponse:
+    run = get_run(pk)
+    try:
+        names = ", ".join(catalog.save_personas(run))
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect(run)
+    messages.success(request, f"Saved {names}. This source's later swarms are offered them.")
+    return back_to_list(run.source)
+
+
+@requires(Role.MEMBER)
+@require_POST
+def rewrite_memory(request: Request, pk: int) -> HttpResponse:
+    memory = get_object_or_404(Memory, pk=pk)
+    text = "" if "clear" in request.POST else request.POST.get("text", "")
+    try:
+        memories.rewrite(memory, request.POST.get("seen", ""), text)
+    except InputError as error:
+        messages.error(request, f"{error} You wrote: {text}")
+    return back_to_list(memory.source)
+
+
+urlpatterns = [
+    path("catalog/", entries, name="catalog"),
+    path("catalog/change/", change, name="catalog_change"),
+    path("catalog/import/", import_file, name="catalog_import"),
+    path("catalog/export/", export, name="catalog_export"),
+    path("catalog/memories/<int:pk>/", rewrite_memory, name="memory"),
+    path("runs/<int:pk>/save-team/", save_personas, name="run_save_team"),
+]

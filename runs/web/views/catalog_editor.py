@@ -1,0 +1,98 @@
+"""The editors of one type and of one team."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+
+from runs.engine.catalog.files import Kind, build
+from runs.engine.catalog.permissions import OPT_IN, Authority
+from runs.engine.catalog.types import Catalog, Team
+from runs.errors import InputError
+from runs.library import catalog
+from runs.models import Role
+from runs.web.forms.catalog import EntryForm, TeamForm, TypeForm
+from runs.web.views.access import Request, requires
+from runs.web.views.catalog import back_to_list, chosen_source, editable_stack
+
+
+@requires(Role.MEMBER)
+def edit_type(request: Request) -> HttpResponse:
+    stack = editable_stack(request, "type")
+    base = build("type", stack.name, stack.fields).model_dump() if stack else {}
+    form = TypeForm(base, request.POST or None, request.user.is_admin, **_opened(request, stack))
+    return _saved(request, form, stack) or _page(request, "type", form, stack)
+
+
+@requires(Role.MEMBER)
+def edit_team(request: Request) -> HttpResponse:
+    stack, known = editable_stack(request, "team"), catalog.catalog_for(chosen_source(request))
+    team = Team.model_validate(stack.fields | {"name": stack.name}) if stack else None
+    form = TeamForm(team, request.POST or None, **_opened(request, stack))
+    if request.htmx:
+        is_drawn = form.is_valid() and isinstance(form.entry, Team)
+        diagram = _diagram(form.entry, known) if is_drawn else []  # type: ignore[arg-type]
+        return render(request, "catalog/_diagram.html", {"form": form, "diagram": diagram})
+    moved = None
+    if action := request.POST.get("action", ""):
+        moved = form.rearrange(action)
+        # A half-built team is no error yet.
+        form.errors.clear()
+    elif response := _saved(request, form, stack):
+        return response
+    shown = {"types": known.types, "moved": moved, "verb": action.partition("-")[0]}
+    return _page(request, "team", form, stack, **shown)
+
+
+def _opened(request: Request, stack: catalog.Stack | None) -> dict[str, str]:
+    row = stack and catalog.stored(stack.kind, stack.name, chosen_source(request))
+    return {"revision": catalog.revision_of(row) if row else ""}
+
+
+def _saved(request: Request, form: EntryForm, stack: catalog.Stack | None) -> HttpResponse | None:
+    form.fields["name"].disabled = stack is not None
+    if not form.is_valid():
+        return None
+    source, given = chosen_source(request), form.cleaned_data
+    try:
+        catalog.save(
+            form.entry, source, given["revision"], given.get("token", ""), is_new=not stack
+        )
+    except InputError as error:
+        form.refuse(error)
+        return None
+    messages.success(request, f"Saved {form.entry.name}.")
+    return back_to_list(source)
+
+
+def _page(
+    request: Request, kind: Kind, form: EntryForm, stack: catalog.Stack | None, **context: Any
+) -> HttpResponse:
+    origins = stack.origins if stack else {}
+    for name in origins.keys() & form.fields.keys():
+        form[name].label = f"{form[name].label} ({origins[name]} layer)"
+    context |= {"form": form, "stack": stack, "origins": origins, "source": chosen_source(request)}
+    return render(request, f"catalog/{kind}.html", context)
+
+
+def _diagram(team: Team, known: Catalog) -> list[dict[str, Any]]:
+    run = Authority.of_run(OPT_IN)
+    return [
+        {
+            "stage": stage,
+            "is_looped": index in team.looped,
+            "is_auditor": index == team.looped.stop - 1,
+            "url": known.types[stage.type].url,
+            "levels": run.hand_to(known.types[stage.type], stage.mode == "plan").own,
+        }
+        for index, stage in enumerate(team.stages)
+        if stage.type in known.types
+    ]
+
+
+urlpatterns = [
+    path("catalog/type/", edit_type, name="catalog_type"),
+    path("catalog/team/", edit_team, name="catalog_team"),
+]

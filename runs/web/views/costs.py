@@ -1,0 +1,36 @@
+"""What all runs have cost."""
+
+from datetime import timedelta
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils import timezone
+
+from runs.models import Call
+from runs.reporting.figures import spend
+from runs.web.presenters.costs import table
+from runs.web.views.access import Request
+
+PERIODS = {"7": 7, "30": 30, "365": 365}
+GROUPS = {
+    "Day": "started_at__date",
+    "Source": "run__source__identity",
+    "Model": "model",
+    "User": "run__user__username",
+}
+
+
+def costs(request: Request) -> HttpResponse:
+    days = PERIODS.get(request.GET.get("days", ""), 30)
+    calls = Call.objects.filter(started_at__gte=timezone.now() - timedelta(days=days))
+    context = {
+        "days": days,
+        "periods": PERIODS.values(),
+        "total": spend(calls),
+        "tables": [table(title, calls, column) for title, column in GROUPS.items()],
+    }
+    return render(request, "costs/all.html", context)
+
+
+urlpatterns = [path("costs/", costs, name="costs")]

@@ -1,0 +1,58 @@
+"""What a run has read: the map, and one file."""
+
+from collections import Counter, defaultdict
+
+from django.http import Http404, HttpResponse
+from django.urls import path
+
+from runs.models import Run
+from runs.reporting.coverage import file_coverage
+from runs.reporting.highlight import numbered
+from runs.sources.snapshots import load_workspace
+from runs.web.presenters import treemap
+from runs.web.views.access import Request
+from runs.web.views.paging import page_of
+from runs.web.views.tabs import get_run, render_tab
+
+LINES_A_PAGE = 2000
+
+
+def coverage_map(request: Request, pk: int) -> HttpResponse:
+    run, folder = get_run(pk, kind=Run.Kind.SWARM), request.GET.get("path", "")
+    if folder and not folder.endswith("/"):
+        return _file(request, run, folder)
+    files = [file for file in file_coverage(run) if file.path.startswith(folder)]
+    findings = Counter(run.findings.standing().values_list("path", flat=True))
+    not_read = defaultdict(list)
+    for file in files:
+        if file.reason:
+            not_read[file.state, file.reason].append(file.path)
+    context = {
+        "folder": folder,
+        "size": (treemap.WIDTH, treemap.HEIGHT),
+        "tiles": treemap.treemap(files, findings, folder),
+        "not_read": sorted(not_read.items(), reverse=True),
+        "carried_since": min((f.carried_since for f in files if f.carried_since), default=None),
+    }
+    return render_tab(request, run, "coverage", context)
+
+
+def _file(request: Request, run: Run, name: str) -> HttpResponse:
+    file = next((file for file in file_coverage(run) if file.path == name), None)
+    if file is None:
+        raise Http404
+    workspace = load_workspace(run.snapshot, [name])
+    page = page_of(request, workspace.lines(name) if name in workspace else [], LINES_A_PAGE)
+    unread = {line for span in file.unread for line in range(span.start, span.end + 1)}
+    context = {
+        "file": file,
+        "page": page,
+        "lines": numbered(list(page), name, page.start_index()),
+        "unread": unread,
+        "reads": run.reads.filter(path=name).select_related("agent").order_by("start"),
+        "findings": run.findings.filter(path=name).order_by("line"),
+    }
+    return render_tab(request, run, "file", context)
+
+
+urlpatterns = [path("runs/<int:pk>/coverage/", coverage_map, name="run_coverage")]

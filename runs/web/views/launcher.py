@@ -1,0 +1,128 @@
+"""The form that starts a run, and the plan beside it."""
+
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+from uuid import uuid4
+
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from runs.errors import InputError
+from runs.execution import submit
+from runs.execution.tasks import wake
+from runs.models import Finding, Role, Source
+from runs.options import OPTIONS, Kind
+from runs.planning.planner import Plan
+from runs.reporting.findings import described
+from runs.reporting.report import describe
+from runs.web.forms.choices import recent_sources
+from runs.web.forms.launch import LaunchForm
+from runs.web.presenters.folders import outline
+from runs.web.views.access import Request, requires
+from runs.web.views.catalog import chosen_source
+from runs.web.views.tabs import get_run
+
+KEPT_FOR_A_FIX = {"path", "repo", "ref", "provider", "base_url", "api", "model", "context_window"}
+KEPT_FOR_A_FIX |= {"input_price", "output_price", "cached_price"}
+
+
+@requires(Role.MEMBER)
+def launch(request: Request) -> HttpResponse:
+    if request.method == "POST":
+        form = LaunchForm(request.user, _kind(request.POST), request.POST)
+        if form.is_valid():
+            notes = {form.cleaned_data["notes_for"]: form.cleaned_data["notes"]}
+            try:
+                run = submit.start_run(
+                    request.user,
+                    form.options(),
+                    capped=True,
+                    notes=notes,
+                    fixing=form.cleaned_data["fixing"],
+                )
+            except InputError as error:
+                form.refuse(error)
+            else:
+                wake(run)
+                return redirect(run)
+    else:
+        initial = _initial(request)
+        form = LaunchForm(
+            request.user, _kind(initial), initial=initial, source=chosen_source(request)
+        )
+    context = {"form": form, "recent": recent_sources(request.user)}
+    return render(request, "launcher/launch.html", context)
+
+
+@requires(Role.MEMBER)
+@require_POST
+def plan(request: Request) -> HttpResponse:
+    form = LaunchForm(request.user, _kind(request.POST), request.POST)
+    context: dict[str, Any] = {"form": form}
+    has_source = any(request.POST.get(name) for name in ("path", "repo", "url", "empty"))
+    if has_source and form.is_valid():
+        try:
+            planned = submit.preview(request.user, form.options(), form.cleaned_data["visit"])
+        except InputError as error:
+            form.refuse(error)
+        else:
+            context |= _described(submit.with_proposed_budget(planned))
+            context["notes_form"] = _notes_form(request, planned)
+    return render(request, "launcher/_plan.html", context)
+
+
+def _initial(request: Request) -> dict[str, Any]:
+    again = request.GET.get("again", "")
+    earlier = get_run(int(again)).options.chosen() if again.isdecimal() else {}
+    asked = {name: value for name, value in request.GET.items() if name in OPTIONS}
+    with suppress(ValidationError):
+        if finding := request.GET.get("fix"):
+            earlier = _fix_for(get_object_or_404(Finding, pk=finding))
+    return earlier | asked | {"visit": uuid4().hex}
+
+
+def _fix_for(finding: Finding) -> dict[str, Any]:
+    """The fix team, on the finding's source and with its model."""
+    run = finding.run
+    [item] = described(run, run.findings.filter(pk=finding.pk))
+    kept = {name: value for name, value in run.options.chosen().items() if name in KEPT_FOR_A_FIX}
+    task = "\n\n".join(["Fix this finding.", *describe(item, run)])
+    return kept | {"team": "fix", "task": task, "fixing": finding.case_id}
+
+
+def _kind(values: Any) -> Kind:
+    return "team" if values.get("team") else "agent" if values.get("agent") else "swarm"
+
+
+def _described(plan: Plan) -> dict[str, Any]:
+    left_out = defaultdict(list)
+    for name, reason in plan.scope.left_out.items():
+        left_out[reason].append(name)
+    at_the_top = [span for span in plan.scope.spans if "/" not in span.path]
+    return {
+        "plan": plan,
+        "folders": outline(plan),
+        "top_files": {span.path for span in at_the_top},
+        "top_lines": sum(span.lines for span in at_the_top),
+        "left_out": sorted(left_out.items()),
+    }
+
+
+def _notes_form(request: Request, plan: Plan) -> LaunchForm | None:
+    """The source's own notes, when the form shows those of another."""
+    identity = plan.material.checkout.identity
+    if request.POST.get("notes_for") == identity:
+        return None
+    notes = Source.objects.filter(identity=identity).values_list("notes", flat=True).first()
+    initial = {"notes": notes or "", "notes_for": identity}
+    return LaunchForm(request.user, plan.options.kind, initial=initial)
+
+
+urlpatterns = [
+    path("launch/", launch, name="launch"),
+    path("launch/plan/", plan, name="launch_plan"),
+]

@@ -1,0 +1,132 @@
+"""Findings, of one run or across a source's runs, and the decisions about them."""
+
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db.models import Count, Max, QuerySet
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+from django.views.decorators.vary import vary_on_headers
+
+from runs.cases import triage
+from runs.errors import InputError
+from runs.execution import control
+from runs.execution.tasks import wake
+from runs.models import Case, Finding, Role, Run, Sighting, Source
+from runs.web.forms.triage import TriageForm
+from runs.web.presenters import triage_list
+from runs.web.presenters.case_detail import case_detail
+from runs.web.presenters.live_state import Mirror
+from runs.web.views.access import Request, requires
+from runs.web.views.paging import page_of
+from runs.web.views.tabs import get_run, page_context
+
+PAGE_SIZE = 100
+STATE_KEYS = dict(zip("ocfad", Case.State, strict=True))
+
+
+def sources(request: Request) -> HttpResponse:
+    audited = Source.objects.filter(runs__kind=Run.Kind.SWARM)
+    listed = audited.annotate(run_count=Count("runs"), last=Max("runs__created_at"))
+    return render(request, "triage/sources.html", {"sources": listed.order_by("-last")})
+
+
+@vary_on_headers("HX-Request")
+def source_findings(request: Request, pk: int) -> HttpResponse:
+    source = get_object_or_404(Source, pk=pk)
+    context = _list(request, triage_list.of_source(source))
+    if request.htmx:
+        return render(request, "triage/_list.html", context)
+    is_filling = source.runs.filter(status__in=Run.ACTIVE).exists()
+    return render(request, "triage/source.html", context | {"source": source, "polls": is_filling})
+
+
+@vary_on_headers("HX-Request")
+def run_findings(request: Request, pk: int) -> HttpResponse:
+    sightings = triage_list.of_run(get_run(pk, kind=Run.Kind.SWARM))
+    with suppress(ValidationError):
+        if linked := request.GET.get("finding"):
+            sighting = get_object_or_404(sightings, finding=linked)
+            is_refuted = Finding.objects.refuted().filter(pk=linked).exists()
+            return redirect(f"{request.path}?case={sighting.case_id}{'&view=refuted' * is_refuted}")
+    context = _list(request, sightings)
+    if request.htmx:
+        return render(request, "triage/_list.html", context)
+    return render(request, "triage/run.html", page_context(Mirror(pk), "findings") | context)
+
+
+def _list(request: Request, sightings: QuerySet[Sighting]) -> dict[str, Any]:
+    context = triage_list.listing(sightings, request.GET)
+    wanted = request.GET.get("case", "")
+    return context | {
+        "page": page_of(request, context["rows"], PAGE_SIZE),
+        "chosen": next((row for _, row in context["rows"] if str(row.case) == wanted), None),
+        "state_keys": STATE_KEYS,
+    }
+
+
+def detail(request: Request, pk: int) -> HttpResponse:
+    sighting = get_object_or_404(Sighting.objects.select_related("case", "finding__run"), pk=pk)
+    case = sighting.case
+    decided = {name: getattr(case, name) for name in ("state", "severity", "assignee", "reason")}
+    form = TriageForm(initial={"cases": {case.pk: case.version}, **decided})
+    return render(request, "triage/_detail.html", case_detail(sighting) | {"form": form})
+
+
+@requires(Role.MEMBER)
+@require_POST
+def decide(request: Request) -> HttpResponse:
+    form = TriageForm(request.POST)
+    if not form.is_valid():
+        return JsonResponse(
+            {"error": " ".join(str(e[0]) for e in form.errors.values())}, status=400
+        )
+    versions, comment = form.cleaned_data["cases"], form.cleaned_data["comment"]
+    try:
+        batch = triage.decide(request.user.username, versions, form.values(), comment)
+    except triage.Conflict as error:
+        return JsonResponse({"error": str(error), "versions": _versions(versions)}, status=409)
+    undo_url = reverse("triage_undo", args=[batch])
+    return JsonResponse({"undo": undo_url, "versions": _versions(versions)})
+
+
+@requires(Role.MEMBER)
+@require_POST
+def undo(request: Request, batch: UUID) -> HttpResponse:
+    try:
+        return JsonResponse({"versions": _versions(triage.undo(request.user.username, batch))})
+    except triage.Conflict as error:
+        return JsonResponse({"error": str(error)}, status=409)
+
+
+def _versions(cases: Any) -> dict[int, int]:
+    return dict(Case.objects.filter(pk__in=cases).values_list("pk", "version"))
+
+
+@requires(Role.MEMBER)
+@require_POST
+def verify_again(request: Request, pk: UUID) -> HttpResponse:
+    finding = get_object_or_404(Finding, pk=pk)
+    try:
+        control.ask_for_another_verdict(finding)
+    except InputError as error:
+        messages.error(request, str(error))
+    else:
+        wake(finding.run)
+    return redirect(finding.run)
+
+
+urlpatterns = [
+    path("sources/", sources, name="sources"),
+    path("sources/<int:pk>/", source_findings, name="source_findings"),
+    path("runs/<int:pk>/findings/", run_findings, name="run_findings"),
+    path("sightings/<int:pk>/", detail, name="sighting"),
+    path("triage/", decide, name="triage"),
+    path("triage/<uuid:batch>/undo/", undo, name="triage_undo"),
+    path("findings/<uuid:pk>/verify/", verify_again, name="verify_again"),
+]

@@ -1,0 +1,151 @@
+"""Drives a run from a terminal: progress, Ctrl-C, outputs and the exit status."""
+
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+
+import typer
+from django.db import connections
+from rich.live import Live
+
+from runs.engine.code.workspace import Workspace
+from runs.errors import InputError
+from runs.execution import control, driver, questions
+from runs.execution.prepare import launch
+from runs.models import Run
+from runs.options import RunOptions
+from runs.planning.planner import check, make_plan
+from runs.providers.model_configs import require_keys
+from runs.reporting.findings import failing
+from runs.reporting.outputs import write_outputs
+from runs.reporting.wording import counted
+from runs.sources.ingest import gather
+from swarmweb.cli.runs import find_run
+from swarmweb.terminal import display
+from swarmweb.terminal.display import err, out
+
+REFRESH_SECONDS = 0.5
+# Without a terminal, such as in CI, progress is a line now and then.
+LOG_SECONDS = 10
+EXIT_STATUS: dict[str, int] = {Run.Status.COMPLETE: 0, Run.Status.FAILED: 1}
+EXIT_INCOMPLETE = 3
+EXIT_FINDINGS = 4
+
+
+def start(options: RunOptions, dry_run: bool) -> int:
+    if options.kind != "swarm" and not sys.stdin.isatty():
+        options = options.model_copy(update={"unattended": True})
+    _, cards = check(options)
+    if not dry_run:
+        require_keys(cards)
+    plan = make_plan(options, gather(options))
+    if dry_run:
+        display.show_plan(plan)
+        return 0
+    run = launch(plan, in_terminal=True)
+    size = f", {counted(plan.files, 'file')}, {counted(plan.lines, 'line')}" if run.is_swarm else ""
+    err.print(display.printable(f"Run {run.pk}: {run}{size}."))
+    if plan.destinations:
+        err.print(display.printable(f"Sent to {run.card.model} at {', '.join(plan.destinations)}."))
+    for notice in plan.notices:
+        err.print(display.printable(notice))
+    attend(run, plan.material.workspace)
+    _answer_until_it_stops(run)
+    return conclude(run, options.output)
+
+
+def resume(
+    number: int | None, budget: str | None, max_tokens: int | None, output: str | None
+) -> int:
+    run = find_run(number, status__in=[*Run.RESUMABLE, *Run.ACTIVE])
+    if run.is_owned:
+        err.print(f"Run {run.pk} has an owner. Waiting to see whether it is alive.")
+        expiry = run.lease_expires
+        while run.is_owned and run.lease_expires == expiry:
+            time.sleep(0.1)
+            run.refresh_from_db()
+    control.resume(run, budget, max_tokens, in_terminal=True)
+    attend(run)
+    _answer_until_it_stops(run)
+    return conclude(run, output or run.options.output)
+
+
+def attend(run: Run, workspace: Workspace | None = None) -> None:
+    """Drive the run on another thread, and show it from this one until it stops."""
+    stop = threading.Event()
+    signals: list[int] = []
+
+    def drive() -> None:
+        try:
+            driver.drive(run.pk, stop, in_terminal=True, workspace=workspace)
+        finally:
+            connections.close_all()
+
+    handlers = {
+        number: signal.signal(number, lambda number, frame: signals.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    }
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            driven = thread.submit(drive)
+            try:
+                _watch(run, driven, signals, stop)
+            finally:
+                stop.set()
+            driven.result()
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    run.refresh_from_db()
+
+
+def _answer_until_it_stops(run: Run) -> None:
+    """Ctrl-C leaves it waiting, to be answered later here or in the browser."""
+    with suppress(typer.Abort):
+        while run.status == Run.Status.WAITING and sys.stdin.isatty():
+            for question in questions.unanswered().filter(run=run):
+                wish = f"wants to use {question.tool}" if question.tool else "asks"
+                err.print(display.printable(f"\n{question.agent.name} {wish}:\n{question.text}"))
+                approves = bool(question.tool) and typer.confirm("Allow it?", err=True)
+                text = "" if question.tool else typer.prompt("Answer", err=True)
+                questions.answer(question, "the terminal", text, approves, in_terminal=True)
+            attend(run)
+
+
+def conclude(run: Run, output: str) -> int:
+    display.show_outcome(run)
+    out.print(f"Outputs  {write_outputs(run, output)}")
+    if run.previous_id and run.status != Run.Status.COMPLETE:
+        again = f"swarmweb report {run.previous_id} -o FOLDER"
+        out.print(f"They are partial. The previous run's are still stored: {again}")
+    if run.can_resume:
+        out.print(f"Continue with: swarmweb resume {run.pk}")
+    if run.is_swarm and (met := failing(run)):
+        out.print(f"Findings that meet --fail-on {run.options.fail_on}: {len(met):,}")
+        return EXIT_FINDINGS
+    return EXIT_STATUS.get(run.status, EXIT_INCOMPLETE)
+
+
+def _watch(run: Run, driven: Future[None], signals: list[int], stop: threading.Event) -> None:
+    is_pausing, shown, narrator = False, time.monotonic(), display.Narrator(run)
+    with Live(console=err, transient=True, auto_refresh=False, redirect_stdout=False) as live:
+        while not wait([driven], timeout=0.1).done:
+            if signals and not is_pausing:
+                is_pausing = True
+                err.print("Pausing when the calls in flight are answered. Ctrl-C again drops them.")
+                with suppress(InputError):
+                    control.pause(run)
+            if signals and signals != [signal.SIGINT]:
+                stop.set()
+            narrator.catch_up()
+            if time.monotonic() - shown > (REFRESH_SECONDS if err.is_terminal else LOG_SECONDS):
+                shown = time.monotonic()
+                run.refresh_from_db()
+                if err.is_terminal:
+                    live.update(display.live_view(run), refresh=True)
+                else:
+                    err.print(display.status_line(run))
+    narrator.catch_up()

@@ -1,0 +1,140 @@
+"""Real `agent serve` processes, remote types, and the fleet."""
+
+import os
+import re
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import pytest
+
+from runs.library.catalog import import_layer
+from tests.support.repos import write_files
+from tests.support.server import SWARMWEB, wait_until
+from tests.support.teams import define, use
+
+TOKEN = "a-test-token"
+
+
+@pytest.fixture
+def model_flags(endpoint):
+    return ["--base-url", endpoint.url, "-m", "test-model"]
+
+
+@pytest.fixture
+def serving(terminal, model_flags):
+    @contextmanager
+    def serving(name, folder, *flags):
+        command = [*SWARMWEB, "agent", "serve", name, "--path", folder, "--port", "0", *flags]
+        env = terminal.env | {"SWARMWEB_AGENT_TOKEN": TOKEN}
+        with subprocess.Popen([*command, *model_flags], env=env, stdout=subprocess.PIPE) as process:
+            try:
+                yield process.stdout.readline().decode().split()[-1]
+            finally:
+                process.kill()
+
+    return serving
+
+
+def chat(url, token=TOKEN, headers=None, **body):
+    headers = {"Authorization": f"Bearer {token}", **(headers or {})}
+    return httpx.post(f"{url}/chat", json=body, headers=headers, timeout=60, trust_env=False)
+
+
+def test_two_served_stages_each_see_only_their_own_folder(serving, audit, crew, tmp_path):
+    north = write_files(tmp_path / "north", {"n.txt": "northern words"})
+    south = write_files(tmp_path / "south", {"s.txt": "southern words"})
+    reads = [use("read_file", path=p) for p in ("n.txt", "s.txt", "../south/s.txt", f"{north}/x")]
+    crew.turns = {"planner": reads, "editor": [*reads[:2], use("read_file", path="../north/n.txt")]}
+    with serving("planner", north) as first, serving("editor", south) as second:
+        define(north={"url": first, "token": TOKEN}, south={"url": second, "token": TOKEN})
+        import_layer({("team", "far"): {"stages": ["north", "south"]}}, None, True)
+        run = audit(team="far", task="Look around.")
+    assert run.status == "complete", run.reason
+    assert re.findall(r"\w+(?= words)", str(crew.told("planner"))) == ["northern"]
+    assert re.findall(r"\w+(?= words)", str(crew.told("editor"))) == ["southern"]
+    assert "The planner has finished." in crew.heard["editor"][0].user[0]
+    assert run.agents.first().reported_usage["total_tokens"] > 0
+    assert not run.calls.filter(agent__role="remote").exists()
+
+
+def test_the_protocol_and_the_cap_over_all_turns(serving, crew, repo, endpoint):
+    crew.turns = {"programmer": [use("write_file", path="new.txt", content="hi\n")]}
+    with serving("programmer", repo, "--max-tokens", "8000", "--max-output-tokens", "200") as url:
+        assert httpx.get(f"{url}/health", trust_env=False).json() == {"status": "ok"}
+        assert chat(url, token="wrong", prompt="Hi").status_code == 401
+        assert chat(url, prompt=" ").status_code == 400
+        assert chat(url, prompt="x" * 2_000_000).status_code == 413
+        assert "limit" in chat(url, headers={"Swarmweb-Depth": "4"}, prompt="Hi").json()["error"]
+
+        first = chat(url, prompt="First words", session_id="talk").json()
+        assert (first["status"], first["session"], first["session_id"]) == ("ok", "talk", "talk")
+        assert (first["tool_calls"][0]["name"], "+hi" in first["patch"]) == ("write_file", True)
+        assert not (repo / "new.txt").exists()
+        chat(url, prompt="Second words", session="talk")
+        assert crew.heard["programmer"][-1].user == ["First words", "Second words"]
+
+        with ThreadPoolExecutor(4) as threads:
+            answers = list(threads.map(lambda n: chat(url, prompt="More").json(), range(12)))
+        assert answers[-1]["status"] == "error"
+        assert endpoint.input_tokens + endpoint.output_tokens <= 8000
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        ((200, "<html>"), "not sent again"),
+        ((503, "Busy"), "answered 503"),
+        ((200, {"status": "error", "errors": [{"message": "No credit"}]}), "No credit"),
+    ],
+)
+def test_a_remote_that_fails_gives_a_clear_error_and_is_asked_once(
+    answer, said, audit, crew, service
+):
+    service.answer = lambda request: answer
+    define(far={"url": service.url})
+    crew.turns = {"lead": [use("delegate", type="far", task="Go.")]}
+    assert service.url in audit(agent="lead", task="Go.").notices[0]
+    [request] = service.requests
+    assert (said in crew.told("lead")[0], request.headers["Swarmweb-Depth"]) == (True, "2")
+
+
+def test_a_killed_member_comes_back_and_a_broken_one_fails(terminal, model_flags, crew, tmp_path):
+    def fleet(*arguments):
+        done = terminal.command("fleet", *arguments)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def pids(name):
+        log = (terminal.home / "fleet/supervisord.log").read_text()
+        return [int(pid) for pid in re.findall(rf"spawned: '{name}' with pid (\d+)", log)]
+
+    def is_healthy():
+        try:
+            return httpx.get(f"{url}/health", trust_env=False).is_success
+        except httpx.TransportError:
+            return False
+
+    folder, doomed = (write_files(tmp_path / name, {"a.txt": "a"}) for name in ("kept", "doomed"))
+    url = re.search(r"http\S+\d", fleet("add", "one", "planner", "--path", folder, *model_flags))[0]
+    fleet("add", "two", "planner", "--path", doomed, *model_flags)
+    doomed.rename(tmp_path / "gone")
+    try:
+        fleet("up")
+        token = fleet("token", "one").strip()
+        wait_until(is_healthy)
+        chat(url, token, prompt="Before", session="talk")
+        os.kill(pids("one")[0], signal.SIGKILL)
+        wait_until(lambda: pids("one")[1:] and is_healthy())
+        chat(url, token, prompt="After", session="talk")
+        assert crew.heard["planner"][-1].user == ["Before", "After"]
+        wait_until(lambda: "FATAL" in (terminal.home / "fleet/supervisord.log").read_text())
+        assert re.search(r"one +healthy.*\ntwo +failed", fleet("status"))
+        assert "is not a folder" in fleet("logs", "two")
+    finally:
+        fleet("down")
+    for pid in pids("one") + pids("two"):
+        with pytest.raises(ProcessLookupError):
+            os.kill(pid, 0)

@@ -1,0 +1,104 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from runs.engine.catalog.files import parse_catalog
+from runs.engine.catalog.permissions import Authority
+from runs.engine.catalog.types import CATEGORIES, STRICTEST_FIRST, AgentType
+from runs.errors import InputError
+from runs.library import catalog
+from runs.models import CatalogEntry, Source
+from tests.support.endpoint import Say
+from tests.support.swarm import prompts_of
+from tests.support.teams import define
+
+GRIDS = st.dictionaries(st.sampled_from(CATEGORIES), st.sampled_from(STRICTEST_FIRST))
+TYPES = st.builds(AgentType, name=st.just("t"), tool_permission=GRIDS, grant_permission=GRIDS)
+FOREIGN = {
+    "scout": {"skills": ["maps"], "tool_permission": {"bash": "allow", "bash_allow": ["ls"]}},
+    "patrol": {"stages": ["scout", {"role": "editor", "mode": "plan"}], "loop": {}},
+}
+
+
+def load(content, source=None, is_admin=True):
+    data = content if isinstance(content, bytes) else json.dumps(content).encode()
+    return catalog.import_layer(parse_catalog(data, "file"), source, is_admin)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(
+    st.sets(st.sampled_from(["bash", "web"])), st.lists(st.tuples(TYPES, st.booleans()), max_size=5)
+)
+def test_no_chain_of_types_gains_what_the_run_or_a_caller_withholds(allowed, chain):
+    run = holder = Authority.of_run(allowed)
+    rank, is_planning = STRICTEST_FIRST.index, False
+    for agent_type, plan in chain:
+        caller, holder = holder, holder.hand_to(agent_type, plan)
+        is_planning |= plan
+        for category, level in holder.own.items():
+            assert rank(level) <= min(rank(run.own[category]), rank(caller.ceiling[category]))
+        assert not is_planning or holder.own["edit"] == holder.own["bash"] == "deny"
+
+
+def test_layers_merge_field_by_field_and_can_be_reset(db):
+    source, bundled = Source.objects.create(identity="s"), catalog.catalog_for(None).types["editor"]
+    load({"editor": {"model": "large", "tool_permission": {"web": "deny"}}})
+    load({"editor": {"model": "small"}}, source)
+    local = catalog.catalog_for(source).types["editor"]
+    assert (local.model, local.system_prompt) == ("small", bundled.system_prompt)
+    assert local.levels == bundled.levels | {"web": "deny"}
+    catalog.reset("type", "editor", None)
+    assert catalog.catalog_for(None).types["editor"] == bundled
+
+
+def test_a_type_in_use_cannot_vanish(db):
+    with pytest.raises(InputError, match="The team writing needs the type editor"):
+        catalog.set_hidden("type", "editor", None, True)
+    catalog.set_hidden("type", "lead", None, True)
+    assert {"editor", "lead"} & set(catalog.catalog_for(None).types) == {"editor"}
+
+
+def test_a_save_stores_only_the_difference_and_overwrites_nothing_unseen(db):
+    edited = catalog.catalog_for(None).types["editor"].model_copy(update={"model": "mine"})
+    catalog.save(edited, None, revision="")
+    assert CatalogEntry.objects.get().fields == {"model": "mine"}
+    with pytest.raises(InputError, match="in the meantime"):
+        catalog.save(edited, None, revision="")
+
+
+def test_another_tools_fields_are_kept_and_named_and_its_restrictions_deny(db):
+    assert "bash_allow, skills" in load(FOREIGN)[1]
+    known = catalog.catalog_for(None)
+    assert known.types["scout"].levels == {"bash": "deny"}
+    assert [stage.type for stage in known.teams["patrol"].stages] == ["scout", "editor"]
+    load(catalog.export_entries(None))
+    assert catalog.catalog_for(None) == known
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_as_windows_saves_it_reads_the_same(encoding):
+    listed = [{"name": name, **fields} for name, fields in FOREIGN.items()]
+    saved = json.dumps(listed, indent=2).replace("\n", "\r\n").encode(encoding)
+    assert parse_catalog(saved, "file") == parse_catalog(json.dumps(FOREIGN).encode(), "file")
+
+
+def test_a_token_is_an_admins_bound_to_its_url_and_never_exported(db):
+    remote = {"url": "http://127.0.0.1:9/a", "token": "very-private"}
+    with pytest.raises(InputError, match="Only an admin"):
+        load({"far": remote}, is_admin=False)
+    define(far=remote)
+    source, far = Source.objects.create(identity="s"), catalog.catalog_for(None).types["far"]
+    assert catalog.token_for(far, source) == "very-private"
+    assert catalog.token_for(far.model_copy(update={"url": "http://127.0.0.1:9/b"}), source) == ""
+    assert "very-private" not in str([catalog.export_entries(None), *CatalogEntry.objects.values()])
+
+
+def test_a_saved_persona_is_offered_to_the_next_swarm(audit, model, endpoint, as_member):
+    as_member.post(f"/runs/{audit().pk}/save-team/")
+    task = ("assign_task", {"agent": "hunter", "prompt": "Read app/ and jobs/ and README.md."})
+    model.orchestrator = lambda prompt: Say("Done.", [] if prompt.used else [task])
+    audit()
+    assert "- hunter: You hunt" in prompts_of("orchestrator", endpoint)[-1].text
+    assert "You hunt injection." in prompts_of("worker", endpoint)[-1].system

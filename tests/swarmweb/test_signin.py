@@ -1,0 +1,81 @@
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth import get_user
+from django.db.models import F
+from django.test import Client
+
+from runs.accounts import users
+from runs.models import SignInAttempt, User
+from tests.support.site import PASSWORD
+
+NEW = {"new_password1": "a new long phrase", "new_password2": "a new long phrase"}
+
+
+def sign_in(client, password, name="max", **extra):
+    return client.post("/sign-in/", {"username": name, "password": password, **extra})
+
+
+def test_a_password_signs_in_and_signing_out_ends_it(client, member):
+    assert sign_in(client, PASSWORD, next="/password/").url == "/password/"
+    assert get_user(client) == member
+    client.post("/sign-out/")
+    assert get_user(client).is_anonymous
+
+
+def test_signing_in_never_leads_to_another_site(client, member):
+    assert sign_in(client, PASSWORD, next="https://elsewhere.example/").url == "/"
+
+
+def test_wrong_passwords_stop_even_the_right_one_for_a_while(client, member, viewer):
+    for _ in range(users.SIGN_IN_ATTEMPTS):
+        sign_in(client, "wrong")
+    assert "Too many wrong passwords" in sign_in(client, PASSWORD).text
+    assert get_user(client).is_anonymous
+    assert sign_in(Client(), PASSWORD, name="vera").status_code == 302
+
+    SignInAttempt.objects.update(made_at=F("made_at") - users.SIGN_IN_WINDOW)
+    sign_in(client, PASSWORD)
+    assert get_user(client) == member
+
+
+def test_right_passwords_are_not_counted(member):
+    for _ in range(users.SIGN_IN_ATTEMPTS + 1):
+        assert sign_in(Client(), PASSWORD).status_code == 302
+
+
+def test_a_link_works_once(client, admin):
+    link = users.sign_in_link(admin, "http://testserver")
+    assert client.get(link).url == "/"
+    assert get_user(client) == admin
+    latecomer = Client()
+    assert "used already" in latecomer.get(link, follow=True).text
+    assert get_user(latecomer).is_anonymous
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda user: User.objects.update(link_expires_at=F("link_expires_at") - timedelta(hours=1)),
+        lambda user: User.objects.update(is_active=False),
+        lambda user: user.issue_link_token(),
+    ],
+    ids=["expired", "deactivated", "replaced"],
+)
+def test_a_spoiled_link_does_not_work(client, member, spoil):
+    link = users.sign_in_link(member, "http://testserver")
+    spoil(member)
+    assert client.get(link).url == "/sign-in/"
+
+
+def test_changing_a_password_needs_the_old_one(as_member, member):
+    assert as_member.post("/password/", NEW).status_code == 200
+    assert as_member.post("/password/", NEW | {"old_password": PASSWORD}).status_code == 302
+    assert get_user(as_member).check_password(NEW["new_password1"])
+
+
+def test_a_link_replaces_a_forgotten_password_and_ends_other_sessions(client, as_member, member):
+    client.get(users.sign_in_link(member, "http://testserver"))
+    assert client.post("/password/", NEW).status_code == 302
+    assert get_user(client).check_password(NEW["new_password1"])
+    assert get_user(as_member).is_anonymous
