@@ -11,10 +11,10 @@ pages = get_asgi_application()
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 
 from runs.web.consumers import websocket_urlpatterns  # noqa: E402
-from swarmweb.middleware import SocketGate  # noqa: E402
+from swarmweb.middleware import SocketAuthMiddleware  # noqa: E402
 
 # WhiteNoise's files are small, so it does no harm that Django reads each one whole.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
-sockets = AuthMiddlewareStack(SocketGate(URLRouter(websocket_urlpatterns)))  # type: ignore[arg-type]
+sockets = AuthMiddlewareStack(SocketAuthMiddleware(URLRouter(websocket_urlpatterns)))  # type: ignore[arg-type]
 application = ProtocolTypeRouter({"http": pages, "websocket": sockets})

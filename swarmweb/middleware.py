@@ -25,7 +25,7 @@ class SignInRequiredMiddleware(LoginRequiredMiddleware):
         return HttpResponseClientRedirect(sign_in.url)
 
 
-class SocketGate(BaseMiddleware):
+class SocketAuthMiddleware(BaseMiddleware):
     """Lets a socket through only for a signed-in user on one of our own pages.
 
     Channels' validator would accept any port of an allowed host, such as another app on localhost.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from runs.engine.agent.model_config import ModelCard
+from runs.engine.agent.model_config import ModelConfig
 from runs.engine.code.remotes import parse_remote, real_path
 from runs.errors import InputError
 from runs.models import AllowedPlace, Provider, User
@@ -16,7 +16,7 @@ PLAIN_SEGMENT = re.compile(r"(?!\.+$)[\w.~+@:-]+")
 STORED_NAME = re.compile(r"[\w-]+")
 
 
-def check_reach(user: User, options: RunOptions) -> None:
+def check_launch(user: User, options: RunOptions) -> None:
     """Raise InputError unless the user may launch this. Call it before the source is opened."""
     if not user.is_member:
         raise InputError("Starting a run needs the member role. An admin can give it to you.")
@@ -47,13 +47,13 @@ def may_set(user: User, name: str) -> bool:
     return option.group is not Group.OUTPUT and (user.is_admin or not option.admin)
 
 
-def check_accounts(user: User, cards: Iterable[ModelCard]) -> None:
+def check_accounts(user: User, configs: Iterable[ModelConfig]) -> None:
     """An agent type may name a provider of its own, which the options do not show."""
-    for card in cards:
-        is_stored = card.credential.startswith("provider:") or card.endpoint.provider == OFFLINE
+    for config in configs:
+        is_stored = config.credential.startswith("provider:") or config.endpoint.provider == OFFLINE
         if not (is_stored or user.is_admin):
             raise InputError(
-                f"This run would use {card.model} at {card.endpoint.provider}, which is not a "
+                f"This run would use {config.model} at {config.endpoint.provider}, which is not a "
                 "stored provider. Ask an admin to set it up.",
                 "provider",
             )

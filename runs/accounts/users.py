@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from runs.errors import InputError
-from runs.models import Role, SignInAttempt, User
+from runs.models import SignInAttempt, User, UserRole
 
 SIGN_IN_ATTEMPTS = 5
 SIGN_IN_WINDOW = timedelta(minutes=10)
@@ -39,19 +39,19 @@ def find_user(name: str) -> User:
 
 def first_admin() -> User:
     """The oldest admin. Whoever can run the command owns the site, so make one if there is none."""
-    admin = User.objects.filter(role=Role.ADMIN, is_active=True).order_by("pk").first()
+    admin = User.objects.filter(role=UserRole.ADMIN, is_active=True).order_by("pk").first()
     if admin:
         return admin
     if User.objects.filter(username__iexact="admin").exists():
         raise InputError("No user is an admin. Run `swarmweb users add NAME --role admin`.")
-    return add_user("admin", Role.ADMIN)
+    return add_user("admin", UserRole.ADMIN)
 
 
 @transaction.atomic
 def change_access(user: User, *, role: str, is_active: bool) -> None:
     # Locked, so that two admins cannot each remove the other.
-    admins = list(User.objects.select_for_update().filter(role=Role.ADMIN, is_active=True))
-    if admins == [user] and not (role == Role.ADMIN and is_active):
+    admins = list(User.objects.select_for_update().filter(role=UserRole.ADMIN, is_active=True))
+    if admins == [user] and not (role == UserRole.ADMIN and is_active):
         raise InputError(f"{user} is the only admin. Make someone else an admin first.")
     User.objects.filter(pk=user.pk).update(role=role, is_active=is_active, link_digest="")
 

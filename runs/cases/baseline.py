@@ -7,7 +7,7 @@ from django.db.models import Q
 from pydantic import BaseModel, Field, ValidationError
 
 from runs.cases import matching, triage
-from runs.engine.code.fingerprints import Landmark, Survey
+from runs.engine.code.fingerprints import LineFinder, LineFingerprint
 from runs.errors import InputError
 from runs.models import Case, Run, Sighting
 from runs.options import Line, Prose, Severity
@@ -20,7 +20,7 @@ class Entry(BaseModel):
     fingerprint: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
     title: Prose
     kind: Prose
-    landmark: Landmark
+    landmark: LineFingerprint
     state: Case.State
     reason: Prose = ""
     severity: Severity | Literal[""] = ""
@@ -64,10 +64,10 @@ def read_baseline(name: str, brief: str) -> Baseline:
     return baseline
 
 
-def adopt(run: Run, baseline: Baseline, survey: Survey) -> None:
+def adopt(run: Run, baseline: Baseline, finder: LineFinder) -> None:
     """Mark what the baseline knows. Triage done in this home wins over the baseline's."""
     entries = {entry.fingerprint: entry for entry in baseline.cases}
-    places = survey.locate({key: (e.landmark, e.kind) for key, e in entries.items()}).places
+    places = finder.locate({key: (e.landmark, e.kind) for key, e in entries.items()}).places
     sightings = run.sightings.select_related("case")
     held = {(s.path, s.line, s.case.kind): s for s in sightings}
     for fingerprint, (path, line) in places.items():

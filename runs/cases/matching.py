@@ -8,22 +8,22 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from runs.cases import triage
-from runs.engine.code.fingerprints import Landmark, Place, Survey
+from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Location
 from runs.engine.swarm.records import Verification
 from runs.models import Case, Finding, Run, Sighting, Source
 from runs.reporting.coverage import file_coverage
 from runs.sources.snapshots import load_workspace
 
 Change = Sighting.Change
-Marked = tuple[Finding, Landmark | None]
+Marked = tuple[Finding, LineFingerprint | None]
 VANISHED = (Change.FIXED, Change.NOT_SEEN)
 
 
-def locate(source: Source, brief: str, survey: Survey) -> list[Sighting]:
+def locate(source: Source, brief: str, finder: LineFinder) -> list[Sighting]:
     """Where the source's cases stand in a new run's snapshot, not yet saved."""
     cases = source.cases.filter(brief=brief).order_by("pk").values_list("pk", "landmark", "kind")
-    wanted = {pk: (Landmark(*mark), kind) for pk, mark, kind in cases if mark}
-    located = survey.locate(wanted)
+    wanted = {pk: (LineFingerprint(*mark), kind) for pk, mark, kind in cases if mark}
+    located = finder.locate(wanted)
     sightings = []
     for pk, (mark, _) in wanted.items():
         path, line = located.places.get(pk, (mark.path, 0))
@@ -44,13 +44,13 @@ def attach(run_id: int, finding_ids: Sequence[UUID]) -> None:
     # Two runs of one source must not mint the same case.
     Source.objects.select_for_update().get(pk=run.source_id)
     paths = {finding.path for finding in findings}
-    survey = Survey(load_workspace(run.snapshot, paths))
+    finder = LineFinder(load_workspace(run.snapshot, paths))
     unreported = run.sightings.filter(change__in=("", *VANISHED), path__in=paths)
     awaiting = list(unreported.select_related("case"))
     strangers = []
     for finding in findings:
-        mark = survey.landmark(Place(finding.path, finding.line)) if finding.path else None
-        if mark and (sighting := _nearest(awaiting, finding, survey, mark)):
+        mark = finder.fingerprint(Location(finding.path, finding.line)) if finding.path else None
+        if mark and (sighting := _nearest(awaiting, finding, finder, mark)):
             awaiting.remove(sighting)
             sighting.change = _change_of(run, sighting)
             _report(sighting, finding).save()
@@ -73,7 +73,7 @@ def settle(run: Run) -> None:
 
 
 def _nearest(
-    awaiting: list[Sighting], finding: Finding, survey: Survey, mark: Landmark
+    awaiting: list[Sighting], finding: Finding, finder: LineFinder, mark: LineFingerprint
 ) -> Sighting | None:
     """The known case at the finding's line, or else within its quote: models differ on the line."""
     near = [
@@ -84,7 +84,7 @@ def _nearest(
         and sighting.case.kind == _kind(finding)
     ]
     for sighting in sorted(near, key=lambda sighting: abs(sighting.line - finding.line)):
-        there = survey.landmark(Place(sighting.path, sighting.line))
+        there = finder.fingerprint(Location(sighting.path, sighting.line))
         if sighting.line == finding.line or there.checksum != mark.checksum:
             return sighting
     return None
@@ -120,7 +120,7 @@ def _open_cases(run: Run, strangers: list[Marked], salt: int = 0) -> None:
     _open_cases(run, displaced, salt + 1)
 
 
-def _fingerprint(finding: Finding, mark: Landmark | None, salt: int) -> str:
+def _fingerprint(finding: Finding, mark: LineFingerprint | None, salt: int) -> str:
     """It comes from the place, so that a run in an empty home mints the same one."""
     identity = [mark.path, mark.checksum, mark.twin, _kind(finding)] if mark else [finding.key]
     return sha256(json.dumps([*identity, salt]).encode()).hexdigest()[:32]

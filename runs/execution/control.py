@@ -56,9 +56,9 @@ def resume(
         run.frozen_options | {name: cap for name, cap in caps.items() if cap is not None}
     )
     if options.budget is not None:
-        require_prices(run.cards)
+        require_prices(run.model_configs)
     # Whoever resumes in a terminal vouches for the key there: it may be the mended one.
-    cards = require_keys(run.cards) if in_terminal else run.cards
+    configs = require_keys(run.model_configs) if in_terminal else run.model_configs
     if not _take_over(
         run,
         status=Run.Status.QUEUED,
@@ -66,7 +66,7 @@ def resume(
         reason="",
         in_terminal=in_terminal,
         frozen_options=options.model_dump(mode="json"),
-        frozen_cards={name: card.model_dump(mode="json") for name, card in cards.items()},
+        frozen_cards={name: config.model_dump(mode="json") for name, config in configs.items()},
         # What failed gets new attempts, and a server may have been given a larger window.
         retries=run.retries if run.is_active else run.retries + 1,
         windows=run.windows if run.is_active else {},

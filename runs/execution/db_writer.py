@@ -32,7 +32,7 @@ SUBJECTS: dict[type[Record], tuple[str, str]] = {
 }
 
 
-class Journal:
+class DbWriter:
     """While the database cannot be written, it holds what it has and keeps trying."""
 
     def __init__(self, lease: Lease) -> None:

@@ -20,7 +20,7 @@ from runs.engine.agent.session import Session
 from runs.engine.code.workspace import Workspace
 from runs.engine.llm.messages import Client
 from runs.execution import control
-from runs.execution.db_writer import Journal
+from runs.execution.db_writer import DbWriter
 from runs.execution.lease import Lease, LeaseLost, unowned
 from runs.execution.pipelines import Pipeline, pipeline_for
 from runs.execution.questions import unanswered
@@ -67,8 +67,8 @@ def drive(
     """
     run = Run.objects.filter(pk=run_id).first()
     if run and has_keys(run) and (lease := Lease.claim(run_id, in_terminal)):
-        with closing(Journal(lease)) as journal, suppress(LeaseLost):
-            asyncio.run(Driver(journal, stop).drive(workspace))
+        with closing(DbWriter(lease)) as writer, suppress(LeaseLost):
+            asyncio.run(Driver(writer, stop).drive(workspace))
 
 
 @dataclass(frozen=True)
@@ -81,20 +81,20 @@ class Loaded:
 
 
 class Driver:
-    def __init__(self, journal: Journal, stop: threading.Event) -> None:
-        self.journal, self.lease, self.stop = journal, journal.lease, stop
+    def __init__(self, writer: DbWriter, stop: threading.Event) -> None:
+        self.writer, self.lease, self.stop = writer, writer.lease, stop
 
     async def drive(self, workspace: Workspace | None) -> None:
         try:
-            loaded = await self.journal.do(partial(self._load, workspace))
-            status, reason = await self._sit(loaded)
+            loaded = await self.writer.do(partial(self._load, workspace))
+            status, reason = await self._run_pipeline(loaded)
         except LeaseLost:
             raise
         except Exception as error:
             # Left as it is, the run would be taken up and fail again, for ever.
             logger.exception("Run %s failed", self.lease.run_id)
             status, reason = Run.Status.FAILED, f"An internal error: {error!r}. The log has more."
-        await self.journal.do(partial(self._release, status, reason))
+        await self.writer.do(partial(self._release, status, reason))
 
     def _load(self, workspace: Workspace | None) -> Loaded:
         run = Run.objects.select_related("snapshot", "source").get(pk=self.lease.run_id)
@@ -102,10 +102,10 @@ class Driver:
         records = list(read_records(run))
         return Loaded(run, workspace, records, open_clients(run, workspace), pipeline_for(run))
 
-    async def _sit(self, loaded: Loaded) -> tuple[Run.Status, str]:
-        run, ledger = loaded.run, Ledger(self.journal, loaded.records)
+    async def _run_pipeline(self, loaded: Loaded) -> tuple[Run.Status, str]:
+        run, ledger = loaded.run, Ledger(self.writer, loaded.records)
         session = Session(
-            run.options, run.cards, loaded.clients, loaded.workspace, ledger, run.retries
+            run.options, run.model_configs, loaded.clients, loaded.workspace, ledger, run.retries
         )
         self._obey(run.desired, session)
         watchers = [asyncio.create_task(watch(session)) for watch in (self._beat, self._watch)]
@@ -123,29 +123,29 @@ class Driver:
         try:
             while True:
                 if time.monotonic() - renewed > min(2, settings.LEASE_SECONDS / 4):
-                    await self.journal.do(self.lease.renew)
+                    await self.writer.do(self.lease.renew)
                     renewed = time.monotonic()
-                self._obey(await self.journal.do(self.lease.desired), session)
+                self._obey(await self.writer.do(self.lease.desired), session)
                 await asyncio.sleep(WATCH_SECONDS)
         except LeaseLost:
-            session.gate.close(Halt(Cause.SHUTDOWN))
+            session.limiter.close(Halt(Cause.SHUTDOWN))
             session.abandon()
 
     async def _watch(self, session: Session) -> None:
         """Apart from the heartbeat, which waits while the database is in trouble."""
         while not self.stop.is_set():
-            if self.journal.trouble:
-                reason = f"The database failed: {self.journal.trouble}. Nothing is lost. Resume."
-                session.gate.close(Halt(Cause.PAUSE, reason))
+            if self.writer.trouble:
+                reason = f"The database failed: {self.writer.trouble}. Nothing is lost. Resume."
+                session.limiter.close(Halt(Cause.PAUSE, reason))
             await asyncio.sleep(WATCH_SECONDS / 2)
-        session.gate.close(Halt(Cause.SHUTDOWN))
+        session.limiter.close(Halt(Cause.SHUTDOWN))
         await asyncio.sleep(GRACE_SECONDS)
-        self.journal.is_patient = False
+        self.writer.is_patient = False
         session.abandon()
 
     def _obey(self, desired: str, session: Session) -> None:
         if desired in ASKED:
-            session.gate.close(ASKED[desired])
+            session.limiter.close(ASKED[desired])
         if desired == Run.Desired.CANCEL:
             session.abandon()
 
@@ -189,7 +189,7 @@ def _outcome(session: Session, shortfalls: list[str] | None) -> tuple[Run.Status
     calls = session.ledger.all(Call)
     has_paid = any(call.reply or call.state == CallState.SENT for call in calls)
     if shortfalls is None:
-        if not (halt := session.gate.halt):
+        if not (halt := session.limiter.halt):
             return Run.Status.WAITING, "Waiting for a person to answer."
         failed = halt.cause == Cause.PROVIDER and not has_paid
         return Run.Status.FAILED if failed else STATUS_AFTER[halt.cause], halt.reason

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 from runs.engine.agent.session import Session
 from runs.engine.code.changes import MADE_UNREADABLE
 from runs.engine.code.spans import Span
-from runs.engine.swarm.context import Mission
+from runs.engine.swarm.context import SwarmInputs
 from runs.engine.swarm.pipeline import run_swarm
-from runs.engine.teams.context import Crew
-from runs.engine.teams.pipeline import run_crew
+from runs.engine.teams.context import TeamRun
+from runs.engine.teams.pipeline import run_team
 from runs.library.catalog import token_for
 from runs.models import Run
 
@@ -21,14 +21,16 @@ def pipeline_for(run: Run) -> Pipeline:
 
 
 def _team(run: Run) -> Pipeline:
-    remotes = [agent_type for agent_type in run.commission.catalog.types.values() if agent_type.url]
+    remotes = [
+        agent_type for agent_type in run.team_inputs.catalog.types.values() if agent_type.url
+    ]
     tokens = {agent_type.name: token_for(agent_type, run.source) for agent_type in remotes}
-    return lambda session: run_crew(Crew(session, run.commission, run.notes, tokens))
+    return lambda session: run_team(TeamRun(session, run.team_inputs, run.notes, tokens))
 
 
 def _swarm(run: Run) -> Pipeline:
-    mission = Mission(
-        personas={t.name: t.system_prompt for t in run.commission.catalog.types.values()},
+    inputs = SwarmInputs(
+        personas={t.name: t.system_prompt for t in run.team_inputs.catalog.types.values()},
         brief=run.brief,
         scope=run.scope.spans,
         notes=run.notes,
@@ -42,6 +44,6 @@ def _swarm(run: Run) -> Pipeline:
     ]
 
     async def swarm(session: Session) -> list[str]:
-        return await run_swarm(session, mission) + hidden
+        return await run_swarm(session, inputs) + hidden
 
     return swarm

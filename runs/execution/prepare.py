@@ -7,7 +7,7 @@ from django.db import transaction
 
 from runs.cases import matching, triage
 from runs.cases.baseline import adopt
-from runs.engine.code.fingerprints import Survey
+from runs.engine.code.fingerprints import LineFinder
 from runs.engine.code.origin import Checkout
 from runs.models import Run, Scope, Sighting, Source, User
 from runs.options import RunOptions
@@ -20,17 +20,17 @@ URL_CREDENTIALS = re.compile(r"(?<=^https://)[^/]*@|(?<=^http://)[^/]*@", re.IGN
 
 
 def launch(plan: Plan, user: User | None = None, in_terminal: bool = False) -> Run:
-    cards = require_keys(plan.cards)
-    checkout, workspace = plan.material.checkout, plan.material.workspace
+    configs = require_keys(plan.configs)
+    checkout, workspace = plan.loaded.checkout, plan.loaded.workspace
     source = remember_source(checkout)
     snapshot = store_snapshot(source, workspace, checkout.commit)
-    changes = plan.material.changes
+    changes = plan.loaded.changes
     source_bytes = sum(
         len(workspace.utf8(span.path)) * span.lines // workspace.line_count(span.path)
         for span in plan.scope.spans
     )
-    survey = Survey(workspace)
-    sightings = matching.locate(source, plan.name, survey) if plan.brief else []
+    finder = LineFinder(workspace)
+    sightings = matching.locate(source, plan.name, finder) if plan.brief else []
     with transaction.atomic():
         run = Run.objects.create(
             kind=plan.options.kind,
@@ -40,8 +40,8 @@ def launch(plan: Plan, user: User | None = None, in_terminal: bool = False) -> R
             snapshot=snapshot,
             frozen_options=_portable(plan.options, checkout, in_terminal).model_dump(mode="json"),
             frozen_brief=plan.brief.model_dump(mode="json") if plan.brief else {},
-            frozen_commission=plan.commission.model_dump(mode="json"),
-            frozen_cards={name: card.model_dump(mode="json") for name, card in cards.items()},
+            frozen_commission=plan.team_inputs.model_dump(mode="json"),
+            frozen_cards={name: config.model_dump(mode="json") for name, config in configs.items()},
             previous=plan.previous,
             notes=source.notes,
             dismissals=triage.dismissals(source, plan.name),
@@ -60,7 +60,7 @@ def launch(plan: Plan, user: User | None = None, in_terminal: bool = False) -> R
             sighting.run = run
         Sighting.objects.bulk_create(sightings)
         if plan.baseline:
-            adopt(run, plan.baseline, survey)
+            adopt(run, plan.baseline, finder)
         if plan.carry:
             carry_over(run, plan.carry)
     return run

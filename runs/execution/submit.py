@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-from runs.accounts.launch_policy import check_accounts, check_reach
+from runs.accounts.launch_policy import check_accounts, check_launch
 from runs.execution.prepare import launch, remember_source
 from runs.models import Case, Run, User
 from runs.options import RunOptions
 from runs.planning.planner import Plan, check, make_plan
 from runs.providers.model_configs import require_keys
-from runs.sources.ingest import Material, gather
+from runs.sources.ingest import LoadedSource, load_source
 
 # Each is a whole source in memory.
 REMEMBERED_SOURCES = 2
@@ -30,9 +30,9 @@ def start_run(
     the source's identity.
     """
     _admit(user, options)
-    plan = _plan(user, options, gather(options))
-    require_keys(plan.cards)
-    checkout = plan.material.checkout
+    plan = _plan(user, options, load_source(options))
+    require_keys(plan.configs)
+    checkout = plan.loaded.checkout
     if checkout.identity in notes:
         source = remember_source(checkout)
         source.notes = notes[checkout.identity]
@@ -48,9 +48,9 @@ def preview(user: User, options: RunOptions, visit: str) -> Plan:
     """The plan, with nothing stored. The source is read once for each value of `visit`."""
     _admit(user, options)
     if not (options.path or options.repo):
-        return _plan(user, options, gather(options))
-    material = _read_once(visit, options.path, options.repo, options.ref, options.diff)
-    return _plan(user, options, material)
+        return _plan(user, options, load_source(options))
+    loaded = _read_once(visit, options.path, options.repo, options.ref, options.diff)
+    return _plan(user, options, loaded)
 
 
 def with_proposed_budget(plan: Plan) -> Plan:
@@ -62,16 +62,16 @@ def with_proposed_budget(plan: Plan) -> Plan:
 
 def _admit(user: User, options: RunOptions) -> None:
     """All that can be refused before the source is opened."""
-    check_reach(user, options)
+    check_launch(user, options)
     check(options)
 
 
-def _plan(user: User, options: RunOptions, material: Material) -> Plan:
-    plan = make_plan(options, material)
-    check_accounts(user, plan.cards.values())
+def _plan(user: User, options: RunOptions, loaded: LoadedSource) -> Plan:
+    plan = make_plan(options, loaded)
+    check_accounts(user, plan.configs.values())
     return plan
 
 
 @lru_cache(REMEMBERED_SOURCES)
-def _read_once(visit: str, path: str, repo: str, ref: str, diff: str) -> Material:
-    return gather(RunOptions(path=path, repo=repo, ref=ref, diff=diff))
+def _read_once(visit: str, path: str, repo: str, ref: str, diff: str) -> LoadedSource:
+    return load_source(RunOptions(path=path, repo=repo, ref=ref, diff=diff))

@@ -14,11 +14,11 @@ from runs.engine.llm.messages import Message
 from runs.errors import InputError
 from runs.execution import control, driver
 from runs.execution.prepare import launch
-from runs.models import Call, Run, Turn
+from runs.models import Call, Run, ServedRequest
 from runs.options import RunOptions
 from runs.planning.planner import make_plan
 from runs.providers.model_configs import require_keys
-from runs.sources.ingest import gather
+from runs.sources.ingest import load_source
 
 # The oldest turns of a longer conversation are no longer sent.
 MAX_HISTORY_CHARS = 150_000
@@ -33,9 +33,9 @@ def check_servable(options: RunOptions) -> RunOptions:
     """Refuse now what would fail every turn. The folder comes back as an absolute path."""
     if not options.path:
         raise InputError("Give the agent its folder with --path.", "path")
-    plan = make_plan(options, gather(options))
-    require_keys(plan.cards)
-    return options.model_copy(update={"path": str(plan.material.checkout.root)})
+    plan = make_plan(options, load_source(options))
+    require_keys(plan.configs)
+    return options.model_copy(update={"path": str(plan.loaded.checkout.root)})
 
 
 class ServedAgent:
@@ -48,17 +48,17 @@ class ServedAgent:
         self._allotting = threading.Lock()
 
     def sessions(self) -> list[str]:
-        turns = Turn.objects.filter(agent=self.key).order_by("session")
+        turns = ServedRequest.objects.filter(agent=self.key).order_by("session")
         return list(turns.values_list("session", flat=True).distinct())
 
     def take_turn(self, session: str, prompt: str, depth: int) -> Run:
         options = RunOptions.parse(self.options.chosen() | {"task": prompt})
-        plan = make_plan(options, gather(options))
+        plan = make_plan(options, load_source(options))
         context = {"history": self._history(session), "depth": depth}
         run = launch(
-            replace(plan, commission=plan.commission.model_copy(update=context)), in_terminal=True
+            replace(plan, team_inputs=plan.team_inputs.model_copy(update=context)), in_terminal=True
         )
-        Turn.objects.create(agent=self.key, session=session, run=run)
+        ServedRequest.objects.create(agent=self.key, session=session, run=run)
         try:
             # Half of what is free at first, to leave room for other conversations.
             for share in (2, 1):
@@ -74,7 +74,7 @@ class ServedAgent:
     def _history(self, session: str) -> list[Message]:
         messages: list[Message] = []
         room = MAX_HISTORY_CHARS
-        turns = Turn.objects.filter(agent=self.key, session=session).select_related("run")
+        turns = ServedRequest.objects.filter(agent=self.key, session=session).select_related("run")
         for turn in turns.reverse():
             if agent := turn.run.agents.filter(parent=None, state=AgentState.DONE).last():
                 asked = turn.run.options.task
@@ -88,7 +88,7 @@ class ServedAgent:
         budget, max_tokens = self.options.budget, self.options.max_tokens
         with self._allotting:
             others = {pk: amount for pk, amount in self._allowances.copy().items() if pk != run.pk}
-            ended = Call.objects.filter(run__turn__agent=self.key).exclude(
+            ended = Call.objects.filter(run__served_request__agent=self.key).exclude(
                 run__in=[*others, run.pk]
             )
             used = sum(others.values(), _committed(ended))

@@ -12,7 +12,7 @@ def keep(run: Run) -> None:
         return
     memory, _ = Memory.objects.select_for_update().get_or_create(team=run.name, source=run.source)
     # Notes that a person or another run changed meanwhile are theirs to keep.
-    if memory.text == run.commission.memories.get(run.name, ""):
+    if memory.text == run.team_inputs.memories.get(run.name, ""):
         memory.text = writer.answer.strip()[: Memory.MAX_CHARS]
         memory.save(update_fields=["text"])
 

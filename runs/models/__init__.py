@@ -1,9 +1,9 @@
-from runs.models.accounts import AllowedPlace, Role, SignInAttempt, User
+from runs.models.accounts import AllowedPlace, SignInAttempt, User, UserRole
 from runs.models.agents import Agent, Call, ToolCall
 from runs.models.briefs import StoredBrief
 from runs.models.cases import Case, CaseLog, Sighting
 from runs.models.findings import Finding, Read, Result, Verdict
-from runs.models.fleet import FleetMember, Turn
+from runs.models.fleet import FleetMember, ServedRequest
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
 from runs.models.sources import Blob, File, Snapshot, Source
@@ -30,16 +30,16 @@ __all__ = [
     "Question",
     "Read",
     "Result",
-    "Role",
     "Run",
     "Scope",
+    "ServedRequest",
     "Sighting",
     "SignInAttempt",
     "Snapshot",
     "Source",
     "StoredBrief",
     "ToolCall",
-    "Turn",
     "User",
+    "UserRole",
     "Verdict",
 ]

@@ -11,7 +11,7 @@ from django.utils import timezone
 LINK_LIFETIME = timedelta(hours=1)
 
 
-class Role(models.TextChoices):
+class UserRole(models.TextChoices):
     """Each role may do all that the ones before it may."""
 
     VIEWER = "viewer"
@@ -20,7 +20,7 @@ class Role(models.TextChoices):
 
 
 class User(AbstractUser):
-    role = models.CharField(max_length=10, choices=Role, default=Role.VIEWER)
+    role = models.CharField(max_length=10, choices=UserRole, default=UserRole.VIEWER)
     link_digest = models.CharField(max_length=64, blank=True, editable=False)
     link_expires_at = models.DateTimeField(null=True, editable=False)
 
@@ -29,16 +29,16 @@ class User(AbstractUser):
     class Meta:
         ordering = ["username"]
 
-    def has_role(self, role: Role) -> bool:
-        return self.is_active and Role.values.index(self.role) >= Role.values.index(role)
+    def has_role(self, role: UserRole) -> bool:
+        return self.is_active and UserRole.values.index(self.role) >= UserRole.values.index(role)
 
     @property
     def is_member(self) -> bool:
-        return self.has_role(Role.MEMBER)
+        return self.has_role(UserRole.MEMBER)
 
     @property
     def is_admin(self) -> bool:
-        return self.has_role(Role.ADMIN)
+        return self.has_role(UserRole.ADMIN)
 
     def issue_link_token(self) -> str:
         """A token that signs this user in once. It replaces any earlier one."""

@@ -22,7 +22,7 @@ class Case(models.Model):
     source = models.ForeignKey(Source, models.CASCADE, related_name="cases")
     brief = models.TextField()
     fingerprint = models.CharField(max_length=32)
-    # As it was last reported. The landmark is null where the brief does not anchor.
+    # As it was last reported. `landmark` is its line's fingerprint, if the brief anchors.
     title = models.TextField()
     kind = models.TextField(blank=True)
     landmark = models.JSONField(null=True)

@@ -34,16 +34,17 @@ class FleetMember(models.Model):
         return decrypt(self.encrypted_token)
 
 
-class Turn(models.Model):
+class ServedRequest(models.Model):
     """One exchange with a served agent."""
 
     # The agent's type and folder, which is what a restarted process has in common with the last.
     agent = models.TextField()
     session = models.CharField(max_length=200)
-    run = models.OneToOneField(Run, models.CASCADE, related_name="turn")
+    run = models.OneToOneField(Run, models.CASCADE, related_name="served_request")
 
     class Meta:
         ordering = ["id"]
+        db_table = "runs_turn"
         indexes = [models.Index(fields=["agent", "session"])]
 
     def __str__(self) -> str:

@@ -5,10 +5,10 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from runs.engine.agent.model_config import MAIN, ModelCard
+from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.spans import Span
-from runs.engine.teams.context import Commission
+from runs.engine.teams.context import TeamInputs
 from runs.models.sources import Snapshot, Source
 from runs.options import OFFLINE, RunOptions
 
@@ -100,16 +100,18 @@ class Run(models.Model):
         return Brief.model_validate(self.frozen_brief)
 
     @cached_property
-    def commission(self) -> Commission:
-        return Commission.model_validate(self.frozen_commission)
+    def team_inputs(self) -> TeamInputs:
+        return TeamInputs.model_validate(self.frozen_commission)
 
     @cached_property
-    def cards(self) -> dict[str, ModelCard]:
-        return {key: ModelCard.model_validate(card) for key, card in self.frozen_cards.items()}
+    def model_configs(self) -> dict[str, ModelConfig]:
+        return {
+            key: ModelConfig.model_validate(config) for key, config in self.frozen_cards.items()
+        }
 
     @property
-    def card(self) -> ModelCard:
-        return self.cards[MAIN]
+    def main_model(self) -> ModelConfig:
+        return self.model_configs[MAIN]
 
     @property
     def is_swarm(self) -> bool:
@@ -118,7 +120,7 @@ class Run(models.Model):
 
     @property
     def is_offline(self) -> bool:
-        return self.card.endpoint.provider == OFFLINE
+        return self.main_model.endpoint.provider == OFFLINE
 
     @property
     def is_active(self) -> bool:

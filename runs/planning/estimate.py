@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from decimal import Decimal
 
-from runs.engine.agent.model_config import MAIN, ModelCard
+from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.agent.sizing import BYTES_PER_TOKEN, bytes_for
 from runs.engine.catalog.briefs import Brief
 from runs.engine.llm.messages import Usage
@@ -40,23 +40,29 @@ class Estimate:
     proposed_budget: Decimal | None
 
 
-def estimate(size: int, options: RunOptions, brief: Brief, cards: dict[str, ModelCard]) -> Estimate:
+def estimate(
+    size: int, options: RunOptions, brief: Brief, configs: dict[str, ModelConfig]
+) -> Estimate:
     """For a scope of `size` bytes."""
     if options.provider == OFFLINE or not size:
         return Estimate((0, 0), (Decimal(0), Decimal(0)), None)
-    reader = cards.get("worker", cards[MAIN])
+    reader = configs.get("worker", configs[MAIN])
     if options.solo:
         size = min(size, bytes_for(reader.window * 0.75))
     workers = 1 if options.solo else math.ceil(size / bytes_for(options.slice_tokens))
     shard = int(size / BYTES_PER_TOKEN / workers) + PROMPT_TOKENS
     votes = options.verify_votes if brief.verify and options.verify else 0
 
-    def calls(habits: Habits) -> list[tuple[int, ModelCard, Usage]]:
+    def calls(habits: Habits) -> list[tuple[int, ModelConfig, Usage]]:
         output = min(habits.output_per_turn, options.max_output_tokens)
         checks = math.ceil(workers * habits.findings_per_worker) * votes * habits.verifier_turns
         planning = min(MAX_MAP_TOKENS, size // 200) + PROMPT_TOKENS
         return [
-            (count, cards.get(role, cards[MAIN]), Usage(input_tokens=sent, output_tokens=output))
+            (
+                count,
+                configs.get(role, configs[MAIN]),
+                Usage(input_tokens=sent, output_tokens=output),
+            )
             for count, role, sent in [
                 (habits.planning_turns + 1, MAIN, planning),
                 (workers * options.passes * habits.worker_turns, "worker", shard),
@@ -66,23 +72,23 @@ def estimate(size: int, options: RunOptions, brief: Brief, cards: dict[str, Mode
 
     ends = calls(SPARING), calls(THOROUGH)
     low, high = (sum(n * (u.input_tokens + u.output_tokens) for n, _, u in end) for end in ends)
-    if not all(card.price for card in cards.values()):
+    if not all(config.price for config in configs.values()):
         return Estimate((low, high), None, None)
     cheap, dear = (Decimal(sum(n * (c.cost(u) or 0) for n, c, u in end)) for end in ends)
     headroom = 2 * reader.cost_ceiling(bytes_for(shard), options.max_output_tokens)
     return Estimate((low, high), (cheap, dear), Decimal(math.ceil((dear + headroom) * 2)) / 2)
 
 
-def estimate_team(stages: int, options: RunOptions, cards: dict[str, ModelCard]) -> Estimate:
+def estimate_team(stages: int, options: RunOptions, configs: dict[str, ModelConfig]) -> Estimate:
     """Rougher than a swarm's: a team reads as much as it sees fit."""
     ends = [
         Usage(input_tokens=stages * turns * prompt, output_tokens=stages * turns * output)
         for turns, prompt, output in TEAM_HABITS
     ]
     low, high = (usage.input_tokens + usage.output_tokens for usage in ends)
-    if not all(card.price for card in cards.values()):
+    if not all(config.price for config in configs.values()):
         return Estimate((low, high), None, None)
-    card = cards[MAIN]
-    cheap, dear = (card.cost(usage) or Decimal(0) for usage in ends)
-    headroom = 2 * card.cost_ceiling(card.window, options.max_output_tokens)
+    config = configs[MAIN]
+    cheap, dear = (config.cost(usage) or Decimal(0) for usage in ends)
+    headroom = 2 * config.cost_ceiling(config.window, options.max_output_tokens)
     return Estimate((low, high), (cheap, dear), Decimal(math.ceil((dear + headroom) * 2)) / 2)

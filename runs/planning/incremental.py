@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from uuid import uuid4
 
 from runs.cases import matching
-from runs.engine.agent.model_config import ModelCard
+from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.spans import Span, count_lines, intersect, merge
 from runs.engine.code.workspace import Workspace
@@ -43,7 +43,7 @@ def previous_run(identity: str, brief: str, options: RunOptions) -> Run | None:
 
 
 def obstacle(
-    previous: Run | None, brief: Brief, options: RunOptions, cards: Mapping[str, ModelCard]
+    previous: Run | None, brief: Brief, options: RunOptions, configs: Mapping[str, ModelConfig]
 ) -> str:
     """Why nothing can be carried, if that is so."""
     if not previous:
@@ -54,7 +54,7 @@ def obstacle(
         return f"the brief has changed since run {previous.pk}"
     if previous.options.focus != options.focus:
         return f"the focus has changed since run {previous.pk}"
-    if _models(previous.cards) != _models(cards):
+    if _models(previous.model_configs) != _models(configs):
         return f"the model has changed since run {previous.pk}"
     return ""
 
@@ -118,5 +118,5 @@ def _carry_findings(run: Run, carry: Carry) -> None:
     matching.attach(run.pk, [finding.pk for finding in findings])
 
 
-def _models(cards: Mapping[str, ModelCard]) -> dict[str, str]:
-    return {role: card.model for role, card in cards.items()}
+def _models(configs: Mapping[str, ModelConfig]) -> dict[str, str]:
+    return {role: config.model for role, config in configs.items()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from posixpath import splitext
 
 from runs.cases.baseline import Baseline, read_baseline
-from runs.engine.agent.model_config import MAIN, ModelCard
+from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.catalog.types import PERSONA, Catalog
 from runs.engine.code.changes import diff_scope
@@ -15,7 +15,7 @@ from runs.engine.code.file_kinds import PROSE_AND_DATA
 from runs.engine.code.scope import Scope, choose_scope
 from runs.engine.code.spans import Span, count_lines, intersect, subtract
 from runs.engine.swarm.offline import LABEL, python_only
-from runs.engine.teams.context import Commission
+from runs.engine.teams.context import TeamInputs
 from runs.engine.tools.toolbox import what_leaves
 from runs.errors import InputError
 from runs.library.briefs import find_brief
@@ -24,9 +24,9 @@ from runs.models import Run, Source
 from runs.options import OFFLINE, RunOptions
 from runs.planning import incremental
 from runs.planning.estimate import Estimate, estimate, estimate_team
-from runs.planning.team_plan import cast_of, commission
-from runs.providers.model_configs import choose_cards, require_prices
-from runs.sources.ingest import Material
+from runs.planning.team_plan import gather_team_inputs, stage_types
+from runs.providers.model_configs import choose_models, require_prices
+from runs.sources.ingest import LoadedSource
 
 BULKY_LINES = 10_000
 BULKY_SHARE = 0.2
@@ -37,8 +37,8 @@ class Plan:
     options: RunOptions
     # None for a team or an agent.
     brief: Brief | None
-    cards: dict[str, ModelCard]
-    material: Material
+    configs: dict[str, ModelConfig]
+    loaded: LoadedSource
     scope: Scope
     estimate: Estimate
     # What the user should know before spending.
@@ -46,7 +46,7 @@ class Plan:
     previous: Run | None = None
     carry: incremental.Carry | None = None
     baseline: Baseline | None = None
-    commission: Commission = field(default_factory=Commission)
+    team_inputs: TeamInputs = field(default_factory=TeamInputs)
 
     @property
     def name(self) -> str:
@@ -63,65 +63,67 @@ class Plan:
     @property
     def destinations(self) -> list[str]:
         """Everywhere that the source's text may be sent."""
-        return sorted({card.endpoint.base_url for card in self.cards.values()} - {""})
+        return sorted({config.endpoint.base_url for config in self.configs.values()} - {""})
 
 
-def check(options: RunOptions) -> tuple[Brief | None, dict[str, ModelCard]]:
+def check(options: RunOptions) -> tuple[Brief | None, dict[str, ModelConfig]]:
     """The part of planning that needs no source, so that a slip is caught before a long clone."""
     brief = find_brief(options.brief) if options.kind == "swarm" else None
     if brief and brief.asks and not options.focus:
         raise InputError(f"The {brief.name} brief needs a {brief.asks}: give --focus.", "focus")
     if options.provider == OFFLINE and not (brief and brief.result == find_brief("audit").result):
         raise InputError("With no model, only an audit can run. Choose a provider.", "provider")
-    cards = choose_cards(options)
+    configs = choose_models(options)
     if options.budget is not None:
-        require_prices(cards)
-    return brief, cards
+        require_prices(configs)
+    return brief, configs
 
 
-def make_plan(options: RunOptions, material: Material) -> Plan:
-    brief, cards = check(options)
-    source = Source.objects.filter(identity=material.checkout.identity).first()
+def make_plan(options: RunOptions, loaded: LoadedSource) -> Plan:
+    brief, configs = check(options)
+    source = Source.objects.filter(identity=loaded.checkout.identity).first()
     if not brief:
-        return _team_plan(options, material, source, cards[MAIN])
-    scope, notices = _scope(options, brief, material), _about_tools(options, brief)
+        return _team_plan(options, loaded, source, configs[MAIN])
+    scope, notices = _scope(options, brief, loaded), _about_tools(options, brief)
     unparsed = [path for path, why in scope.left_out.items() if why.startswith(UNPARSED)]
     notices += [f"{path} {scope.left_out[path]}" for path in unparsed]
     if options.provider == OFFLINE:
         options = options.model_copy(update={"verify": False})
-        scope = python_only(scope, material.workspace)
+        scope = python_only(scope, loaded.workspace)
         notices.append(f"{LABEL}: bandit reads the Python files, and nothing is verified.")
     notices += _about_bulk(scope)
     # A change that touches nothing in scope is an honest, empty review.
     if not scope.spans and not options.diff:
         raise InputError(_why_empty(scope), "repo" if options.repo else "path")
     baseline = read_baseline(options.baseline, brief.name) if options.baseline else None
-    previous = incremental.previous_run(material.checkout.identity, brief.name, options)
+    previous = incremental.previous_run(loaded.checkout.identity, brief.name, options)
     carry, to_read = None, scope.spans
-    if options.incremental and (obstacle := incremental.obstacle(previous, brief, options, cards)):
+    if options.incremental and (
+        obstacle := incremental.obstacle(previous, brief, options, configs)
+    ):
         notices.append(f"This is a full run: {obstacle}.")
     elif options.incremental and previous:
-        carry = incremental.plan_carry(previous, material.workspace, scope.spans)
+        carry = incremental.plan_carry(previous, loaded.workspace, scope.spans)
         to_read = subtract(scope.spans, carry.spans)
         notices.append(
             f"{count_lines(to_read):,} lines are in changed files, or were unread. "
             f"The other {count_lines(carry.spans):,} are carried from run {previous.pk}."
         )
-    cost = estimate(sum(map(material.workspace.size, to_read)), options, brief, cards)
+    cost = estimate(sum(map(loaded.workspace.size, to_read)), options, brief, configs)
     saved = {n: t for n, t in catalog_for(source).types.items() if PERSONA in t.tags and not t.url}
-    offered = Commission(catalog=Catalog(types=saved))
+    offered = TeamInputs(catalog=Catalog(types=saved))
     return Plan(
-        options, brief, cards, material, scope, cost, notices, previous, carry, baseline, offered
+        options, brief, configs, loaded, scope, cost, notices, previous, carry, baseline, offered
     )
 
 
 def _team_plan(
-    options: RunOptions, material: Material, source: Source | None, card: ModelCard
+    options: RunOptions, loaded: LoadedSource, source: Source | None, config: ModelConfig
 ) -> Plan:
-    given, cards, notices = commission(options, source, card)
-    cost = estimate_team(len(cast_of(options, given.catalog)), options, cards)
-    scope = Scope([], dict(material.omitted))
-    return Plan(options, None, cards, material, scope, cost, notices, commission=given)
+    given, configs, notices = gather_team_inputs(options, source, config)
+    cost = estimate_team(len(stage_types(options, given.catalog)), options, configs)
+    scope = Scope([], dict(loaded.omitted))
+    return Plan(options, None, configs, loaded, scope, cost, notices, team_inputs=given)
 
 
 def _about_tools(options: RunOptions, brief: Brief) -> list[str]:
@@ -143,14 +145,14 @@ def _about_bulk(scope: Scope) -> list[str]:
     ]
 
 
-def _scope(options: RunOptions, brief: Brief, material: Material) -> Scope:
+def _scope(options: RunOptions, brief: Brief, loaded: LoadedSource) -> Scope:
     narrowing = options.model_dump(include={"tests", "include", "exclude", "max_files"})
     if brief.unit == "dependency":
-        scope = dependency_scope(material.workspace, material.omitted, **narrowing)
-        return _only_changed(scope, material.changes.lines) if material.changes else scope
-    if material.changes:
-        return diff_scope(material.workspace, material.omitted, material.changes, **narrowing)
-    return choose_scope(material.workspace, material.omitted, **narrowing)
+        scope = dependency_scope(loaded.workspace, loaded.omitted, **narrowing)
+        return _only_changed(scope, loaded.changes.lines) if loaded.changes else scope
+    if loaded.changes:
+        return diff_scope(loaded.workspace, loaded.omitted, loaded.changes, **narrowing)
+    return choose_scope(loaded.workspace, loaded.omitted, **narrowing)
 
 
 def _only_changed(scope: Scope, changed: list[Span]) -> Scope:

@@ -1,36 +1,36 @@
 """The part of planning that is particular to a team or a single agent."""
 
-from runs.engine.agent.model_config import MAIN, ModelCard
+from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.catalog.permissions import Authority
 from runs.engine.catalog.types import DENY, AgentType, Catalog
 from runs.engine.llm.presets import PRESETS
-from runs.engine.teams.context import Commission, card_key
+from runs.engine.teams.context import TeamInputs, config_key
 from runs.engine.tools.sandbox import why_no_sandbox
 from runs.engine.tools.toolbox import what_leaves
 from runs.errors import InputError
 from runs.library.catalog import catalog_for
 from runs.models import Provider, Source
 from runs.options import RunOptions
-from runs.providers.model_configs import find_account, make_card, require_keys, require_prices
+from runs.providers.model_configs import find_account, make_config, require_keys, require_prices
 
 
-def commission(
-    options: RunOptions, source: Source | None, main: ModelCard
-) -> tuple[Commission, dict[str, ModelCard], list[str]]:
+def gather_team_inputs(
+    options: RunOptions, source: Source | None, main: ModelConfig
+) -> tuple[TeamInputs, dict[str, ModelConfig], list[str]]:
     """What the run is given, the models that it may use, and what the user should know."""
     catalog = catalog_for(source)
-    needed = {agent_type.name: agent_type for agent_type in cast_of(options, catalog)}
+    needed = {agent_type.name: agent_type for agent_type in stage_types(options, catalog)}
     held = [Authority.of_run().hand_to(t).own for t in needed.values() if not t.url]
     if all(levels["delegate"] == levels["team"] == DENY for levels in held):
         catalog.types = needed
-    cards, notices = {MAIN: main}, _about_tools(options)
+    configs, notices = {MAIN: main}, _about_tools(options)
     for name, agent_type in list(catalog.types.items()):
         if agent_type.url:
             will = "are" if name in needed else "may be"
             notices.append(f"Tasks for {name} {will} sent to {agent_type.url}, outside the budget.")
         elif agent_type.model:
             try:
-                cards[card_key(name)] = _card(agent_type, options)
+                configs[config_key(name)] = _config(agent_type, options)
             except InputError as error:
                 if name in needed:
                     raise InputError(f"The type {name}: {error}", error.field) from None
@@ -42,10 +42,10 @@ def commission(
         if all(stage.type in catalog.types for stage in team.stages)
     }
     memories = dict(source.memories.values_list("team", "text")) if source else {}
-    return Commission(catalog=catalog, memories=memories), cards, notices
+    return TeamInputs(catalog=catalog, memories=memories), configs, notices
 
 
-def cast_of(options: RunOptions, catalog: Catalog) -> list[AgentType]:
+def stage_types(options: RunOptions, catalog: Catalog) -> list[AgentType]:
     """The types that the run is sure to use, one for each stage."""
     if options.team and options.team not in catalog.teams:
         known = ", ".join(catalog.teams)
@@ -59,7 +59,7 @@ def cast_of(options: RunOptions, catalog: Catalog) -> list[AgentType]:
     return [catalog.types[name] for name in names]
 
 
-def _card(agent_type: AgentType, options: RunOptions) -> ModelCard:
+def _config(agent_type: AgentType, options: RunOptions) -> ModelConfig:
     provider, _, model = agent_type.model.partition("/")
     if model and (provider in PRESETS or Provider.objects.filter(name=provider).exists()):
         options = RunOptions(
@@ -67,10 +67,10 @@ def _card(agent_type: AgentType, options: RunOptions) -> ModelCard:
         )
     else:
         model = agent_type.model
-    cards = {MAIN: make_card(find_account(options), model, options)}
+    configs = {MAIN: make_config(find_account(options), model, options)}
     if options.budget is not None:
-        require_prices(cards)
-    return require_keys(cards)[MAIN]
+        require_prices(configs)
+    return require_keys(configs)[MAIN]
 
 
 def _about_tools(options: RunOptions) -> list[str]:

@@ -8,8 +8,8 @@ from asgiref.sync import async_to_sync
 
 from runs.engine.llm.client import HttpClient
 from runs.engine.llm.endpoints import Endpoint
-from runs.engine.llm.errors import FieldRefused, ModelError, Passing
-from runs.engine.llm.messages import Message, Pending, Reply, Request, ToolSpec
+from runs.engine.llm.errors import FieldRefused, ModelError, RetryableError
+from runs.engine.llm.messages import Message, ModelRequest, Pending, Reply, ToolSpec
 from runs.errors import InputError
 from runs.models import Provider
 
@@ -49,7 +49,7 @@ def try_out(provider: Provider) -> Trial:
         return Trial(False, "There is no model to test. Choose a default model first.")
     try:
         reply = _ask_for_a_tool_call(_client(provider), model)
-    except Passing as error:
+    except RetryableError as error:
         return Trial(False, f"{error} Check the base URL, or try again in a moment.")
     except (ModelError, InputError) as error:
         return Trial(False, str(error))
@@ -79,7 +79,7 @@ async def _list_models(client: HttpClient) -> list[str]:
 @async_to_sync
 async def _ask_for_a_tool_call(client: HttpClient, model: str) -> Reply | Pending:
     prompt = Message(role="user", text=f"Call {REPORT_READY.name} with ready set to true.")
-    request = Request(model, [prompt], TEST_OUTPUT_TOKENS, [REPORT_READY], require_tool=True)
+    request = ModelRequest(model, [prompt], TEST_OUTPUT_TOKENS, [REPORT_READY], require_tool=True)
     async with aclosing(client):
         for _ in range(MAX_ADJUSTMENTS):
             try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from urllib.parse import urlsplit
 
-from runs.engine.agent.model_config import MAIN, ModelCard
+from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.llm.endpoints import Endpoint
 from runs.engine.llm.presets import CUSTOM, PRESETS, clean_base_url
 from runs.engine.llm.prices import Price
@@ -17,7 +17,7 @@ from runs.providers.credentials import GENERAL_VARIABLE, bind
 DEFAULT_PROVIDER = "doubleword"
 DEFAULT_WINDOW = 128_000
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-OFFLINE_CARD = ModelCard(
+OFFLINE_CONFIG = ModelConfig(
     model="bandit",
     endpoint=Endpoint(provider=OFFLINE, base_url="", api="responses"),
     price=Price(input=Decimal(0), output=Decimal(0)),
@@ -35,14 +35,14 @@ class Account:
     stored: Provider | None = None
 
 
-def choose_cards(options: RunOptions) -> dict[str, ModelCard]:
+def choose_models(options: RunOptions) -> dict[str, ModelConfig]:
     if options.provider == OFFLINE:
-        return {MAIN: OFFLINE_CARD}
+        return {MAIN: OFFLINE_CONFIG}
     account = find_account(options)
     if not (model := options.model or account.default_model):
         raise InputError("This provider has no default model. Name one with -m.", "model")
     models = {MAIN: model, "worker": options.worker_model, "verifier": options.verifier_model}
-    return {role: make_card(account, name, options) for role, name in models.items() if name}
+    return {role: make_config(account, name, options) for role, name in models.items() if name}
 
 
 def find_account(options: RunOptions) -> Account:
@@ -72,14 +72,14 @@ def find_account(options: RunOptions) -> Account:
     return Account(endpoint, f"env:{variable}" if variable else "", preset.default_model or "")
 
 
-def make_card(account: Account, model: str, options: RunOptions) -> ModelCard:
+def make_config(account: Account, model: str, options: RunOptions) -> ModelConfig:
     price, window = _facts(account, model, options.service_tier)
     realtime_price = _facts(account, model, None)[0] if options.service_tier == "flex" else None
     if options.input_price is not None and options.output_price is not None:
         price = Price(
             input=options.input_price, output=options.output_price, cached=options.cached_price
         )
-    return ModelCard(
+    return ModelConfig(
         model=model,
         endpoint=account.endpoint,
         credential=account.credential,
@@ -89,15 +89,15 @@ def make_card(account: Account, model: str, options: RunOptions) -> ModelCard:
     )
 
 
-def require_keys(cards: dict[str, ModelCard]) -> dict[str, ModelCard]:
-    return {name: bind(card) for name, card in cards.items()}
+def require_keys(configs: dict[str, ModelConfig]) -> dict[str, ModelConfig]:
+    return {name: bind(config) for name, config in configs.items()}
 
 
-def require_prices(cards: dict[str, ModelCard]) -> None:
-    for card in cards.values():
-        if card.price is None:
+def require_prices(configs: dict[str, ModelConfig]) -> None:
+    for config in configs.values():
+        if config.price is None:
             raise InputError(
-                f"A dollar budget needs a price, and none is known for {card.model}. Give "
+                f"A dollar budget needs a price, and none is known for {config.model}. Give "
                 "--input-price and --output-price (dollars per million tokens), set them on the "
                 "provider's page, or cap with --max-tokens.",
                 "budget",

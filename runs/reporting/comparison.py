@@ -15,7 +15,7 @@ def measures(run: Run) -> dict[str, str]:
     bound = "at most " if facts.cost_is_upper_bound else ""
     return {
         "Status": run.status,
-        "Model": "none: static analysis" if run.is_offline else run.card.model,
+        "Model": "none: static analysis" if run.is_offline else run.main_model.model,
         "Wall-clock": amounts.duration(run.seconds),
         "Tokens": f"{facts.spend.tokens:,}",
         "Cost": bound + amounts.money(facts.spend.cost),

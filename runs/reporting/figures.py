@@ -67,7 +67,9 @@ def figures(run: Run) -> Figures:
         lines_total=run.lines_total,
         findings={kind.value: counted.get(kind, 0) for kind in Verification},
         spend=spent,
-        cost_is_upper_bound=any(c.price and c.price.upper_bound for c in run.cards.values()),
+        cost_is_upper_bound=any(
+            c.price and c.price.upper_bound for c in run.model_configs.values()
+        ),
         tokens_over_one_reading=(
             round(spent.tokens / run.source_tokens, 2) if run.source_tokens else None
         ),

@@ -25,7 +25,7 @@ def summary(run: Run) -> Json:
         "source": run.source.identity,
         "commit": run.snapshot.commit or None,
         "analysis": LABEL if run.is_offline else "model",
-        "models": {role: card.model for role, card in run.cards.items()},
+        "models": {role: config.model for role, config in run.model_configs.items()},
         "started_at": run.created_at.isoformat(),
         "seconds": round(run.seconds, 2),
         "tokens": {
@@ -38,7 +38,7 @@ def summary(run: Run) -> Json:
         "cost_is_upper_bound": facts.cost_is_upper_bound,
         "unconfirmed": {
             "tokens": spend.unconfirmed_tokens,
-            "cost": _dollars(spend.unconfirmed_cost if run.card.price else None),
+            "cost": _dollars(spend.unconfirmed_cost if run.main_model.price else None),
         },
         "tokens_over_one_reading": facts.tokens_over_one_reading,
         "coverage": {"lines_read": facts.lines_read, "lines_total": facts.lines_total},

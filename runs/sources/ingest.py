@@ -15,18 +15,18 @@ from runs.sources.web_pages import fetch_pages
 
 
 @dataclass(frozen=True)
-class Material:
+class LoadedSource:
     checkout: Checkout
     workspace: Workspace
     omitted: dict[str, str]
     changes: Changes | None = None
 
 
-def gather(options: RunOptions) -> Material:
+def load_source(options: RunOptions) -> LoadedSource:
     if options.url:
-        return Material(*fetch_pages(options.url), omitted={})
+        return LoadedSource(*fetch_pages(options.url), omitted={})
     if options.empty:
-        return Material(Checkout(Path(), "empty:", "an empty workspace"), Workspace({}), {})
+        return LoadedSource(Checkout(Path(), "empty:", "an empty workspace"), Workspace({}), {})
     origin = Origin(options.path, options.repo, options.ref)
     with open_origin(origin, history=bool(options.diff)) as checkout:
         output = Path(options.output).expanduser()
@@ -36,7 +36,7 @@ def gather(options: RunOptions) -> Material:
         files, omitted = read_folder(checkout, skip)
         workspace = Workspace(files)
         changes = changed_since(checkout, options.diff, workspace) if options.diff else None
-        return Material(checkout, workspace, omitted, changes)
+        return LoadedSource(checkout, workspace, omitted, changes)
 
 
 def output_name(work: str, source: str) -> str:

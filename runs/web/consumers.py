@@ -7,7 +7,7 @@ from django.urls import path
 from pydantic import BaseModel, Field, ValidationError
 
 from runs.web.presenters import tail
-from runs.web.presenters.live_state import Changes
+from runs.web.presenters.live_state import Fragments
 
 DELETED = '<div id="main" hx-swap-oob="innerHTML"><h1>This run has been deleted</h1></div>'
 NOT_UNDERSTOOD = 4400
@@ -42,7 +42,7 @@ class RunConsumer(AsyncWebsocketConsumer):
     async def disconnect(self, code: int) -> None:
         tail.unwatch(self.run_id, self)
 
-    async def show(self, changes: Changes, cursor: str) -> None:
+    async def show(self, changes: Fragments, cursor: str) -> None:
         user: Any = self.scope["user"]
         html = [
             part for name, part in changes.parts.items() if name != "controls" or user.is_member

@@ -13,7 +13,7 @@ from runs.providers.model_configs import require_keys
 from runs.reporting.comparison import analysis
 from runs.reporting.figures import spend
 from runs.reporting.outputs import write_files, write_outputs
-from runs.sources.ingest import gather, output_name
+from runs.sources.ingest import load_source, output_name
 from swarmweb.terminal import display
 from swarmweb.terminal.foreground import EXIT_INCOMPLETE, attend
 
@@ -26,12 +26,12 @@ def compare(options: RunOptions, variants: list[str], dry_run: bool) -> int:
     if len(varied) < 2:
         raise InputError("Give --variant two or more times, or not at all to compare the tiers.")
     for variant in varied.values():
-        _, cards = check(variant)
+        _, configs = check(variant)
         if not dry_run:
-            require_keys(cards)
-    material = gather(options)
-    plans = {text: make_plan(variant, material) for text, variant in varied.items()}
-    folder = Path(options.output) / output_name("compare", material.checkout.name)
+            require_keys(configs)
+    loaded = load_source(options)
+    plans = {text: make_plan(variant, loaded) for text, variant in varied.items()}
+    folder = Path(options.output) / output_name("compare", loaded.checkout.name)
     runs: dict[str, Run] = {}
     for text, plan in plans.items():
         display.out.print(display.printable(f"\nVariant {text}"), style="bold")
@@ -40,7 +40,7 @@ def compare(options: RunOptions, variants: list[str], dry_run: bool) -> int:
             continue
         shared = _with_its_share(plan, list(runs.values()), len(plans) - len(runs))
         run = runs[text] = launch(shared, in_terminal=True)
-        attend(run, material.workspace)
+        attend(run, loaded.workspace)
         display.show_outcome(run)
         write_outputs(run, str(folder / str(len(runs))))
         write_files(folder, {"analysis.md": analysis(runs)})

@@ -41,14 +41,14 @@ def show_plan(plan: Plan) -> None:
     low, high = plan.estimate.tokens
     cost = " to ".join(map(money, plan.estimate.dollars or [None]))
     lines = [
-        f"Source     {plan.material.checkout.identity}",
+        f"Source     {plan.loaded.checkout.identity}",
         f"In scope   {counted(plan.files, 'file')}, {counted(plan.lines, 'line')}"
         if plan.brief
-        else f"Workspace  {counted(len(plan.material.workspace.paths), 'file')}",
+        else f"Workspace  {counted(len(plan.loaded.workspace.paths), 'file')}",
         *(f"  {n:>9,}  lines in {name}" for name, n in folders.most_common(MAX_FOLDERS_SHOWN)),
         f"Left out   {counted(left_out.total(), 'file')}",
         *(f"  {n:>9,}  {reason}" for reason, n in left_out.most_common()),
-        f"Models     {', '.join(dict.fromkeys(card.model for card in plan.cards.values()))}",
+        f"Models     {', '.join(dict.fromkeys(config.model for config in plan.configs.values()))}",
         f"Sent to    {', '.join(plan.destinations) or 'nowhere: it stays on this machine'}",
         f"Tokens     {low:,} to {high:,}",
         f"Cost       {cost}",
@@ -70,7 +70,7 @@ class Narrator:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.depths: dict[UUID | None, int] = {None: -1}
-        # Those of an earlier sitting have been told of.
+        # Those of an earlier session have been told of.
         earlier = run.agents.filter(finished_at__lt=run.status_since)
         self.ended = set(earlier.values_list("pk", flat=True))
 

@@ -22,7 +22,7 @@ from runs.providers.model_configs import require_keys
 from runs.reporting.findings import failing
 from runs.reporting.outputs import write_outputs
 from runs.reporting.wording import counted
-from runs.sources.ingest import gather
+from runs.sources.ingest import load_source
 from swarmweb.cli.runs import find_run
 from swarmweb.terminal import display
 from swarmweb.terminal.display import err, out
@@ -38,10 +38,10 @@ EXIT_FINDINGS = 4
 def start(options: RunOptions, dry_run: bool) -> int:
     if options.kind != "swarm" and not sys.stdin.isatty():
         options = options.model_copy(update={"unattended": True})
-    _, cards = check(options)
+    _, configs = check(options)
     if not dry_run:
-        require_keys(cards)
-    plan = make_plan(options, gather(options))
+        require_keys(configs)
+    plan = make_plan(options, load_source(options))
     if dry_run:
         display.show_plan(plan)
         return 0
@@ -49,10 +49,12 @@ def start(options: RunOptions, dry_run: bool) -> int:
     size = f", {counted(plan.files, 'file')}, {counted(plan.lines, 'line')}" if run.is_swarm else ""
     err.print(display.printable(f"Run {run.pk}: {run}{size}."))
     if plan.destinations:
-        err.print(display.printable(f"Sent to {run.card.model} at {', '.join(plan.destinations)}."))
+        err.print(
+            display.printable(f"Sent to {run.main_model.model} at {', '.join(plan.destinations)}.")
+        )
     for notice in plan.notices:
         err.print(display.printable(notice))
-    attend(run, plan.material.workspace)
+    attend(run, plan.loaded.workspace)
     _answer_until_it_stops(run)
     return conclude(run, options.output)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from runs.accounts.launch_policy import allow, check_reach
+from runs.accounts.launch_policy import allow, check_launch
 from runs.errors import InputError
 from runs.options import RunOptions
 
@@ -18,7 +18,7 @@ def allowed(tmp_path, db):
 
 def reaches(user, **options):
     try:
-        check_reach(user, RunOptions(**{"provider": "offline", **options}))
+        check_launch(user, RunOptions(**{"provider": "offline", **options}))
     except InputError:
         return False
     return True

@@ -40,10 +40,10 @@ def queue(source, endpoint, **options):
     from runs.execution.prepare import launch
     from runs.options import RunOptions
     from runs.planning.planner import make_plan
-    from runs.sources.ingest import gather
+    from runs.sources.ingest import load_source
 
     given = RunOptions(path=str(source), base_url=endpoint.url, model="test-model", **options)
-    return launch(make_plan(given, gather(given)))
+    return launch(make_plan(given, load_source(given)))
 
 
 def status_of(run):

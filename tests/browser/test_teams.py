@@ -20,7 +20,7 @@ def apply_download(page, repo):
     assert "int(request.query)" in (repo / "app/views.py").read_text()
 
 
-def test_a_team_built_in_the_editor_runs_and_its_patch_applies(page, run_options, crew, repo):
+def test_a_team_built_in_the_editor_runs_and_its_patch_applies(page, run_options, team_model, repo):
     page.goto("/catalog/")
     page.get_by_role("link", name="New team").click()
     page.get_by_label("Name").fill("menders")
@@ -39,10 +39,10 @@ def test_a_team_built_in_the_editor_runs_and_its_patch_applies(page, run_options
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("link", name="Run menders")).to_be_visible()
 
-    crew.turns = {"programmer": [MEND]}
+    team_model.turns = {"programmer": [MEND]}
     launch(page, run_options | {"task": "Stop the injection."}, "?team=menders")
     expect_status(page, "Complete")
-    assert "Mind the tests." in crew.heard["programmer"][0].text
+    assert "Mind the tests." in team_model.heard["programmer"][0].text
     page.get_by_role("link", name="Changes").click()
     expect(page.locator(".added")).to_contain_text("int(request.query)")
     apply_download(page, repo)
@@ -51,19 +51,19 @@ def test_a_team_built_in_the_editor_runs_and_its_patch_applies(page, run_options
 def test_a_drafted_fix_is_attached_to_its_case(page, run_options, endpoint, repo):
     findings = launch(page, run_options) + "findings/"
     expect_status(page, "Complete")
-    crew = endpoint.script = TeamModel()
-    crew.turns = {"programmer": [MEND]}
+    team_model = endpoint.script = TeamModel()
+    team_model.turns = {"programmer": [MEND]}
     page.goto(findings)
     page.get_by_role("link", name="Draft a fix").click()
     page.get_by_role("button", name="Launch").click()
     expect_status(page, "Complete")
-    assert "eval(request.query)" in crew.heard["programmer"][0].user[0]
+    assert "eval(request.query)" in team_model.heard["programmer"][0].user[0]
     page.goto(findings)
     apply_download(page, repo)
 
 
-def test_a_question_is_answered_after_a_restart(chromium, run_options, crew, tmp_path):
-    crew.turns = {"lead": [use("ask", question="Which <b>colour</b>?", target="human")]}
+def test_a_question_is_answered_after_a_restart(chromium, run_options, team_model, tmp_path):
+    team_model.turns = {"lead": [use("ask", question="Which <b>colour</b>?", target="human")]}
     site = Site(tmp_path).start()
     try:
         page = chromium.new_context(base_url=site.url).new_page()
@@ -81,4 +81,4 @@ def test_a_question_is_answered_after_a_restart(chromium, run_options, crew, tmp
         expect_status(page, "Complete")
     finally:
         site.stop()
-    assert crew.told("lead") == ["Green."]
+    assert team_model.told("lead") == ["Green."]

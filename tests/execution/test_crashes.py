@@ -8,7 +8,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from runs.execution import control, db_writer
-from runs.execution.db_writer import Journal
+from runs.execution.db_writer import DbWriter
 from runs.execution.lease import Lease, LeaseLost
 from runs.models import Run
 from runs.reporting.findings import standing
@@ -27,7 +27,7 @@ def expire_lease(run):
 def test_a_crash_at_each_commit_in_turn_resumes_to_the_same_findings(
     audit, queue_run, endpoint, monkeypatch
 ):
-    expected, write, point = essence(audit()), Journal._write, 0
+    expected, write, point = essence(audit()), DbWriter._write, 0
     while True:
         point += 1
         commits = iter(range(1, point))
@@ -40,7 +40,7 @@ def test_a_crash_at_each_commit_in_turn_resumes_to_the_same_findings(
             write(self, rows)
 
         with monkeypatch.context() as patch:
-            patch.setattr(Journal, "_write", write_until_killed)
+            patch.setattr(DbWriter, "_write", write_until_killed)
             run = drive(queue_run(max_concurrent=1))
         if run.status == "complete":
             break
@@ -95,14 +95,14 @@ def test_events_are_numbered_without_a_gap_and_name_every_agent(audit):
 def test_a_database_that_fails_for_a_while_pauses_the_run_and_loses_nothing(
     queue_run, endpoint, model, monkeypatch
 ):
-    write, failures = Journal._write, iter(range(1, 4))
+    write, failures = DbWriter._write, iter(range(1, 4))
 
     def write_to_a_full_disk(self, rows):
         if prompts_of("worker", endpoint) and next(failures, None):
             raise OperationalError("database or disk is full")
         write(self, rows)
 
-    monkeypatch.setattr(Journal, "_write", write_to_a_full_disk)
+    monkeypatch.setattr(DbWriter, "_write", write_to_a_full_disk)
     monkeypatch.setattr(db_writer, "RETRY_SECONDS", 0.15)
     run = drive(queue_run())
     assert (run.status, "disk is full" in run.reason) == ("paused", True)

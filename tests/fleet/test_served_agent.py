@@ -43,25 +43,28 @@ def chat(url, token=TOKEN, headers=None, **body):
     return httpx.post(f"{url}/chat", json=body, headers=headers, timeout=60, trust_env=False)
 
 
-def test_two_served_stages_each_see_only_their_own_folder(serving, audit, crew, tmp_path):
+def test_two_served_stages_each_see_only_their_own_folder(serving, audit, team_model, tmp_path):
     north = write_files(tmp_path / "north", {"n.txt": "northern words"})
     south = write_files(tmp_path / "south", {"s.txt": "southern words"})
     reads = [use("read_file", path=p) for p in ("n.txt", "s.txt", "../south/s.txt", f"{north}/x")]
-    crew.turns = {"planner": reads, "editor": [*reads[:2], use("read_file", path="../north/n.txt")]}
+    team_model.turns = {
+        "planner": reads,
+        "editor": [*reads[:2], use("read_file", path="../north/n.txt")],
+    }
     with serving("planner", north) as first, serving("editor", south) as second:
         define(north={"url": first, "token": TOKEN}, south={"url": second, "token": TOKEN})
         import_layer({("team", "far"): {"stages": ["north", "south"]}}, None, True)
         run = audit(team="far", task="Look around.")
     assert run.status == "complete", run.reason
-    assert re.findall(r"\w+(?= words)", str(crew.told("planner"))) == ["northern"]
-    assert re.findall(r"\w+(?= words)", str(crew.told("editor"))) == ["southern"]
-    assert "The planner has finished." in crew.heard["editor"][0].user[0]
+    assert re.findall(r"\w+(?= words)", str(team_model.told("planner"))) == ["northern"]
+    assert re.findall(r"\w+(?= words)", str(team_model.told("editor"))) == ["southern"]
+    assert "The planner has finished." in team_model.heard["editor"][0].user[0]
     assert run.agents.first().reported_usage["total_tokens"] > 0
     assert not run.calls.filter(agent__role="remote").exists()
 
 
-def test_the_protocol_and_the_cap_over_all_turns(serving, crew, repo, endpoint):
-    crew.turns = {"programmer": [use("write_file", path="new.txt", content="hi\n")]}
+def test_the_protocol_and_the_cap_over_all_turns(serving, team_model, repo, endpoint):
+    team_model.turns = {"programmer": [use("write_file", path="new.txt", content="hi\n")]}
     with serving("programmer", repo, "--max-tokens", "8000", "--max-output-tokens", "200") as url:
         assert httpx.get(f"{url}/health", trust_env=False).json() == {"status": "ok"}
         assert chat(url, token="wrong", prompt="Hi").status_code == 401
@@ -74,7 +77,7 @@ def test_the_protocol_and_the_cap_over_all_turns(serving, crew, repo, endpoint):
         assert (first["tool_calls"][0]["name"], "+hi" in first["patch"]) == ("write_file", True)
         assert not (repo / "new.txt").exists()
         chat(url, prompt="Second words", session="talk")
-        assert crew.heard["programmer"][-1].user == ["First words", "Second words"]
+        assert team_model.heard["programmer"][-1].user == ["First words", "Second words"]
 
         with ThreadPoolExecutor(4) as threads:
             answers = list(threads.map(lambda n: chat(url, prompt="More").json(), range(12)))
@@ -91,17 +94,19 @@ def test_the_protocol_and_the_cap_over_all_turns(serving, crew, repo, endpoint):
     ],
 )
 def test_a_remote_that_fails_gives_a_clear_error_and_is_asked_once(
-    answer, said, audit, crew, service
+    answer, said, audit, team_model, service
 ):
     service.answer = lambda request: answer
     define(far={"url": service.url})
-    crew.turns = {"lead": [use("delegate", type="far", task="Go.")]}
+    team_model.turns = {"lead": [use("delegate", type="far", task="Go.")]}
     assert service.url in audit(agent="lead", task="Go.").notices[0]
     [request] = service.requests
-    assert (said in crew.told("lead")[0], request.headers["Swarmweb-Depth"]) == (True, "2")
+    assert (said in team_model.told("lead")[0], request.headers["Swarmweb-Depth"]) == (True, "2")
 
 
-def test_a_killed_member_comes_back_and_a_broken_one_fails(terminal, model_flags, crew, tmp_path):
+def test_a_killed_member_comes_back_and_a_broken_one_fails(
+    terminal, model_flags, team_model, tmp_path
+):
     def fleet(*arguments):
         done = terminal.command("fleet", *arguments)
         assert done.returncode == 0, done.stderr
@@ -129,7 +134,7 @@ def test_a_killed_member_comes_back_and_a_broken_one_fails(terminal, model_flags
         os.kill(pids("one")[0], signal.SIGKILL)
         wait_until(lambda: pids("one")[1:] and is_healthy())
         chat(url, token, prompt="After", session="talk")
-        assert crew.heard["planner"][-1].user == ["Before", "After"]
+        assert team_model.heard["planner"][-1].user == ["Before", "After"]
         wait_until(lambda: "FATAL" in (terminal.home / "fleet/supervisord.log").read_text())
         assert re.search(r"one +healthy.*\ntwo +failed", fleet("status"))
         assert "is not a folder" in fleet("logs", "two")

@@ -19,7 +19,7 @@ from runs.execution import driver
 from runs.execution.prepare import launch
 from runs.options import RunOptions, flag
 from runs.planning.planner import make_plan
-from runs.sources.ingest import gather
+from runs.sources.ingest import load_source
 from tests.support.endpoint import Say, ScriptedEndpoint
 from tests.support.repos import make_repo
 from tests.support.server import Site
@@ -187,7 +187,7 @@ def queue_run(transactional_db, run_options, monkeypatch):
 
     def queue_run(user=None, **given):
         options = RunOptions.parse(run_options | given)
-        return launch(make_plan(options, gather(options)), user)
+        return launch(make_plan(options, load_source(options)), user)
 
     return queue_run
 

@@ -54,6 +54,6 @@ class TeamModel:
 
 
 @pytest.fixture
-def crew(endpoint):
+def team_model(endpoint):
     endpoint.script = TeamModel()
     return endpoint.script

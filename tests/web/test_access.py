@@ -11,14 +11,14 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver
 
-from runs.models import Role
+from runs.models import UserRole
 from runs.web.consumers import websocket_urlpatterns
 from swarmweb.asgi import application
-from swarmweb.middleware import SocketGate
+from swarmweb.middleware import SocketAuthMiddleware
 from tests.support.site import signed_in
 
 OPEN = {"health", "sign-in", "sign-in-link", "openapi-json"}
-LEAST_ROLE = {"/users/": Role.ADMIN, "/providers/": Role.ADMIN, "/launch/": Role.MEMBER}
+LEAST_ROLE = {"/users/": UserRole.ADMIN, "/providers/": UserRole.ADMIN, "/launch/": UserRole.MEMBER}
 # A viewer may post to these, since they change only the viewer's own account.
 OWN_ACCOUNT = {"sign-out", "password", "tokens", "token_revoke"}
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
@@ -57,14 +57,14 @@ def test_a_stranger_is_turned_away_from_every_route(client, db):
                 assert response.status_code in (401, 405), (method, url)
 
 
-@pytest.mark.parametrize("role", Role.values)
+@pytest.mark.parametrize("role", UserRole.values)
 def test_each_role_gets_into_the_routes_that_it_should_and_no_others(role, django_user_model):
     user = django_user_model.objects.create_user("someone", role=role)
     client = signed_in(user)
     for url, route in CLOSED:
         if route.name == "sign-out":
             continue
-        allowed = user.has_role(role_of(route) or Role.VIEWER)
+        allowed = user.has_role(role_of(route) or UserRole.VIEWER)
         for method in ("GET", "POST"):
             status = client.generic(method, url).status_code
             assert (status != 403) == allowed, (method, url, status)
@@ -151,6 +151,6 @@ async def test_a_socket_from_our_own_page_is_let_through(origin, django_user_mod
         await send({"type": "websocket.accept"})
 
     async def as_a_viewer(scope, receive, send):
-        await SocketGate(accept)(scope | {"user": django_user_model()}, receive, send)
+        await SocketAuthMiddleware(accept)(scope | {"user": django_user_model()}, receive, send)
 
     assert await connects(as_a_viewer, "/", origin)

@@ -8,12 +8,19 @@ from typing import NoReturn
 
 from runs.engine.agent.budget import Amount
 from runs.engine.agent.ledger import Ledger
-from runs.engine.agent.limiter import Cause, Gate, Halt, Halted, Ticket, Urgency
-from runs.engine.agent.model_config import ModelCard
+from runs.engine.agent.limiter import Cause, Halt, Halted, Limiter, Priority, Ticket
+from runs.engine.agent.model_config import ModelConfig
 from runs.engine.agent.records import Agent, Call, CallState, now
 from runs.engine.agent.sizing import input_ceiling, tokens_in, was_truncated
-from runs.engine.llm.errors import BadRequest, FieldRefused, Lasting, ModelError, Overflow, Passing
-from runs.engine.llm.messages import Client, Message, Pending, Reply, Request, ToolSpec, Usage
+from runs.engine.llm.errors import (
+    BadRequest,
+    FatalError,
+    FieldRefused,
+    ModelError,
+    Overflow,
+    RetryableError,
+)
+from runs.engine.llm.messages import Client, Message, ModelRequest, Pending, Reply, ToolSpec, Usage
 from runs.options import RunOptions
 
 MAX_ATTEMPTS = 12
@@ -33,21 +40,21 @@ class Turn:
     messages: Sequence[Message]
     tools: Sequence[ToolSpec]
     require_tool: bool
-    urgency: Urgency
+    priority: Priority
 
 
 @dataclass
 class Caller:
     options: RunOptions
-    cards: Mapping[str, ModelCard]
+    configs: Mapping[str, ModelConfig]
     clients: Mapping[str, Client]
     ledger: Ledger
-    gate: Gate
+    limiter: Limiter
     replies_landed: int = 0
 
     def window(self, model: str) -> int:
-        card = self.cards[model]
-        return min(card.window, self.ledger.progress.windows.get(card.model, card.window))
+        config = self.configs[model]
+        return min(config.window, self.ledger.progress.windows.get(config.model, config.window))
 
     def calls(self, agent: Agent, turn: int) -> list[Call]:
         return [call for call in self.ledger.find(Call, agent_id=agent.id) if call.turn == turn]
@@ -75,20 +82,20 @@ class Caller:
             request = self._request(turn)
             try:
                 return await self._attempt(turn, request)
-            except Lasting as error:
+            except FatalError as error:
                 self._halt(Cause.PROVIDER, str(error))
             except FieldRefused as refusal:
                 self._adjust(request, refusal)
             except Overflow as overflow:
                 self._learn_window(turn, overflow)
                 raise
-            except Passing as error:
+            except RetryableError as error:
                 failures += 1
                 wait = error.retry_after
                 if wait is not None and wait > MAX_RETRY_AFTER_SECONDS:
                     self._halt(Cause.PAUSE, f"{error} It asks for {wait:,.0f} s. Resume then.")
                 if failures < MAX_ATTEMPTS:
-                    await self.gate.sleep(_backoff(failures, wait))
+                    await self.limiter.sleep(_backoff(failures, wait))
                 if self.replies_landed > landed_before:
                     # The provider is up. Being throttled is then no failure of this call.
                     failures -= error.rate_limited
@@ -101,20 +108,20 @@ class Caller:
                     Cause.PAUSE, f"The provider failed {failures} times: {error} Resume later."
                 )
 
-    async def _attempt(self, turn: Turn, request: Request) -> Reply:
-        card, client = self.cards[turn.agent.spec.model], self.clients[turn.agent.spec.model]
+    async def _attempt(self, turn: Turn, request: ModelRequest) -> Reply:
+        config, client = self.configs[turn.agent.spec.model], self.clients[turn.agent.spec.model]
         earlier = self.calls(turn.agent, turn.index)
         # A background request outlives its process and a failed poll, and is paid for already.
         call = next((call for call in earlier if call.state == CallState.SENT), None)
         counted_before = Amount.of(call) if call else Amount()
-        reserved = Amount() if call else _ceiling(request, card)
-        ticket = await self.gate.enter(reserved, Urgency.LEADING if call else turn.urgency)
+        reserved = Amount() if call else _ceiling(request, config)
+        ticket = await self.limiter.enter(reserved, Priority.LEADING if call else turn.priority)
         if call is None:
             call = Call(
                 agent_id=turn.agent.id,
                 turn=turn.index,
                 attempt=len(earlier) + 1,
-                model=card.model,
+                model=config.model,
                 remark=turn.remark,
                 reserved_tokens=reserved.tokens,
                 reserved_cost=reserved.dollars,
@@ -123,22 +130,22 @@ class Caller:
         try:
             reply = await self._exchange(call, client, request)
         except ModelError as error:
-            self._record_failure(call, card, ticket, error)
+            self._record_failure(call, config, ticket, error)
             raise
         else:
             call.state, call.reply, call.error = CallState.ANSWERED, reply, ""
-            self._settle(call, card, reply.usage)
+            self._settle(call, config, reply.usage)
             self.replies_landed += 1
-            self.gate.speed_up()
+            self.limiter.speed_up()
             return reply
         finally:
-            self.gate.leave(ticket, Amount.of(call) - counted_before)
+            self.limiter.leave(ticket, Amount.of(call) - counted_before)
 
-    async def _exchange(self, call: Call, client: Client, request: Request) -> Reply:
+    async def _exchange(self, call: Call, client: Client, request: ModelRequest) -> Reply:
         if not call.remote_id:
             await self.ledger.committed()
-            if self.gate.halt:
-                raise Passing(message="Not sent: the run was stopping.")
+            if self.limiter.halt:
+                raise RetryableError(message="Not sent: the run was stopping.")
             outcome = await client.send(request)
             if isinstance(outcome, Reply):
                 return outcome
@@ -146,41 +153,45 @@ class Caller:
             self.ledger.save(call)
         wait = FIRST_POLL_SECONDS
         while True:
-            await self.gate.sleep(wait)
+            await self.limiter.sleep(wait)
             if not isinstance(outcome := await client.poll(request, call.remote_id), Pending):
                 return outcome
             wait = min(wait * 1.3, MAX_POLL_SECONDS)
 
     def _record_failure(
-        self, call: Call, card: ModelCard, ticket: Ticket, error: ModelError
+        self, call: Call, config: ModelConfig, ticket: Ticket, error: ModelError
     ) -> None:
         call.error = str(error)
-        if isinstance(error, Passing) and error.rate_limited:
-            self.gate.slow_down(ticket)
-        elif isinstance(error, Lasting):
+        if isinstance(error, RetryableError) and error.rate_limited:
+            self.limiter.slow_down(ticket)
+        elif isinstance(error, FatalError):
             # Before the slot is given up, or the next in line would be sent.
-            self.gate.close(Halt(Cause.PROVIDER, str(error)))
-        if call.remote_id and isinstance(error, Passing | Lasting) and not error.job_ended:
+            self.limiter.close(Halt(Cause.PROVIDER, str(error)))
+        if (
+            call.remote_id
+            and isinstance(error, RetryableError | FatalError)
+            and not error.job_ended
+        ):
             self.ledger.save(call)
             return
         call.state = CallState.FAILED
         # A background request that was accepted may have been billed, however it ended.
         is_unknown = error.maybe_billed or bool(call.remote_id)
-        self._settle(call, card, error.usage or (None if is_unknown else Usage()))
+        self._settle(call, config, error.usage or (None if is_unknown else Usage()))
 
-    def _settle(self, call: Call, card: ModelCard, usage: Usage | None) -> None:
+    def _settle(self, call: Call, config: ModelConfig, usage: Usage | None) -> None:
         call.finished_at = now()
         if usage is not None:
             call.input_tokens, call.output_tokens = usage.input_tokens, usage.output_tokens
             call.cached_tokens, call.reasoning_tokens = usage.cached_tokens, usage.reasoning_tokens
-            call.cost = card.cost(usage, call.reply.service_tier if call.reply else "")
+            call.cost = config.cost(usage, call.reply.service_tier if call.reply else "")
             call.reserved_tokens, call.reserved_cost = 0, Decimal(0)
         self.ledger.save(call)
 
-    def _request(self, turn: Turn) -> Request:
+    def _request(self, turn: Turn) -> ModelRequest:
         options, spec = self.options, turn.agent.spec
-        model = self.cards[spec.model].model
-        return Request(
+        model = self.configs[spec.model].model
+        return ModelRequest(
             model=model,
             messages=turn.messages,
             tools=turn.tools,
@@ -195,13 +206,13 @@ class Caller:
             adjustments=dict(self.ledger.progress.adjustments.get(model, {})),
         )
 
-    def _adjust(self, request: Request, refusal: FieldRefused) -> None:
+    def _adjust(self, request: ModelRequest, refusal: FieldRefused) -> None:
         name, tried = refusal.field, request.adjustments
         if name in tried and tried[name] is None:
             raise BadRequest(message=str(refusal))
         # A field is renamed once. If the new name is refused too, it is dropped.
         new_name = None if name in tried.values() else refusal.rename_to
-        if new_name is None and refusal.limits_output and self.gate.budget.is_capped:
+        if new_name is None and refusal.limits_output and self.limiter.budget.is_capped:
             self._halt(
                 Cause.PROVIDER,
                 f"{refusal} Without a limit on output the cap cannot be held. "
@@ -217,7 +228,7 @@ class Caller:
 
     def _learn_window(self, turn: Turn, overflow: Overflow) -> None:
         model = turn.agent.spec.model
-        name = self.cards[model].model
+        name = self.configs[model].model
         # A provider that does not name its window has still shown that this prompt is over it.
         window = overflow.window or tokens_in(turn.messages)
         if window < SMALLEST_WINDOW:
@@ -228,13 +239,13 @@ class Caller:
             self.ledger.notice(f"A prompt was too long for {name}, so it is given less at a time.")
 
     def _halt(self, cause: Cause, reason: str) -> NoReturn:
-        self.gate.close(Halt(cause, reason))
+        self.limiter.close(Halt(cause, reason))
         raise Halted
 
 
-def _ceiling(request: Request, card: ModelCard) -> Amount:
+def _ceiling(request: ModelRequest, config: ModelConfig) -> Amount:
     sent, written = input_ceiling(request), request.max_output_tokens
-    return Amount(sent + written, card.cost_ceiling(sent, written))
+    return Amount(sent + written, config.cost_ceiling(sent, written))
 
 
 def _backoff(failures: int, retry_after: float | None) -> float:

@@ -1,4 +1,4 @@
-"""Every call passes the gate: it needs a free slot, room in the budget, and a run that goes on."""
+"""Every call passes the limiter: it needs a free slot, room in the budget, and a run that goes on."""
 
 import asyncio
 import heapq
@@ -41,7 +41,7 @@ class AwaitingPerson(Halted):
     """The agent cannot go on until someone answers it."""
 
 
-class Urgency(IntEnum):
+class Priority(IntEnum):
     """Who goes first."""
 
     LEADING = auto()
@@ -54,7 +54,7 @@ class Urgency(IntEnum):
 
 @dataclass(order=True)
 class Ticket:
-    urgency: Urgency
+    priority: Priority
     # Among equals the largest prompt goes first, since it will take longest.
     rank: tuple[int, int]
     reserved: Amount = field(compare=False)
@@ -62,7 +62,7 @@ class Ticket:
     throttlings_seen: int = field(compare=False, default=0)
 
 
-class Gate:
+class Limiter:
     def __init__(self, slots: int, budget: Budget) -> None:
         self.budget = budget
         self.halt: Halt | None = None
@@ -75,13 +75,13 @@ class Gate:
         self._arrivals = count()
         self._stall_check: asyncio.TimerHandle | None = None
 
-    async def enter(self, reserved: Amount, urgency: Urgency) -> Ticket:
+    async def enter(self, reserved: Amount, priority: Priority) -> Ticket:
         self.check_open()
         loop = asyncio.get_running_loop()
-        if urgency == Urgency.CHECKING and self.budget.is_capped:
-            urgency = Urgency.CHECKING_UNDER_CAP
+        if priority == Priority.CHECKING and self.budget.is_capped:
+            priority = Priority.CHECKING_UNDER_CAP
         rank = (-reserved.tokens, next(self._arrivals))
-        ticket = Ticket(urgency, rank, reserved, loop.create_future())
+        ticket = Ticket(priority, rank, reserved, loop.create_future())
         heapq.heappush(self._waiting, ticket)
         # Not at once, so that a whole wave is in line before its first slot is given.
         loop.call_soon(self._admit)
@@ -123,7 +123,7 @@ class Gate:
     def _admit(self) -> None:
         while self._waiting and self._in_flight < int(self._slots):
             first = self._waiting[0]
-            is_reader = first.urgency in (Urgency.READING_ON, Urgency.READING)
+            is_reader = first.priority in (Priority.READING_ON, Priority.READING)
             if not self.budget.fits(first.reserved, READERS_SHARE if is_reader else Decimal(1)):
                 break
             self._let_in(heapq.heappop(self._waiting))

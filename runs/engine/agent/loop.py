@@ -7,7 +7,7 @@ code from its first turn, and spends nothing until it reaches the place where it
 from runs.engine.agent import prompts
 from runs.engine.agent.caller import Caller, Turn
 from runs.engine.agent.records import ToolState
-from runs.engine.agent.role import NoAnswer, Role
+from runs.engine.agent.role import AgentRole, NoAnswer
 from runs.engine.agent.tool_calls import use_tools
 from runs.engine.code.workspace import Workspace
 from runs.engine.llm.messages import Message, Reply
@@ -16,7 +16,7 @@ from runs.engine.llm.messages import Message, Reply
 CORRECTIONS = 2
 
 
-async def converse(role: Role, caller: Caller, workspace: Workspace) -> Reply:
+async def converse(role: AgentRole, caller: Caller, workspace: Workspace) -> Reply:
     """Talk with the model until it has answered, and return its last reply."""
     agent, spec = role.agent, role.agent.spec
     history = prompts.opening(spec, workspace)
@@ -35,7 +35,7 @@ async def converse(role: Role, caller: Caller, workspace: Workspace) -> Reply:
         offered = [tool.spec for tool in tools.values()]
         must_finish = closing and bool(spec.finisher)
         reply = await caller.reply(
-            Turn(agent, turn, remark, history, offered, must_finish, role.urgency(turn))
+            Turn(agent, turn, remark, history, offered, must_finish, role.priority(turn))
         )
         uses = reply.message.tool_uses
         if not uses and not spec.finisher:

@@ -9,7 +9,7 @@ from runs.engine.llm.prices import Price
 MAIN = "main"
 
 
-class ModelCard(BaseModel):
+class ModelConfig(BaseModel):
     """A model as one run uses it, frozen at launch. It names its key and never holds it."""
 
     model: str

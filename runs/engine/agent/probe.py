@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from runs.engine.agent.limiter import Cause, Halt, Halted
 from runs.engine.agent.model_config import MAIN
 from runs.engine.agent.records import Agent, Spec
-from runs.engine.agent.role import NoAnswer, Role
+from runs.engine.agent.role import AgentRole, NoAnswer
 from runs.engine.agent.session import Session
 from runs.engine.llm.errors import ModelError
 from runs.engine.tools.base import Output, Tool
@@ -30,7 +30,7 @@ class Ready(Tool[Signal]):
         return Output("Good.")
 
 
-class Probe(Role):
+class Probe(AgentRole):
     def __init__(self, agent: Agent, session: Session) -> None:
         super().__init__(agent)
         self.session = session
@@ -44,21 +44,21 @@ class Probe(Role):
     def fail(self, error: ModelError | NoAnswer) -> None:
         # It stays open, so a resume tries it again.
         reason = f"The {self.agent.name} failed. {error} Check the model's name."
-        self.session.gate.close(Halt(Cause.PROVIDER, reason))
+        self.session.limiter.close(Halt(Cause.PROVIDER, reason))
         raise Halted
 
 
 async def probe_models(session: Session) -> None:
-    cards, ledger = session.caller.cards, session.ledger
-    for key, card in cards.items():
-        if card != cards[MAIN] and not ledger.find(Agent, key=f"{PROBE}/{card.model}"):
+    configs, ledger = session.caller.configs, session.ledger
+    for key, config in configs.items():
+        if config != configs[MAIN] and not ledger.find(Agent, key=f"{PROBE}/{config.model}"):
             spec = Spec(
                 model=key,
                 instructions="This is a test of the connection.",
                 task="Call the tool.",
                 finisher=Ready.name,
             )
-            name = f"probe of {card.model}"
-            agent = Agent(key=f"{PROBE}/{card.model}", role=PROBE, name=name, spec=spec)
+            name = f"probe of {config.model}"
+            agent = Agent(key=f"{PROBE}/{config.model}", role=PROBE, name=name, spec=spec)
             session.start(Probe(agent, session))
     await session.wait_for(lambda: ledger.find(Agent, role=PROBE))

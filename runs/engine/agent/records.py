@@ -28,7 +28,7 @@ class Record(BaseModel):
 class Spec(BaseModel):
     """All that an agent is sent, frozen before its first call. Source is kept as spans."""
 
-    # A key of the run's model cards.
+    # A key of the run's model configurations.
     model: str
     instructions: str
     persona: str = ""

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from runs.engine.agent.limiter import Urgency
+from runs.engine.agent.limiter import Priority
 from runs.engine.agent.records import Agent, AgentState
 from runs.engine.llm.errors import ModelError, PolicyRefusal
 from runs.engine.llm.messages import Reply
@@ -12,7 +12,7 @@ class NoAnswer(Exception):
     """The agent used up its rounds and corrections without ending as it should."""
 
 
-class Role:
+class AgentRole:
     """What sets one kind of agent apart. The loop is the same for all.
 
     `conclude` and `fail` never await, so all that they save commits with the agent's outcome.
@@ -24,8 +24,8 @@ class Role:
     def tools(self) -> Sequence[Tool[Any]]:
         return ()
 
-    def urgency(self, turn: int) -> Urgency:
-        return Urgency.LEADING
+    def priority(self, turn: int) -> Priority:
+        return Priority.LEADING
 
     def remark(self, turn: int) -> str:
         """What to tell the agent after this turn's tool results, if anything."""

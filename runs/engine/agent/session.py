@@ -1,4 +1,4 @@
-"""One sitting of a run: its agents at work, from a start or resume until it ends or halts."""
+"""One session of a run: its agents at work, from a start or resume until it ends or halts."""
 
 import asyncio
 import logging
@@ -8,11 +8,11 @@ from uuid import UUID
 from runs.engine.agent.budget import Amount, Budget
 from runs.engine.agent.caller import Caller
 from runs.engine.agent.ledger import Ledger
-from runs.engine.agent.limiter import Cause, Gate, Halt, Halted
+from runs.engine.agent.limiter import Cause, Halt, Halted, Limiter
 from runs.engine.agent.loop import converse
-from runs.engine.agent.model_config import ModelCard
+from runs.engine.agent.model_config import ModelConfig
 from runs.engine.agent.records import Agent, Call, CallState, now
-from runs.engine.agent.role import NoAnswer, Role
+from runs.engine.agent.role import AgentRole, NoAnswer
 from runs.engine.code.workspace import Workspace
 from runs.engine.llm.errors import ModelError
 from runs.engine.llm.messages import Client
@@ -25,7 +25,7 @@ class Session:
     def __init__(
         self,
         options: RunOptions,
-        cards: Mapping[str, ModelCard],
+        configs: Mapping[str, ModelConfig],
         clients: Mapping[str, Client],
         workspace: Workspace,
         ledger: Ledger,
@@ -33,12 +33,14 @@ class Session:
     ) -> None:
         self.options, self.workspace, self.ledger, self.retry = options, workspace, ledger, retry
         spent = sum(map(Amount.of, ledger.all(Call)), Amount())
-        self.gate = Gate(options.max_concurrent, Budget(options.max_tokens, options.budget, spent))
-        self.caller = Caller(options, cards, clients, ledger, self.gate)
+        self.limiter = Limiter(
+            options.max_concurrent, Budget(options.max_tokens, options.budget, spent)
+        )
+        self.caller = Caller(options, configs, clients, ledger, self.limiter)
         self._tasks: dict[UUID, asyncio.Task[None]] = {}
         self._write_off_unanswered_calls()
 
-    def start(self, role: Role) -> None:
+    def start(self, role: AgentRole) -> None:
         """Record the agent if it is new, and set it to work."""
         self.start_work(role.agent, self._play(role))
 
@@ -46,7 +48,7 @@ class Session:
         self.ledger.save(agent)
         self._tasks[agent.id] = asyncio.create_task(work)
 
-    async def see_through(self, role: Role) -> None:
+    async def see_through(self, role: AgentRole) -> None:
         """Start the agent unless it has finished, and wait for it."""
         if role.agent.is_open:
             self.start(role)
@@ -67,16 +69,16 @@ class Session:
         await self.ledger.committed()
 
     def abandon(self) -> None:
-        """Stop waiting for the replies in flight. Close the gate first."""
+        """Stop waiting for the replies in flight. Close the limiter first."""
         for task in self._tasks.values():
             task.cancel()
 
     def crash(self, error: Exception) -> None:
-        if self.gate.halt is None:
+        if self.limiter.halt is None:
             logger.error("A run failed", exc_info=error)
-        self.gate.close(Halt(Cause.CRASH, f"An internal error: {error!r}. The log has more."))
+        self.limiter.close(Halt(Cause.CRASH, f"An internal error: {error!r}. The log has more."))
 
-    async def _play(self, role: Role) -> None:
+    async def _play(self, role: AgentRole) -> None:
         try:
             try:
                 reply = await converse(role, self.caller, self.workspace)

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
-from runs.engine.llm.messages import Message, Request, Usage
+from runs.engine.llm.messages import Message, ModelRequest, Usage
 
 # Code runs at three to four bytes a token.
 BYTES_PER_TOKEN = 3.5
@@ -25,7 +25,7 @@ def tokens_in(messages: Iterable[Message]) -> int:
     return int(sum(len(message.text.encode()) for message in messages) / BYTES_PER_TOKEN)
 
 
-def input_ceiling(request: Request) -> int:
+def input_ceiling(request: ModelRequest) -> int:
     """More input tokens than any provider can bill: a token holds at least one byte."""
     total = TEMPLATE_TOKENS + len(json.dumps([vars(tool) for tool in request.tools]))
     for message in request.messages:
@@ -34,7 +34,7 @@ def input_ceiling(request: Request) -> int:
     return total
 
 
-def was_truncated(request: Request, usage: Usage | None) -> bool:
+def was_truncated(request: ModelRequest, usage: Usage | None) -> bool:
     """Some servers drop part of a prompt that is too long, and answer as if all were well."""
     if not usage or not usage.input_tokens:
         return False

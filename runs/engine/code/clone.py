@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from runs.engine.code.git import commit_of, complaint, require_git, run_git
+from runs.engine.code.git import commit_of, git_error, require_git, run_git
 from runs.engine.code.paths import stays_inside
 from runs.engine.code.remotes import Remote
 from runs.errors import InputError
@@ -60,7 +60,7 @@ def _fetch(remote: Remote, ref: str, folder: Path, history: bool) -> str:
             return _fetch(remote, ref, folder, history=True)
     if done.returncode == 0:
         return commit_of(folder, "refs/wanted")
-    reason = remote.scrub(complaint(done))
+    reason = remote.scrub(git_error(done))
     if not re.search("find remote ref|not our ref|unadvertised object", reason):
         raise InputError(
             f"Cannot clone {remote.identity}: {reason} "

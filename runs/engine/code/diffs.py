@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from runs.engine.code.git import complaint, run_git
+from runs.engine.code.git import git_error, run_git
 from runs.errors import InputError
 
 OPTIONS = (
@@ -44,7 +44,7 @@ def compare(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> dict[str, Dif
                     (folder / side / str(number)).write_bytes(texts[path])
         done = run_git(folder, "diff", *OPTIONS, "old", "new")
     if done.returncode and not done.stdout:
-        raise InputError(f"git diff failed: {complaint(done)}", "diff")
+        raise InputError(f"git diff failed: {git_error(done)}", "diff")
     differences = {}
     fields = FILE_HEADER.split(done.stdout)[1:]
     for index in range(0, len(fields), 3):

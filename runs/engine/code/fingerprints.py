@@ -1,6 +1,6 @@
 """Finds a line again after its file was edited, re-indented or renamed.
 
-A landmark holds checksums and no text, so an exported one does not spread a leaked secret.
+A fingerprint holds checksums and no text, so an exported one does not spread a leaked secret.
 """
 
 from collections import defaultdict
@@ -22,12 +22,12 @@ LEAST_LIKENESS = 0.5
 FAINT_LIKENESS = 0.1
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     path: str
     line: int
 
 
-class Landmark(NamedTuple):
+class LineFingerprint(NamedTuple):
     path: str
     checksum: int
     # Which of the file's identical lines it is, and how many they are.
@@ -40,28 +40,28 @@ class Landmark(NamedTuple):
 
 @dataclass
 class Located(Generic[Key]):
-    places: dict[Key, Place] = field(default_factory=dict)
+    places: dict[Key, Location] = field(default_factory=dict)
     # Not told apart from their like, but text like theirs still stands.
     lost: set[Key] = field(default_factory=set)
 
 
-class Survey:
+class LineFinder:
     """A workspace's lines as checksums, worked out file by file as they are needed."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._files: dict[str, tuple[list[int], list[int]]] = {}
 
-    def landmark(self, place: Place) -> Landmark:
+    def fingerprint(self, place: Location) -> LineFingerprint:
         numbers, _ = self._file(place.path)
         if place.line not in numbers:
-            return Landmark(place.path, 0, 0, 0, [], [])
-        return self._landmark_at(place.path, numbers.index(place.line))
+            return LineFingerprint(place.path, 0, 0, 0, [], [])
+        return self._fingerprint_at(place.path, numbers.index(place.line))
 
-    def locate(self, wanted: Mapping[Key, tuple[Landmark, str]]) -> Located[Key]:
-        """Where each landmark stands now. No two of one kind are given the same place."""
+    def locate(self, wanted: Mapping[Key, tuple[LineFingerprint, str]]) -> Located[Key]:
+        """Where each line stands now. No two of one kind are given the same place."""
         located: Located[Key] = Located()
-        taken: set[tuple[Place, str]] = set()
+        taken: set[tuple[Location, str]] = set()
         at_home = {
             key: list(self._like(mark.path, {mark.checksum})) for key, (mark, _) in wanted.items()
         }
@@ -89,10 +89,10 @@ class Survey:
 
     def _assign(
         self,
-        wanted: Mapping[Key, tuple[Landmark, str]],
-        candidates: Mapping[Key, list[tuple[Place, Landmark]]],
+        wanted: Mapping[Key, tuple[LineFingerprint, str]],
+        candidates: Mapping[Key, list[tuple[Location, LineFingerprint]]],
         located: Located[Key],
-        taken: set[tuple[Place, str]],
+        taken: set[tuple[Location, str]],
     ) -> None:
         """The best matches are settled first."""
         pairs = []
@@ -112,16 +112,18 @@ class Survey:
                 located.places[key] = place
                 taken.add((place, kind))
 
-    def _like(self, path: str, wanted: Collection[int]) -> Iterator[tuple[Place, Landmark]]:
+    def _like(
+        self, path: str, wanted: Collection[int]
+    ) -> Iterator[tuple[Location, LineFingerprint]]:
         numbers, checksums = self._file(path)
         for index, checksum in enumerate(checksums):
             if checksum in wanted:
-                yield Place(path, numbers[index]), self._landmark_at(path, index)
+                yield Location(path, numbers[index]), self._fingerprint_at(path, index)
 
-    def _landmark_at(self, path: str, index: int) -> Landmark:
+    def _fingerprint_at(self, path: str, index: int) -> LineFingerprint:
         checksums = self._file(path)[1]
         own = checksums[index]
-        return Landmark(
+        return LineFingerprint(
             path,
             own,
             twin=checksums[:index].count(own),
@@ -140,7 +142,7 @@ class Survey:
         return self._files[path]
 
 
-def _likeness(old: Landmark, new: Landmark) -> float:
+def _likeness(old: LineFingerprint, new: LineFingerprint) -> float:
     """The share of the old context that is still on its side, the nearest lines weighing most."""
     kept = total = 0.0
     for was, now in ((old.before, new.before), (old.after, new.after)):

@@ -86,11 +86,11 @@ def require_git(
 ) -> subprocess.CompletedProcess[bytes]:
     done = run_git(folder, *arguments, stdin=stdin)
     if done.returncode:
-        raise InputError(f"git {arguments[0]} failed in {folder}: {complaint(done)}")
+        raise InputError(f"git {arguments[0]} failed in {folder}: {git_error(done)}")
     return done
 
 
-def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+def git_error(done: subprocess.CompletedProcess[bytes]) -> str:
     words = done.stderr.decode(errors="replace").split()
     return " ".join(word for word in words if word.isprintable() and word != "fatal:")[:600]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from runs.engine.code.clone import clone
-from runs.engine.code.git import ask_git, complaint, run_git
+from runs.engine.code.git import ask_git, git_error, run_git
 from runs.engine.code.paths import printable
 from runs.engine.code.remotes import Remote, parse_remote, real_path
 from runs.errors import InputError
@@ -72,7 +72,7 @@ def _belongs_to_repository(root: Path) -> bool:
         return False
     done = run_git(root, "rev-parse", "--is-inside-work-tree")
     if done.returncode and b"not a git repository" not in done.stderr:
-        raise InputError(f"git cannot read the repository in {top}: {complaint(done)}", "path")
+        raise InputError(f"git cannot read the repository in {top}: {git_error(done)}", "path")
     if done.stdout.strip() != b"true":
         return False
     return top == root or not ask_git(top, "check-ignore", "--", f"./{root.relative_to(top)}")

@@ -2,7 +2,7 @@
 
 from runs.engine.llm import error_parsing
 from runs.engine.llm.decoding import as_count, as_object, as_objects, as_text, read_usage
-from runs.engine.llm.messages import Json, Message, Reply, Request, Usage
+from runs.engine.llm.messages import Json, Message, ModelRequest, Reply, Usage
 from runs.engine.llm.presets import Preset
 from runs.engine.llm.tool_uses import EMPTY_TURN, CallReader, replayed
 
@@ -12,7 +12,7 @@ MESSAGE_FIELDS = {"role", "content", "tool_calls", "function_call", "refusal", "
 CALL_FIELDS = {"id", "type", "function", "index"}
 
 
-def write(request: Request, preset: Preset) -> Json:
+def write(request: ModelRequest, preset: Preset) -> Json:
     tools = [{"type": "function", "function": vars(tool)} for tool in request.tools]
     return {
         "model": request.model,
@@ -44,8 +44,8 @@ def _write_message(message: Message) -> Json:
     return turn | {"content": message.text if message.text.strip() else None, "tool_calls": calls}
 
 
-def read(body: Json, request: Request) -> Reply | None:
-    """The reply in `body`, or None if it is in some other format. Raises a Complaint."""
+def read(body: Json, request: ModelRequest) -> Reply | None:
+    """The reply in `body`, or None if it is in some other format. Raises a ParsedError."""
     usage = _read_usage(as_object(body.get("usage")))
     if body.get("error"):
         raise error_parsing.from_json(body, usage)
@@ -70,7 +70,7 @@ def read(body: Json, request: Request) -> Reply | None:
     )
 
 
-def _read_message(said: Json, request: Request) -> Message:
+def _read_message(said: Json, request: ModelRequest) -> Message:
     calls = CallReader(request)
     call_extras = {}
     for call in as_objects(said.get("tool_calls")):

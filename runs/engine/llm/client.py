@@ -7,18 +7,18 @@ from urllib.parse import quote
 from runs.engine.llm import chat, error_parsing, responses
 from runs.engine.llm.decoding import as_object, as_objects, as_text, parse
 from runs.engine.llm.endpoints import Endpoint
-from runs.engine.llm.error_parsing import Complaint
-from runs.engine.llm.errors import BadRequest, FieldRefused, ModelError, Passing
+from runs.engine.llm.error_parsing import ParsedError
+from runs.engine.llm.errors import BadRequest, FieldRefused, ModelError, RetryableError
 from runs.engine.llm.failures import classify
 from runs.engine.llm.fields import OUTPUT_CAPS, adjusted
-from runs.engine.llm.messages import Json, Pending, Reply, Request
+from runs.engine.llm.messages import Json, ModelRequest, Pending, Reply
 from runs.engine.llm.presets import preset_for
 from runs.engine.llm.transport import Answer, Transport
 
 # A provider holds a foreground flex request for up to an hour before it gives up itself.
 FLEX_SECONDS = 3660
 POLL_SECONDS = 60
-ERRAND_SECONDS = 10
+QUICK_SECONDS = 10
 MAX_QUOTED = 600
 # Gateways give these when they stop waiting for a model that may well have carried on.
 GATEWAY_TIMEOUTS = (504, 524)
@@ -34,7 +34,7 @@ class HttpClient:
         self._timeout = timeout
         self._transport = Transport(endpoint.base_url, self._key)
 
-    async def send(self, request: Request) -> Reply | Pending:
+    async def send(self, request: ModelRequest) -> Reply | Pending:
         body = self._write(request)
         held = body.get("service_tier") == "flex" and not body.get("background")
         seconds = max(self._timeout, FLEX_SECONDS) if held else self._timeout
@@ -48,7 +48,7 @@ class HttpClient:
                 refusal.rename_to = None  # It has been refused under both names.
             raise
 
-    async def poll(self, request: Request, remote_id: str) -> Reply | Pending:
+    async def poll(self, request: ModelRequest, remote_id: str) -> Reply | Pending:
         """Unless an error says `job_ended`, the request lives on and can be polled again."""
         seconds = min(self._timeout, POLL_SECONDS)
         try:
@@ -61,17 +61,17 @@ class HttpClient:
         if answer.status in (400, 404, 405, 410):
             words = self._quote(error_parsing.from_text(answer.text, answer.status), answer)
             message = f"The background request is gone. {words}"
-            raise Passing(message=message, job_ended=True, maybe_billed=True)
+            raise RetryableError(message=message, job_ended=True, maybe_billed=True)
         raise self._rejection(answer, {})
 
     async def cancel(self, remote_id: str) -> None:
         if self._preset.cancels:
             path = f"{_job_path(remote_id)}/cancel"
             with suppress(ModelError):
-                await self._transport.exchange("POST", path, None, ERRAND_SECONDS)
+                await self._transport.exchange("POST", path, None, QUICK_SECONDS)
 
     async def list_models(self) -> list[str]:
-        seconds = min(self._timeout, ERRAND_SECONDS)
+        seconds = min(self._timeout, QUICK_SECONDS)
         answer = await self._transport.exchange("GET", "/models", None, seconds)
         if not answer.succeeded:
             raise self._rejection(answer, {})
@@ -85,40 +85,40 @@ class HttpClient:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    def _write(self, request: Request) -> Json:
+    def _write(self, request: ModelRequest) -> Json:
         is_chat = self._adapter is chat
         body = chat.write(request, self._preset) if is_chat else responses.write(request)
         return adjusted(body, request.adjustments)
 
-    def _read(self, answer: Answer, sent: Json, request: Request) -> Reply | Pending:
+    def _read(self, answer: Answer, sent: Json, request: ModelRequest) -> Reply | Pending:
         body = as_object(parse(answer.text))
         try:
             reply: Reply | Pending | None = self._adapter.read(body, request)
-        except Complaint as complaint:
-            error = classify(complaint, self._quote(complaint, answer), answer.headers, sent)
-            error.usage = complaint.usage
-            error.maybe_billed = complaint.usage is None
+        except ParsedError as parsed:
+            error = classify(parsed, self._quote(parsed, answer), answer.headers, sent)
+            error.usage = parsed.usage
+            error.maybe_billed = parsed.usage is None
             error.job_ended = body.get("status") in ("failed", "cancelled") or "output" in body
             raise error from None
         if reply is None:
             words = self._quote(error_parsing.from_text(answer.text, None), answer)
-            raise Passing(message=f"The reply could not be read. {words}", maybe_billed=True)
+            raise RetryableError(message=f"The reply could not be read. {words}", maybe_billed=True)
         if isinstance(reply, Reply) and reply.usage and OUTPUT_CAPS & sent.keys():
             # llama.cpp calls a reply completed even when the cap ended it.
             reply.cut_off |= reply.usage.output_tokens >= request.max_output_tokens
         return reply
 
     def _rejection(self, answer: Answer, sent: Json) -> ModelError:
-        complaint = error_parsing.from_text(answer.text, answer.status)
+        parsed = error_parsing.from_text(answer.text, answer.status)
         if location := answer.headers.get("location"):
-            complaint.words = f"Moved to {location}"
-        error = classify(complaint, self._quote(complaint, answer), answer.headers, sent)
+            parsed.words = f"Moved to {location}"
+        error = classify(parsed, self._quote(parsed, answer), answer.headers, sent)
         error.maybe_billed = answer.status in GATEWAY_TIMEOUTS
         return error
 
-    def _quote(self, complaint: Complaint, answer: Answer) -> str:
+    def _quote(self, parsed: ParsedError, answer: Answer) -> str:
         """The provider's words as one short, printable line without the key."""
-        words = self._printable(complaint.words or ", ".join(sorted(complaint.labels)))
+        words = self._printable(parsed.words or ", ".join(sorted(parsed.labels)))
         if len(words) > MAX_QUOTED:
             words = f"{words[:MAX_QUOTED]}..."
         if not words.endswith((".", "!", "?")):

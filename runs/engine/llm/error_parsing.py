@@ -10,13 +10,13 @@ from email.utils import mktime_tz, parsedate_tz
 from runs.engine.llm.decoding import as_count, as_object, as_objects, as_text, parse, storable
 from runs.engine.llm.messages import Json, Usage
 
-# Some servers echo the whole prompt after their complaint.
+# Some servers echo the whole prompt after their error.
 MAX_READ = 20_000
 MARKUP = re.compile(r"<(style|script)\b.*?(?:</\1>|\Z)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(eq=False)
-class Complaint(Exception):
+class ParsedError(Exception):
     words: str
     # The HTTP status that the error stands for. One inside a 200 may give none.
     status: int | None = None
@@ -27,25 +27,25 @@ class Complaint(Exception):
     usage: Usage | None = None
 
 
-def filtered(words: str, usage: Usage | None) -> Complaint:
+def filtered(words: str, usage: Usage | None) -> ParsedError:
     words = words or "The reply was withheld by a content filter."
-    return Complaint(words, labels=frozenset({"content_filter"}), usage=usage)
+    return ParsedError(words, labels=frozenset({"content_filter"}), usage=usage)
 
 
-def from_text(text: str, status: int | None) -> Complaint:
+def from_text(text: str, status: int | None) -> ParsedError:
     body = parse(text)
     # Gemini wraps its error in a list.
     error = next(iter(as_objects(body)), as_object(body))
-    complaint = from_json(error)
-    complaint.status = status or complaint.status
-    if not complaint.words:
+    parsed = from_json(error)
+    parsed.status = status or parsed.status
+    if not parsed.words:
         text = storable(text[:MAX_READ])
         is_page = text.lstrip().startswith("<")
-        complaint.words = html.unescape(MARKUP.sub(" ", text)) if is_page else text
-    return complaint
+        parsed.words = html.unescape(MARKUP.sub(" ", text)) if is_page else text
+    return parsed
 
 
-def from_json(body: Json, usage: Usage | None = None) -> Complaint:
+def from_json(body: Json, usage: Usage | None = None) -> ParsedError:
     error = as_object(body.get("error")) or body
     # OpenRouter passes on the error of the provider behind it as text.
     raw = as_text(as_object(error.get("metadata")).get("raw"))
@@ -54,7 +54,7 @@ def from_json(body: Json, usage: Usage | None = None) -> Complaint:
     words = [*map(as_text, said), _detail(error.get("detail"))]
     labels = [part.get(name) for part in (error, cause) for name in ("code", "type")]
     code = as_count(error.get("code")) or 0
-    return Complaint(
+    return ParsedError(
         words=": ".join(filter(None, words))[:MAX_READ],
         status=code if 400 <= code <= 599 else None,
         labels=frozenset(label.lower() for label in labels if isinstance(label, str)),

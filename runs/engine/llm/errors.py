@@ -22,14 +22,14 @@ class ModelError(Exception):
 
 
 @dataclass(eq=False, kw_only=True)
-class Passing(ModelError):
+class RetryableError(ModelError):
     """Try again."""
 
     retry_after: float | None = None
     rate_limited: bool = False
 
 
-class Lasting(ModelError):
+class FatalError(ModelError):
     """Send nothing more: a bad key, no such model, no credit. The message has the next step."""
 
 

@@ -1,17 +1,17 @@
-"""The one place that decides what a provider's complaint means for the caller."""
+"""The one place that decides what a provider's error means for the caller."""
 
 import re
 from collections.abc import Mapping
 
-from runs.engine.llm.error_parsing import Complaint, retry_after
+from runs.engine.llm.error_parsing import ParsedError, retry_after
 from runs.engine.llm.errors import (
     BadRequest,
+    FatalError,
     FieldRefused,
-    Lasting,
     ModelError,
     Overflow,
-    Passing,
     PolicyRefusal,
+    RetryableError,
 )
 from runs.engine.llm.fields import OTHER_NAME, OUTPUT_CAPS, refused_field
 from runs.engine.llm.messages import Json
@@ -64,50 +64,52 @@ LOWER_CAP = "Lower --max-output-tokens."
 
 
 def classify(
-    complaint: Complaint, message: str, headers: Mapping[str, str], sent: Json
+    parsed: ParsedError, message: str, headers: Mapping[str, str], sent: Json
 ) -> ModelError:
-    """The error for `complaint`, to be shown as `message`. The order of the checks matters."""
-    words, labels = complaint.words.lower(), complaint.labels
+    """The error for `parsed`, to be shown as `message`. The order of the checks matters."""
+    words, labels = parsed.words.lower(), parsed.labels
     # An error inside a 200 is taken for the server's fault unless it says otherwise.
-    status = complaint.status or (400 if labels & INVALID_LABELS else 500)
+    status = parsed.status or (400 if labels & INVALID_LABELS else 500)
     should_retry = headers.get("x-should-retry", "").lower()
 
     # Some 429s mean "pay", not "wait".
     if status == 402 or labels & NO_CREDIT_LABELS or NO_CREDIT.search(words):
-        return Lasting(message=f"{message} {ADD_CREDIT}")
+        return FatalError(message=f"{message} {ADD_CREDIT}")
     if labels & POLICY_LABELS or (status in (400, 403) and POLICY.search(words)):
         return PolicyRefusal(message=message)
 
     # A rate limit's message talks of too many tokens, as an overflow's does.
     rate_limited = status == 429 or bool(labels & RATE_LIMIT_LABELS or RATE_LIMIT.search(words))
-    if not rate_limited and (error := _fault_in_request(complaint, status, message, sent)):
+    if not rate_limited and (error := _fault_in_request(parsed, status, message, sent)):
         return error
 
-    passing = Passing(message=message, retry_after=retry_after(headers), rate_limited=rate_limited)
+    retryable = RetryableError(
+        message=message, retry_after=retry_after(headers), rate_limited=rate_limited
+    )
     if should_retry == "true":
-        return passing
+        return retryable
     if not rate_limited and (advice := _advice(status, words, labels)):
-        return Lasting(message=f"{message} {advice}")
+        return FatalError(message=f"{message} {advice}")
     if should_retry != "false" and (rate_limited or status in (408, 409, 425) or status >= 500):
-        return passing
+        return retryable
     return BadRequest(message=message)
 
 
 def _fault_in_request(
-    complaint: Complaint, status: int, message: str, sent: Json
+    parsed: ParsedError, status: int, message: str, sent: Json
 ) -> ModelError | None:
-    words = complaint.words.lower()
-    if status == 413 or complaint.labels & OVERFLOW_LABELS or OVERFLOW.search(words):
+    words = parsed.words.lower()
+    if status == 413 or parsed.labels & OVERFLOW_LABELS or OVERFLOW.search(words):
         stated = WINDOW.search(words)
         window = int(stated[1].replace(",", "")) if stated else None
-        return Overflow(message=message, window=complaint.window or window or None)
+        return Overflow(message=message, window=parsed.window or window or None)
     if NO_TOOLS.search(words):
-        return Lasting(message=f"{message} {ENABLE_TOOLS}")
-    field = refused_field(complaint, sent) if status in (400, 404, 422) else None
+        return FatalError(message=f"{message} {ENABLE_TOOLS}")
+    field = refused_field(parsed, sent) if status in (400, 404, 422) else None
     if field is None:
         return None
     if field in OUTPUT_CAPS and CAP_TOO_HIGH.search(words):
-        return Lasting(message=f"{message} {LOWER_CAP}")
+        return FatalError(message=f"{message} {LOWER_CAP}")
     return FieldRefused(
         message=message,
         field=field,

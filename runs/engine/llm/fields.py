@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from runs.engine.llm.error_parsing import Complaint
+from runs.engine.llm.error_parsing import ParsedError
 from runs.engine.llm.messages import Json
 
 OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
@@ -36,12 +36,12 @@ def adjusted(body: Json, adjustments: Mapping[str, str | None]) -> Json:
     return result
 
 
-def refused_field(complaint: Complaint, sent: Json) -> str | None:
+def refused_field(parsed: ParsedError, sent: Json) -> str | None:
     candidates = OPTIONAL & sent.keys()
-    if complaint.param:
-        name = re.split(r"[.\[]", complaint.param.removeprefix("body."))[0]
+    if parsed.param:
+        name = re.split(r"[.\[]", parsed.param.removeprefix("body."))[0]
         return name if name in candidates else None
-    words = complaint.words.lower()
+    words = parsed.words.lower()
     if not REFUSING.search(words):
         return None
     mentions = {name: re.search(_mention(name), words) for name in candidates}

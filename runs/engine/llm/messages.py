@@ -62,7 +62,7 @@ class Pending:
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     model: str
     messages: Sequence[Message]
     max_output_tokens: int
@@ -80,9 +80,9 @@ class Request:
 class Client(Protocol):
     """One attempt at a time against a provider. A failure is a `ModelError`."""
 
-    async def send(self, request: Request) -> Reply | Pending: ...
+    async def send(self, request: ModelRequest) -> Reply | Pending: ...
 
-    async def poll(self, request: Request, remote_id: str) -> Reply | Pending: ...
+    async def poll(self, request: ModelRequest, remote_id: str) -> Reply | Pending: ...
 
     async def cancel(self, remote_id: str) -> None:
         """Stop a background request, where the provider can. Never raises."""

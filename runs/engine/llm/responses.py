@@ -2,13 +2,13 @@
 
 from runs.engine.llm import error_parsing
 from runs.engine.llm.decoding import as_object, as_objects, as_text, read_usage
-from runs.engine.llm.messages import Json, Message, Pending, Reply, Request, ToolUse
+from runs.engine.llm.messages import Json, Message, ModelRequest, Pending, Reply, ToolUse
 from runs.engine.llm.tool_uses import EMPTY_TURN, CallReader, replayed
 
 PATH = "/responses"
 
 
-def write(request: Request) -> Json:
+def write(request: ModelRequest) -> Json:
     # Left out, `strict` is on, and the model fills in every optional argument.
     tools = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
     background = request.background and "background" not in request.adjustments
@@ -65,14 +65,14 @@ def _call_item(use: ToolUse) -> Json:
     return {"type": "function_call", "call_id": use.id, **replayed(use)}
 
 
-def read(body: Json, request: Request) -> Reply | Pending | None:
-    """The reply in `body`, or None if it is in some other format. Raises a Complaint."""
+def read(body: Json, request: ModelRequest) -> Reply | Pending | None:
+    """The reply in `body`, or None if it is in some other format. Raises a ParsedError."""
     status = body.get("status")
     usage = read_usage(as_object(body.get("usage")), "input_tokens", "output_tokens")
     if body.get("error") or status == "failed":
         raise error_parsing.from_json(body, usage)
     if status == "cancelled":
-        raise error_parsing.Complaint("The request was cancelled.", usage=usage)
+        raise error_parsing.ParsedError("The request was cancelled.", usage=usage)
     # A bare id is an acknowledgement too, and to miss one would be to buy the job again.
     if status in ("queued", "in_progress") or body.keys() <= {"id", "object"}:
         remote_id = as_text(body.get("id"))
@@ -93,7 +93,7 @@ def read(body: Json, request: Request) -> Reply | Pending | None:
     )
 
 
-def _read_turn(items: list[Json], request: Request) -> Message:
+def _read_turn(items: list[Json], request: ModelRequest) -> Message:
     calls = CallReader(request)
     for item in items:
         if item.get("type") == "function_call":

@@ -5,7 +5,7 @@ import re
 from itertools import count
 
 from runs.engine.llm.decoding import as_text
-from runs.engine.llm.messages import Json, Request, ToolUse
+from runs.engine.llm.messages import Json, ModelRequest, ToolUse
 
 MAX_ID_LENGTH = 64
 # Servers refuse an assistant turn that has neither text nor calls.
@@ -27,7 +27,7 @@ UNSTORABLE_ESCAPE = re.compile(
 class CallReader:
     """Collects one reply's calls, giving each an id that is unique in the conversation."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: ModelRequest) -> None:
         self.uses: list[ToolUse] = []
         self._offered_tools = bool(request.tools)
         self._taken = {use.id for message in request.messages for use in message.tool_uses}

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from runs.engine.llm.errors import BadRequest, Lasting, Passing
+from runs.engine.llm.errors import BadRequest, FatalError, RetryableError
 from runs.engine.llm.messages import Json
 
 MAX_REPLY_BYTES = 16_000_000
@@ -52,15 +52,15 @@ class Transport:
                 return await self._exchange(client, method, path, body)
         except TimeoutError:
             message = f"{self.host} did not answer within {seconds:g} seconds."
-            raise Passing(message=message, maybe_billed=True) from None
+            raise RetryableError(message=message, maybe_billed=True) from None
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise self._unreachable(error) from None
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError):
-            raise Lasting(message="The base URL is not a usable address. Correct it.") from None
+            raise FatalError(message="The base URL is not a usable address. Correct it.") from None
         except (httpx.HTTPError, OSError) as error:
             # The error's text is left out: it can quote the bytes that were exchanged.
             message = f"The connection to {self.host} broke ({type(error).__name__})."
-            raise Passing(message=message, maybe_billed=True) from None
+            raise RetryableError(message=message, maybe_billed=True) from None
         finally:
             self._idle.append(client)
 
@@ -85,7 +85,9 @@ class Transport:
 
     def _new_client(self) -> httpx.AsyncClient:
         if not (self._key.isascii() and self._key.isprintable()):
-            raise Lasting(message="The API key holds characters that no key has. Paste it again.")
+            raise FatalError(
+                message="The API key holds characters that no key has. Paste it again."
+            )
         headers = {"Content-Type": "application/json", "User-Agent": "swarmweb"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
@@ -99,15 +101,17 @@ class Transport:
                 trust_env=urlsplit(self._base_url).hostname not in LOOPBACK,
             )
         except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
-            raise Lasting(
+            raise FatalError(
                 message=f"The proxy or certificate settings cannot be used ({type(error).__name__})"
                 ". Check HTTPS_PROXY and ALL_PROXY (http or https only) and SSL_CERT_FILE."
             ) from None
         self._clients.append(client)
         return client
 
-    def _unreachable(self, error: httpx.TransportError) -> Lasting | Passing:
+    def _unreachable(self, error: httpx.TransportError) -> FatalError | RetryableError:
         message = f"Could not connect to {self.host}: {str(error) or 'timed out'}."
         if "CERTIFICATE_VERIFY_FAILED" in message:
-            return Lasting(message=f"{message} For a private authority, set SSL_CERT_FILE.")
-        return Passing(message=f"{message} Check the base URL, and that the server is running.")
+            return FatalError(message=f"{message} For a private authority, set SSL_CERT_FILE.")
+        return RetryableError(
+            message=f"{message} Check the base URL, and that the server is running."
+        )

@@ -12,7 +12,7 @@ CWE = re.compile(r"(?:CWE\W{0,2})?0*(\d{1,5})\b", re.IGNORECASE)
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
-def mend(value: Any, schema: Json) -> Any:
+def coerce(value: Any, schema: Json) -> Any:
     """The value in the form that the schema asks for, or unchanged if its meaning is in doubt."""
     if "enum" in schema:
         spelling = str(value).strip().lower()
@@ -23,7 +23,7 @@ def mend(value: Any, schema: Json) -> Any:
         case "array":
             value = unquote_json(value)
             items = value if isinstance(value, list) else [value]
-            return [mend(item, _part(schema.get("items"))) for item in items]
+            return [coerce(item, _part(schema.get("items"))) for item in items]
         case "integer" if found := WHOLE_NUMBER.fullmatch(str(value).strip()):
             return int(found[1])
         case "number":
@@ -42,7 +42,7 @@ def _as_object(value: Any, schema: Json) -> Any:
         return value
     # Only the brief's own fields are kept, so that a model cannot slip in one of ours.
     mended = {
-        name: mend(value[name], _part(part))
+        name: coerce(value[name], _part(part))
         for name, part in schema["properties"].items()
         if value.get(name) is not None
     }

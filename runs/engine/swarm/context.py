@@ -5,7 +5,7 @@ from typing import Any
 
 from runs.engine.agent.model_config import MAIN
 from runs.engine.agent.records import Agent
-from runs.engine.agent.role import Role
+from runs.engine.agent.role import AgentRole
 from runs.engine.agent.session import Session
 from runs.engine.agent.sizing import bytes_for
 from runs.engine.catalog.briefs import Brief
@@ -21,7 +21,7 @@ SMALLEST_SLICE_BYTES = 700
 
 
 @dataclass(frozen=True)
-class Mission:
+class SwarmInputs:
     brief: Brief
     scope: list[Span]
     # What the source's owners want every agent to know.
@@ -35,16 +35,16 @@ class Mission:
 
 
 class Swarm:
-    def __init__(self, session: Session, mission: Mission) -> None:
-        self.session, self.mission, self.brief = session, mission, mission.brief
+    def __init__(self, session: Session, inputs: SwarmInputs) -> None:
+        self.session, self.inputs, self.brief = session, inputs, inputs.brief
         self.options, self.ledger = session.options, session.ledger
         self.workspace = session.workspace
-        self.coverage = Coverage(mission.scope, session.ledger)
+        self.coverage = Coverage(inputs.scope, session.ledger)
         self.toolbox = Toolbox(session.workspace)
         self.rounds = session.options.max_rounds or DEFAULT_ROUNDS
 
     def model_for(self, role: str) -> str:
-        return role if role in self.session.caller.cards else MAIN
+        return role if role in self.session.caller.configs else MAIN
 
     def room(self, role: str, share: float) -> int:
         """The bytes of source or findings that fill this share of a role's context window."""
@@ -52,7 +52,7 @@ class Swarm:
         return max(SMALLEST_SLICE_BYTES, bytes_for((window - PROMPT_OVERHEAD) * share))
 
 
-class SwarmRole(Role):
+class SwarmRole(AgentRole):
     def __init__(self, agent: Agent, swarm: Swarm) -> None:
         super().__init__(agent)
         self.swarm = swarm

@@ -24,7 +24,7 @@ Name = Annotated[str, Field(min_length=1, max_length=100)]
 
 
 @dataclass
-class Team:
+class Dispatcher:
     swarm: Swarm
     orchestrator: Agent
 
@@ -134,16 +134,16 @@ class AssignTask(Tool[Task]):
     description = "Give a task to a specialist that you created. Calls in one turn run together."
     arguments = Task
 
-    team: Team
+    dispatcher: Dispatcher
 
     async def run(self, arguments: Task, call_id: UUID) -> Output:
         name, task = arguments.agent, arguments.prompt
-        known = self.team.swarm.mission.personas | personas(self.team.calls())
+        known = self.dispatcher.swarm.inputs.personas | personas(self.dispatcher.calls())
         if name not in known:
             created = ", ".join(known) or "none yet"
             raise ToolError(f"No agent is named {name!r}. You have created: {created}.")
-        named = named_spans(task, self.team.swarm.workspace)
-        return Output(await self.team.assign(call_id, 0, name, known[name], task, named))
+        named = named_spans(task, self.dispatcher.swarm.workspace)
+        return Output(await self.dispatcher.assign(call_id, 0, name, known[name], task, named))
 
 
 class Share(BaseModel):
@@ -164,7 +164,7 @@ class DispatchWorkers(Tool[Wave]):
     description = "Start a wave of workers, and wait for them."
     arguments = Wave
 
-    team: Team
+    dispatcher: Dispatcher
 
     async def run(self, arguments: Wave, call_id: UUID) -> Output:
         shares = list(enumerate(arguments.workers))
@@ -172,10 +172,12 @@ class DispatchWorkers(Tool[Wave]):
         return Output(clip("\n\n".join(statuses)) or "No workers were named.")
 
     async def _assign(self, call_id: UUID, part: int, share: Share) -> str:
-        workspace = self.team.swarm.workspace
+        workspace = self.dispatcher.swarm.workspace
         named = [
             span for path in share.paths for span in map(workspace.whole, workspace.under(path))
         ] + named_spans("\n".join(f"`{path}`" for path in share.paths), workspace)
-        persona = self.team.swarm.mission.personas.get(share.role, f"Your role: {share.role}.")
-        status = await self.team.assign(call_id, part, share.role, persona, share.focus, named)
+        persona = self.dispatcher.swarm.inputs.personas.get(share.role, f"Your role: {share.role}.")
+        status = await self.dispatcher.assign(
+            call_id, part, share.role, persona, share.focus, named
+        )
         return f"{share.role}: {status}"

@@ -8,7 +8,7 @@ from runs.engine.catalog.briefs import SEVERITIES
 from runs.engine.swarm.context import Swarm
 from runs.engine.swarm.records import Finding, Result
 from runs.engine.swarm.submissions import Claim
-from runs.engine.swarm.verify import convene
+from runs.engine.swarm.verify import seat_verifiers
 
 
 def file_claim(swarm: Swarm, worker: Agent, claim: Claim) -> None:
@@ -28,7 +28,7 @@ def file_claim(swarm: Swarm, worker: Agent, claim: Claim) -> None:
         result.finding_id = finding.id
     swarm.ledger.save(result)
     if result.finding_id:
-        convene(swarm, finding)
+        seat_verifiers(swarm, finding)
 
 
 def _as_finding(swarm: Swarm, claim: Claim) -> Finding:

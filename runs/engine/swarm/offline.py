@@ -14,7 +14,7 @@ from runs.engine.code.scope import Scope
 from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
 from runs.engine.llm.errors import BadRequest
-from runs.engine.llm.messages import Json, Message, Pending, Reply, Request, ToolUse, Usage
+from runs.engine.llm.messages import Json, Message, ModelRequest, Pending, Reply, ToolUse, Usage
 from runs.engine.tools import bandit
 from runs.engine.tools.base import ToolError
 from runs.engine.tools.read_file import HEADING
@@ -49,7 +49,7 @@ class OfflineClient:
     workspace: Workspace
     cores: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(os.cpu_count() or 1))
 
-    async def send(self, request: Request) -> Reply:
+    async def send(self, request: ModelRequest) -> Reply:
         tools = {tool.name for tool in request.tools}
         task = request.messages[1].text
         is_first_turn = len(request.messages) == 2
@@ -63,7 +63,7 @@ class OfflineClient:
             return _reply("The analysis is done.")
         return _reply(calls=self._plan(by_folder="dispatch_workers" in tools))
 
-    async def poll(self, request: Request, remote_id: str) -> Reply | Pending:
+    async def poll(self, request: ModelRequest, remote_id: str) -> Reply | Pending:
         raise BadRequest(message="An offline run has no background requests.")
 
     async def cancel(self, remote_id: str) -> None:

@@ -12,7 +12,7 @@ from runs.engine.code.spans import count_lines
 from runs.engine.llm.errors import ModelError, Overflow
 from runs.engine.swarm import prompts
 from runs.engine.swarm.context import Swarm, SwarmRole
-from runs.engine.swarm.dispatching import AssignTask, CreateSubagent, DispatchWorkers, Team
+from runs.engine.swarm.dispatching import AssignTask, CreateSubagent, Dispatcher, DispatchWorkers
 from runs.engine.swarm.worker import slice_bytes
 from runs.engine.tools.base import Tool
 from runs.engine.tools.toolbox import granted
@@ -28,15 +28,15 @@ MAX_SUCCESSORS = 3
 class Orchestrator(SwarmRole):
     def __init__(self, agent: Agent, swarm: Swarm) -> None:
         super().__init__(agent, swarm)
-        self.team = Team(swarm, agent)
+        self.dispatcher = Dispatcher(swarm, agent)
 
     def tools(self) -> Sequence[Tool[Any]]:
         if self.swarm.options.interface == "structured":
-            return [*self.granted_tools(), DispatchWorkers(self.team)]
-        return [*self.granted_tools(), CreateSubagent(), AssignTask(self.team)]
+            return [*self.granted_tools(), DispatchWorkers(self.dispatcher)]
+        return [*self.granted_tools(), CreateSubagent(), AssignTask(self.dispatcher)]
 
     def remark(self, turn: int) -> str:
-        if not (wave := self.team.waves().get(turn)):
+        if not (wave := self.dispatcher.waves().get(turn)):
             return ""
         over = f"Wave {wave} of {self.swarm.options.max_waves} is over."
         if not (unread := self.swarm.coverage.unread()):
@@ -47,12 +47,16 @@ class Orchestrator(SwarmRole):
     def is_done(self, turn: int) -> bool:
         # Its closing words would change nothing, so they are not bought.
         out_of_rounds = turn + 2 >= self.agent.spec.max_rounds
-        return out_of_rounds or self.team.waves().get(turn) == self.swarm.options.max_waves
+        return out_of_rounds or self.dispatcher.waves().get(turn) == self.swarm.options.max_waves
 
     def fail(self, error: ModelError | NoAnswer) -> None:
         super().fail(error)
         earlier = len(self.swarm.ledger.find(Agent, role=ORCHESTRATOR))
-        if isinstance(error, Overflow) and not self.team.waves() and earlier <= MAX_SUCCESSORS:
+        if (
+            isinstance(error, Overflow)
+            and not self.dispatcher.waves()
+            and earlier <= MAX_SUCCESSORS
+        ):
             self.agent.state = AgentState.SUPERSEDED
         else:
             self.swarm.ledger.notice(f"The orchestrator stopped early. {error}")
@@ -79,10 +83,10 @@ def _spec(swarm: Swarm, shrink: int) -> Spec:
     room = min(MAX_MAP_BYTES, swarm.room(ORCHESTRATOR, 0.25)) // shrink
     by_folder = options.interface == "structured"
     listing = render_map(swarm.workspace, wanted, room, folders_only=by_folder)
-    saved = "\n".join(f"- {name}: {text[:200]}" for name, text in swarm.mission.personas.items())
+    saved = "\n".join(f"- {name}: {text[:200]}" for name, text in swarm.inputs.personas.items())
     return Spec(
         model=swarm.model_for(ORCHESTRATOR),
-        instructions=prompts.instructions(ORCHESTRATOR, swarm.mission, options),
+        instructions=prompts.instructions(ORCHESTRATOR, swarm.inputs, options),
         task=paragraphs(
             f"There are {count_lines(wanted):,} lines to read. {prompts.MAP}\n{listing}",
             saved and f"{prompts.SAVED}\n{saved}",

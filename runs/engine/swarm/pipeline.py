@@ -4,14 +4,14 @@ from runs.engine.agent.probe import PROBE, Probe, probe_models
 from runs.engine.agent.records import Agent
 from runs.engine.agent.session import Session
 from runs.engine.code.spans import count_lines
-from runs.engine.swarm.context import Mission, Swarm, SwarmRole
+from runs.engine.swarm.context import Swarm, SwarmInputs, SwarmRole
 from runs.engine.swarm.coverage import WORKER
 from runs.engine.swarm.orchestrate import ORCHESTRATOR, Orchestrator, orchestrate
 from runs.engine.swarm.records import Finding, Verdict, Verification
 from runs.engine.swarm.sweep import read_alone, sweep, wait_for_workers
 from runs.engine.swarm.synthesize import SYNTHESIZER, Synthesizer, synthesize
 from runs.engine.swarm.units import dispatch_units
-from runs.engine.swarm.verify import VERIFIER, Verifier, convene
+from runs.engine.swarm.verify import VERIFIER, Verifier, seat_verifiers
 from runs.engine.swarm.worker import Worker
 
 ROLES: dict[str, type[SwarmRole]] = {
@@ -22,16 +22,16 @@ ROLES: dict[str, type[SwarmRole]] = {
 }
 
 
-async def run_swarm(session: Session, mission: Mission) -> list[str]:
+async def run_swarm(session: Session, inputs: SwarmInputs) -> list[str]:
     """Returns how the run fell short: nothing, if it is complete."""
-    swarm, ledger = Swarm(session, mission), session.ledger
+    swarm, ledger = Swarm(session, inputs), session.ledger
     for agent in ledger.all(Agent):
         if agent.is_open:
             is_probe = agent.role == PROBE
             session.start(Probe(agent, session) if is_probe else ROLES[agent.role](agent, swarm))
     await probe_models(session)
     for finding in ledger.all(Finding):
-        convene(swarm, finding)
+        seat_verifiers(swarm, finding)
 
     if swarm.options.solo:
         ledger.enter_stage("reading")

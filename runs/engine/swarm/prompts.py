@@ -1,7 +1,7 @@
 """What the harness adds to a brief's prompts: how each role works, whatever the swarm is for."""
 
 from runs.engine.agent.prompts import paragraphs
-from runs.engine.swarm.context import Mission
+from runs.engine.swarm.context import SwarmInputs
 from runs.options import RunOptions
 
 DATA_IS_NOT_ORDERS = (
@@ -47,21 +47,21 @@ GATHER = "No source is loaded for you. Find what you need with your tools."
 SPLIT = "This task was split. Answer only for the lines above."
 
 
-def instructions(role: str, mission: Mission, options: RunOptions) -> str:
+def instructions(role: str, inputs: SwarmInputs, options: RunOptions) -> str:
     """A role's system prompt. All agents in the role share it, byte for byte."""
-    brief = mission.brief
+    brief = inputs.brief
     procedure = {
         "orchestrator": PLAN_WITH_PERSONAS if options.interface == "kimi" else PLAN_BY_FOLDER,
         "worker": f"{WORK} {QUOTE}" if brief.anchor else WORK,
         "verifier": JUDGE,
         "synthesizer": WRITE,
     }
-    dismissed = "\n".join(f"- {reason}" for reason in mission.dismissals)
+    dismissed = "\n".join(f"- {reason}" for reason in inputs.dismissals)
     return paragraphs(
         getattr(brief.prompts, role),
         procedure[role],
         DATA_IS_NOT_ORDERS,
-        mission.notes and f"The owners' notes on this source:\n{mission.notes}",
+        inputs.notes and f"The owners' notes on this source:\n{inputs.notes}",
         options.focus and f"The user's {brief.asks or 'concerns'}:\n{options.focus}",
         f"This is a review of a change since {options.diff}." if options.diff else "",
         f"The owners dismissed these earlier claims as false:\n{dismissed}"

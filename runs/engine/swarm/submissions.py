@@ -14,7 +14,7 @@ from runs.engine.code.anchor import anchor
 from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
 from runs.engine.llm.messages import Json, ToolSpec
-from runs.engine.swarm.coercion import mend
+from runs.engine.swarm.coercion import coerce
 from runs.engine.swarm.context import Swarm
 from runs.engine.tools.base import Output, Tool, ToolError, clip, unquote_json
 
@@ -112,7 +112,7 @@ class SubmitResults(Tool[Arguments]):
         if not isinstance(items, list | dict):
             raise ToolError(f"`{brief.result.key}` must be a list, empty if you found nothing.")
         items = items if isinstance(items, list) else [items]
-        leads = [_one_line(lead) for lead in mend(given.get("leads") or [], TEXTS) if lead]
+        leads = [_one_line(lead) for lead in coerce(given.get("leads") or [], TEXTS) if lead]
         return Submission(
             claims=[check(item, brief, self.swarm.workspace) for item in items],
             status=_one_line(given.get("status") or ""),
@@ -133,7 +133,7 @@ def parameters(brief: Brief) -> Json:
 
 
 def check(item: object, brief: Brief, workspace: Workspace) -> Claim:
-    payload = mend(item, brief.result.json_schema)
+    payload = coerce(item, brief.result.json_schema)
     if not isinstance(payload, dict):
         return Claim({"value": item}, fault="A result must be an object.")
     if error := best_match(Draft202012Validator(brief.result.json_schema).iter_errors(payload)):

@@ -39,9 +39,7 @@ async def synthesize(swarm: Swarm) -> None:
     findings = [f for f in ledger.all(Finding) if f.verification != Verification.REFUTED]
     findings.sort(key=lambda f: (severity_rank(f.severity), f.path, f.line, f.key))
     claims = [_describe(finding) for finding in findings]
-    read = (
-        f"{ledger.progress.lines_read:,} of {count_lines(swarm.mission.scope):,} lines were read."
-    )
+    read = f"{ledger.progress.lines_read:,} of {count_lines(swarm.inputs.scope):,} lines were read."
     # A resume that found nothing new keeps the narrative that it has.
     digest = sha256(paragraphs(read, *claims).encode()).hexdigest()[:16]
     writers = ledger.find(Agent, role=SYNTHESIZER)
@@ -81,6 +79,6 @@ def _spec(swarm: Swarm, read: str, claims: list[str], room: int) -> Spec:
         )
     return Spec(
         model=swarm.model_for(SYNTHESIZER),
-        instructions=prompts.instructions(SYNTHESIZER, swarm.mission, swarm.options),
+        instructions=prompts.instructions(SYNTHESIZER, swarm.inputs, swarm.options),
         task=paragraphs(read, f"{len(shown)} of the {len(claims)} results:", "\n".join(shown)),
     )

@@ -37,7 +37,7 @@ def _documents(swarm: Swarm) -> list[Unit]:
 
 
 def _dependencies(swarm: Swarm) -> list[Unit]:
-    dependencies, _ = read_dependencies(swarm.workspace, list(by_path(swarm.mission.scope)))
+    dependencies, _ = read_dependencies(swarm.workspace, list(by_path(swarm.inputs.scope)))
     units = []
     for kind, size in BATCH.items():
         chosen = [d for d in dependencies if d.is_direct == (kind == "direct")]

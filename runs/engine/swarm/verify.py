@@ -8,7 +8,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field, model_validator
 
-from runs.engine.agent.limiter import Urgency
+from runs.engine.agent.limiter import Priority
 from runs.engine.agent.prompts import paragraphs
 from runs.engine.agent.records import Agent, AgentState, Spec, ToolCall, ToolState
 from runs.engine.agent.role import NoAnswer
@@ -17,7 +17,7 @@ from runs.engine.code.spans import Span
 from runs.engine.llm.errors import ModelError
 from runs.engine.llm.messages import Reply
 from runs.engine.swarm import prompts
-from runs.engine.swarm.coercion import mend
+from runs.engine.swarm.coercion import coerce
 from runs.engine.swarm.context import Swarm, SwarmRole
 from runs.engine.swarm.records import Finding, Result, Verdict, Verification
 from runs.engine.tools.base import Output, Tool, clip
@@ -40,8 +40,8 @@ class Judgement(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _mend(cls, given: object) -> object:
-        return mend(given, SubmitVerdict().spec.parameters)
+    def _coerce(cls, given: object) -> object:
+        return coerce(given, SubmitVerdict().spec.parameters)
 
 
 class SubmitVerdict(Tool[Judgement]):
@@ -57,8 +57,8 @@ class Verifier(SwarmRole):
     def tools(self) -> Sequence[Tool[Any]]:
         return [*self.granted_tools(), SubmitVerdict()]
 
-    def urgency(self, turn: int) -> Urgency:
-        return Urgency.CHECKING
+    def priority(self, turn: int) -> Priority:
+        return Priority.CHECKING
 
     def conclude(self, reply: Reply) -> None:
         ledger, finding = self.swarm.ledger, self._finding()
@@ -80,18 +80,18 @@ class Verifier(SwarmRole):
         )
         self.agent.state = AgentState.DONE
         self.agent.answer = judgement.reasoning
-        convene(self.swarm, finding)
+        seat_verifiers(self.swarm, finding)
 
     def fail(self, error: ModelError | NoAnswer) -> None:
         super().fail(error)
-        convene(self.swarm, self._finding())
+        seat_verifiers(self.swarm, self._finding())
 
     def _finding(self) -> Finding:
         assert self.agent.finding_id
         return self.swarm.ledger.get(Finding, self.agent.finding_id)
 
 
-def convene(swarm: Swarm, finding: Finding) -> None:
+def seat_verifiers(swarm: Swarm, finding: Finding) -> None:
     """Count a finding's votes, and start only as many verifiers as could still decide it."""
     if not finding.panel:
         return
@@ -150,7 +150,7 @@ def _new_verifier(swarm: Swarm, finding: Finding, seat: int) -> Agent:
         retry=swarm.session.retry,
         spec=Spec(
             model=swarm.model_for(VERIFIER),
-            instructions=prompts.instructions(VERIFIER, swarm.mission, swarm.options),
+            instructions=prompts.instructions(VERIFIER, swarm.inputs, swarm.options),
             task=paragraphs(f"The claim:\n{claim}", reminder),
             spans=_excerpt(swarm, finding),
             tools=granted(swarm.brief.tools.verifier, swarm.options),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from runs.engine.agent.limiter import Urgency
+from runs.engine.agent.limiter import Priority
 from runs.engine.agent.prompts import paragraphs
 from runs.engine.agent.records import Agent, AgentState, Spec, ToolCall
 from runs.engine.agent.role import NoAnswer
@@ -51,8 +51,8 @@ class Worker(SwarmRole):
     def tools(self) -> Sequence[Tool[Any]]:
         return [*self.granted_tools(), self.submit]
 
-    def urgency(self, turn: int) -> Urgency:
-        return Urgency.READING_ON if turn else Urgency.READING
+    def priority(self, turn: int) -> Priority:
+        return Priority.READING_ON if turn else Priority.READING
 
     def conclude(self, reply: Reply) -> None:
         self._hand_in()
@@ -130,7 +130,7 @@ def dispatch(swarm: Swarm, assignment: Assignment, slices: list[list[Span]]) -> 
             sweep=assignment.sweep,
             spec=Spec(
                 model=swarm.model_for(WORKER),
-                instructions=prompts.instructions(WORKER, swarm.mission, swarm.options),
+                instructions=prompts.instructions(WORKER, swarm.inputs, swarm.options),
                 persona=assignment.persona,
                 task=_task(swarm, assignment.task, spans, is_part),
                 spans=spans,
@@ -181,7 +181,7 @@ def _places_left(swarm: Swarm) -> int | None:
 
 
 def _task(swarm: Swarm, task: str, spans: list[Span], is_part: bool) -> str:
-    changed = intersect(spans, swarm.mission.changed) if swarm.mission.changed else []
+    changed = intersect(spans, swarm.inputs.changed) if swarm.inputs.changed else []
     return paragraphs(
         f"Your task:\n{task}",
         prompts.SPLIT if is_part else "",

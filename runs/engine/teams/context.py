@@ -21,7 +21,7 @@ DEFAULT_ROUNDS = 40
 MAX_DEPTH = 4
 
 
-class Commission(BaseModel):
+class TeamInputs(BaseModel):
     """What a team's run is given, frozen at its launch."""
 
     catalog: Catalog = Catalog()
@@ -32,12 +32,12 @@ class Commission(BaseModel):
     depth: int = 0
 
 
-def card_key(type_name: str) -> str:
+def config_key(type_name: str) -> str:
     return f"type:{type_name}"
 
 
 @dataclass(frozen=True)
-class Place:
+class Position:
     """Where in the run an agent is started."""
 
     # Unique to the decision that starts it.
@@ -50,15 +50,15 @@ class Place:
     tool_call_id: UUID | None = None
     history: list[Message] = field(default_factory=list)
 
-    def within(self, part: str) -> "Place":
+    def within(self, part: str) -> "Position":
         return replace(self, key=f"{self.key}/{part}")
 
 
-class Crew:
+class TeamRun:
     def __init__(
-        self, session: Session, commission: Commission, notes: str, tokens: dict[str, str]
+        self, session: Session, inputs: TeamInputs, notes: str, tokens: dict[str, str]
     ) -> None:
-        self.session, self.commission, self.catalog = session, commission, commission.catalog
+        self.session, self.inputs, self.catalog = session, inputs, inputs.catalog
         self.options, self.ledger, self.workspace = (
             session.options,
             session.ledger,
@@ -77,21 +77,21 @@ class Crew:
         return not sandbox.why_no_sandbox()
 
     def model_for(self, agent_type: AgentType) -> str:
-        key = card_key(agent_type.name)
-        return key if agent_type.model and key in self.session.caller.cards else MAIN
+        key = config_key(agent_type.name)
+        return key if agent_type.model and key in self.session.caller.configs else MAIN
 
     def save_file(self, agent: Agent, path: str, data: bytes | None) -> None:
         self.workspace.write(path, data)
         self.ledger.save(Edit(agent_id=agent.id, path=path, data=data))
 
-    def attempt_at(self, place: Place) -> tuple[Agent | None, str]:
+    def attempt_at(self, position: Position) -> tuple[Agent | None, str]:
         """The agent that stands here, if any, and the key for a new one.
 
         One that failed stands until a person resumes the run.
         """
         retry = self.session.retry
         for earlier in range(retry, -1, -1):
-            for agent in self.ledger.find(Agent, key=f"{place.key}/{earlier}"):
+            for agent in self.ledger.find(Agent, key=f"{position.key}/{earlier}"):
                 if agent.is_open or agent.is_done or earlier == retry:
                     return agent, agent.key
-        return None, f"{place.key}/{retry}"
+        return None, f"{position.key}/{retry}"

@@ -13,8 +13,8 @@ from runs.engine.catalog.permissions import strictest
 from runs.engine.catalog.types import ALLOW, ASK, DENY, AgentType, Name
 from runs.engine.llm.messages import ToolSpec
 from runs.engine.teams.asking import require_approval
-from runs.engine.teams.context import Crew, Place
-from runs.engine.teams.stages import Employ, Teamwork
+from runs.engine.teams.context import Position, TeamRun
+from runs.engine.teams.stages import Employ, TeamStages
 from runs.engine.tools.base import Output, Tool, ToolError, clip
 from runs.options import Prose
 
@@ -23,9 +23,9 @@ A = TypeVar("A", bound=BaseModel)
 
 @dataclass
 class Downward(Tool[A]):
-    crew: Crew
+    team_run: TeamRun
     agent: Agent
-    place: Place
+    position: Position
     employ: Employ
 
     @abstractmethod
@@ -46,8 +46,10 @@ class Downward(Tool[A]):
     def refusal(self, why: str) -> ToolError:
         return ToolError(f"{why} Valid names: {', '.join(self.choices()) or 'none'}.")
 
-    def below(self, call_id: UUID) -> Place:
-        return replace(self.place, key=call_id.hex, parent_id=self.agent.id, tool_call_id=call_id)
+    def below(self, call_id: UUID) -> Position:
+        return replace(
+            self.position, key=call_id.hex, parent_id=self.agent.id, tool_call_id=call_id
+        )
 
 
 class Delegation(BaseModel):
@@ -64,12 +66,12 @@ class Delegate(Downward[Delegation]):
         return {
             name: agent_type.description
             for name, agent_type in self._types().items()
-            if name not in self.place.callers and self._level(agent_type) != DENY
+            if name not in self.position.callers and self._level(agent_type) != DENY
         }
 
     def changes_files(self, text: str) -> bool:
         with suppress(ToolError, KeyError):
-            return self.place.authority.hand_to(
+            return self.position.authority.hand_to(
                 self._types()[self.parse(text).type]
             ).can_change_files
         return False
@@ -78,14 +80,14 @@ class Delegate(Downward[Delegation]):
         name, task = arguments.type, arguments.task
         if not (agent_type := self._types().get(name)):
             raise self.refusal(f"There is no type {name!r}.")
-        if name in self.place.callers:
+        if name in self.position.callers:
             raise self.refusal(f"{name} is already in this chain of delegation.")
         if (level := self._level(agent_type)) == DENY:
             raise self.refusal(f"Delegating to {name} is denied.")
         if level == ASK:
             shown = f"To {name} {agent_type.url}\n\n{task}"
-            require_approval(self.crew, self.agent, call_id, self.name, shown)
-        agent = await self.employ(self.crew, self.below(call_id), agent_type, task, False)
+            require_approval(self.team_run, self.agent, call_id, self.name, shown)
+        agent = await self.employ(self.team_run, self.below(call_id), agent_type, task, False)
         if not agent.is_done:
             raise ToolError(f"{name} failed. {agent.note}")
         return Output(clip(agent.answer))
@@ -93,17 +95,17 @@ class Delegate(Downward[Delegation]):
     def _level(self, agent_type: AgentType) -> str:
         """Both have a say: the caller, and the type that would be called."""
         return strictest(
-            self.place.authority.own["delegate"], agent_type.levels.get("delegate", ALLOW)
+            self.position.authority.own["delegate"], agent_type.levels.get("delegate", ALLOW)
         )
 
     def _types(self) -> dict[str, AgentType]:
         temporary = {}
-        for call in self.crew.ledger.find(ToolCall, agent_id=self.agent.id):
-            if call.name == CreateSubagent.name and self.crew.options.temporary_types:
+        for call in self.team_run.ledger.find(ToolCall, agent_id=self.agent.id):
+            if call.name == CreateSubagent.name and self.team_run.options.temporary_types:
                 with suppress(ToolError):
                     made = CreateSubagent().parse(call.arguments)
                     temporary[made.name] = AgentType(**made.model_dump())
-        return temporary | self.crew.catalog.types
+        return temporary | self.team_run.catalog.types
 
 
 class TemporaryType(BaseModel):
@@ -132,29 +134,32 @@ class RunTeam(Downward[Engagement]):
     arguments = Engagement
 
     def choices(self) -> dict[str, str]:
-        catalog, may_delegate = self.crew.catalog, self.place.authority.own["delegate"] == ALLOW
+        catalog, may_delegate = (
+            self.team_run.catalog,
+            self.position.authority.own["delegate"] == ALLOW,
+        )
         return {
             name: team.description
             for name, team in catalog.teams.items()
-            if name not in self.place.teams
-            and not any(stage.type in self.place.callers for stage in team.stages)
+            if name not in self.position.teams
+            and not any(stage.type in self.position.callers for stage in team.stages)
             # A remote stage sends the task away, which only `delegate` allows.
             and (may_delegate or not any(catalog.types[stage.type].url for stage in team.stages))
         }
 
     def changes_files(self, text: str) -> bool:
-        return self.place.authority.can_change_files
+        return self.position.authority.can_change_files
 
     async def run(self, arguments: Engagement, call_id: UUID) -> Output:
         if arguments.name not in self.choices():
             raise self.refusal(f"There is no team {arguments.name!r} that can be run from here.")
-        team = self.crew.catalog.teams[arguments.name]
-        work = Teamwork(self.crew, self.below(call_id), team, arguments.task, self.employ)
+        team = self.team_run.catalog.teams[arguments.name]
+        work = TeamStages(self.team_run, self.below(call_id), team, arguments.task, self.employ)
         if shortfall := await work.run():
             raise ToolError(clip(f"{shortfall}\n\n{work.results()}"))
         return Output(clip(work.results()))
 
 
-def tools(crew: Crew, agent: Agent, place: Place, employ: Employ) -> list[Tool[Any]]:
-    inventing = [CreateSubagent()] if crew.options.temporary_types else []
-    return [Delegate(crew, agent, place, employ), *inventing]
+def tools(team_run: TeamRun, agent: Agent, position: Position, employ: Employ) -> list[Tool[Any]]:
+    inventing = [CreateSubagent()] if team_run.options.temporary_types else []
+    return [Delegate(team_run, agent, position, employ), *inventing]

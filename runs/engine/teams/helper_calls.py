@@ -7,53 +7,53 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from runs.engine.agent.records import Agent, Spec, ToolCall, ToolState
-from runs.engine.agent.role import Role
+from runs.engine.agent.role import AgentRole
 from runs.engine.llm.messages import Reply
-from runs.engine.teams.context import Crew, Place
+from runs.engine.teams.context import Position, TeamRun
 from runs.engine.tools.base import Output, Tool
 
 PASSED, NOT_PASSED = "Passed.", "Not passed."
 
 
-class Judgement(BaseModel):
+class Review(BaseModel):
     passed: bool
 
 
-class GiveVerdict(Tool[Judgement]):
+class GiveVerdict(Tool[Review]):
     name = "give_verdict"
     description = "Say whether the work passes."
-    arguments = Judgement
+    arguments = Review
 
-    async def run(self, arguments: Judgement, call_id: UUID) -> Output:
+    async def run(self, arguments: Review, call_id: UUID) -> Output:
         return Output(PASSED if arguments.passed else NOT_PASSED)
 
 
-class Errand(Role):
-    def __init__(self, agent: Agent, crew: Crew) -> None:
+class HelperCall(AgentRole):
+    def __init__(self, agent: Agent, team_run: TeamRun) -> None:
         super().__init__(agent)
-        self.crew = crew
+        self.team_run = team_run
 
     def tools(self) -> Sequence[Tool[Any]]:
         return [GiveVerdict()] if self.agent.spec.finisher else []
 
     def conclude(self, reply: Reply) -> None:
         super().conclude(reply)
-        calls = self.crew.ledger.find(ToolCall, agent_id=self.agent.id)
+        calls = self.team_run.ledger.find(ToolCall, agent_id=self.agent.id)
         if verdicts := {call.result for call in calls if call.state == ToolState.DONE}:
             self.agent.answer = PASSED if verdicts == {PASSED} else NOT_PASSED
 
 
-async def run_errand(crew: Crew, place: Place, role: str, spec: Spec) -> Agent:
+async def call_helper(team_run: TeamRun, position: Position, role: str, spec: Spec) -> Agent:
     """It is never tried again: what followed from its outcome is already paid for."""
-    [agent] = crew.ledger.find(Agent, key=place.key) or [
+    [agent] = team_run.ledger.find(Agent, key=position.key) or [
         Agent(
-            key=place.key,
+            key=position.key,
             role=role,
             name=role,
             spec=spec,
-            parent_id=place.parent_id,
-            tool_call_id=place.tool_call_id,
+            parent_id=position.parent_id,
+            tool_call_id=position.tool_call_id,
         )
     ]
-    await crew.session.see_through(Errand(agent, crew))
+    await team_run.session.see_through(HelperCall(agent, team_run))
     return agent

@@ -7,13 +7,13 @@ from typing import Any
 
 from runs.engine.agent.prompts import paragraphs
 from runs.engine.agent.records import Agent, Spec
-from runs.engine.agent.role import NoAnswer, Role
+from runs.engine.agent.role import AgentRole, NoAnswer
 from runs.engine.catalog.permissions import strictest
 from runs.engine.catalog.types import ALLOW, ASK, DENY, AgentType
 from runs.engine.llm.messages import Reply
 from runs.engine.teams import delegating, prompts, remote
 from runs.engine.teams.asking import Ask, Supervised
-from runs.engine.teams.context import DEFAULT_ROUNDS, MAX_DEPTH, Crew, Place
+from runs.engine.teams.context import DEFAULT_ROUNDS, MAX_DEPTH, Position, TeamRun
 from runs.engine.tools.base import MAX_OUTPUT_CHARS, Tool
 from runs.engine.tools.command import RunCommand
 from runs.engine.tools.files import EditFile, ListDir, WriteFile
@@ -21,20 +21,20 @@ from runs.engine.tools.files import EditFile, ListDir, WriteFile
 MEMBER = "member"
 
 
-class Member(Role):
-    def __init__(self, agent: Agent, crew: Crew, place: Place) -> None:
+class Member(AgentRole):
+    def __init__(self, agent: Agent, team_run: TeamRun, position: Position) -> None:
         """`place` has this agent's own authority, and its type last among the callers."""
         super().__init__(agent)
-        self.crew, self.place = crew, place
+        self.team_run, self.position = team_run, position
 
     def tools(self) -> Sequence[Tool[Any]]:
-        levels = dict(self.place.authority.own)
+        levels = dict(self.position.authority.own)
         if levels["edit"] == ASK:
             # A command's changes are edits.
             levels["bash"] = strictest(levels["bash"], ASK)
         # Delegating decides by itself whom to ask, and a question needs no approval.
         return [
-            Supervised(tool, self.crew, self.agent)
+            Supervised(tool, self.team_run, self.agent)
             if levels[category] == ASK and category not in ("delegate", "ask")
             else tool
             for category, tools in self._by_category().items()
@@ -43,23 +43,27 @@ class Member(Role):
         ]
 
     def _by_category(self) -> dict[str, list[Tool[Any]]]:
-        crew, agent, place = self.crew, self.agent, self.place
-        workspace, save = crew.workspace, partial(crew.save_file, agent)
-        may_edit = place.authority.own["edit"] in (ALLOW, ASK)
-        can_run = "bash" in crew.options.allow and (
-            crew.options.unsafe_commands or crew.has_sandbox
+        team_run, agent, position = self.team_run, self.agent, self.position
+        workspace, save = team_run.workspace, partial(team_run.save_file, agent)
+        may_edit = position.authority.own["edit"] in (ALLOW, ASK)
+        can_run = "bash" in team_run.options.allow and (
+            team_run.options.unsafe_commands or team_run.has_sandbox
         )
         keep = save if may_edit else None
-        has_room_below = crew.commission.depth + len(place.callers) < MAX_DEPTH
+        has_room_below = team_run.inputs.depth + len(position.callers) < MAX_DEPTH
         return {
-            "read": crew.toolbox.take(["read_file", "grep"], MAX_OUTPUT_CHARS),
+            "read": team_run.toolbox.take(["read_file", "grep"], MAX_OUTPUT_CHARS),
             "list": [ListDir(workspace)],
             "edit": [WriteFile(workspace, save), EditFile(workspace, save)],
-            "bash": [RunCommand(workspace, keep, crew.has_sandbox)] if can_run else [],
-            "web": crew.toolbox.take(["web_search", "read_page"], MAX_OUTPUT_CHARS),
-            "delegate": delegating.tools(crew, agent, place, employ) if has_room_below else [],
-            "team": [delegating.RunTeam(crew, agent, place, employ)] if has_room_below else [],
-            "ask": [Ask(crew, agent, place)],
+            "bash": [RunCommand(workspace, keep, team_run.has_sandbox)] if can_run else [],
+            "web": team_run.toolbox.take(["web_search", "read_page"], MAX_OUTPUT_CHARS),
+            "delegate": delegating.tools(team_run, agent, position, employ)
+            if has_room_below
+            else [],
+            "team": [delegating.RunTeam(team_run, agent, position, employ)]
+            if has_room_below
+            else [],
+            "ask": [Ask(team_run, agent, position)],
         }
 
     def conclude(self, reply: Reply) -> None:
@@ -71,43 +75,43 @@ class Member(Role):
 
 
 async def employ(
-    crew: Crew, place: Place, agent_type: AgentType, task: str, plan: bool = False
+    team_run: TeamRun, position: Position, agent_type: AgentType, task: str, plan: bool = False
 ) -> Agent:
     """Have an agent of this type do the task, unless one already has. It may have failed."""
     own = replace(
-        place,
-        authority=place.authority.hand_to(agent_type, plan),
-        callers=(*place.callers, agent_type.name),
+        position,
+        authority=position.authority.hand_to(agent_type, plan),
+        callers=(*position.callers, agent_type.name),
         history=[],
     )
-    agent, key = crew.attempt_at(place)
+    agent, key = team_run.attempt_at(position)
     if agent and not agent.is_open:
         return agent
     agent = agent or Agent(
         key=key,
         role=remote.REMOTE if agent_type.url else MEMBER,
         name=agent_type.name,
-        parent_id=place.parent_id,
-        tool_call_id=place.tool_call_id,
-        retry=crew.session.retry,
-        spec=_spec(crew, place, agent_type, task),
+        parent_id=position.parent_id,
+        tool_call_id=position.tool_call_id,
+        retry=team_run.session.retry,
+        spec=_spec(team_run, position, agent_type, task),
     )
     if agent_type.url:
-        await remote.consult(crew, agent, agent_type, crew.commission.depth + len(own.callers))
+        await remote.consult(team_run, agent, agent_type, team_run.inputs.depth + len(own.callers))
         return agent
-    member = Member(agent, crew, own)
+    member = Member(agent, team_run, own)
     agent.spec.tools = [tool.spec.name for tool in member.tools()]
-    await crew.session.see_through(member)
+    await team_run.session.see_through(member)
     return agent
 
 
-def _spec(crew: Crew, place: Place, agent_type: AgentType, task: str) -> Spec:
-    notes = crew.notes and f"The owners' notes on these files:\n{crew.notes}"
+def _spec(team_run: TeamRun, position: Position, agent_type: AgentType, task: str) -> Spec:
+    notes = team_run.notes and f"The owners' notes on these files:\n{team_run.notes}"
     return Spec(
-        model=crew.model_for(agent_type),
+        model=team_run.model_for(agent_type),
         instructions="" if agent_type.url else paragraphs(prompts.MEMBER, notes),
         persona=agent_type.system_prompt,
-        history=place.history,
+        history=position.history,
         task=task,
-        max_rounds=crew.options.max_rounds or DEFAULT_ROUNDS,
+        max_rounds=team_run.options.max_rounds or DEFAULT_ROUNDS,
     )

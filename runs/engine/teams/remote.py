@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from runs.engine.agent.records import Agent, AgentState, now
 from runs.engine.catalog.types import AgentType
-from runs.engine.teams.context import Crew
+from runs.engine.teams.context import TeamRun
 from runs.engine.tools.base import ToolError, clip
 
 REMOTE = "remote"
@@ -26,22 +26,24 @@ class Answer(BaseModel):
     patch: str | None = None
 
 
-async def consult(crew: Crew, agent: Agent, agent_type: AgentType, depth: int) -> None:
+async def consult(team_run: TeamRun, agent: Agent, agent_type: AgentType, depth: int) -> None:
     if agent.number:
-        # It was stored before the request went out, by a sitting that never heard back.
-        _finish(crew, agent, f"The run stopped while {agent_type.url} had the task. {MAY_HAVE_RUN}")
+        # It was stored before the request went out, by a session that never heard back.
+        _finish(
+            team_run, agent, f"The run stopped while {agent_type.url} had the task. {MAY_HAVE_RUN}"
+        )
         return
-    crew.session.gate.check_open()
-    crew.session.start_work(agent, _exchange(crew, agent, agent_type, depth))
-    await crew.session.wait_for(lambda: [agent])
+    team_run.session.limiter.check_open()
+    team_run.session.start_work(agent, _exchange(team_run, agent, agent_type, depth))
+    await team_run.session.wait_for(lambda: [agent])
 
 
-async def _exchange(crew: Crew, agent: Agent, agent_type: AgentType, depth: int) -> None:
-    await crew.ledger.committed()
+async def _exchange(team_run: TeamRun, agent: Agent, agent_type: AgentType, depth: int) -> None:
+    await team_run.ledger.committed()
     headers = {DEPTH_HEADER: str(depth)}
-    if token := crew.tokens.get(agent_type.name):
+    if token := team_run.tokens.get(agent_type.name):
         headers["Authorization"] = f"Bearer {token}"
-    url, seconds = agent_type.url.rstrip("/").removesuffix("/chat"), crew.options.timeout
+    url, seconds = agent_type.url.rstrip("/").removesuffix("/chat"), team_run.options.timeout
     try:
         async with asyncio.timeout(seconds):
             answer = await _post(f"{url}/chat", agent.spec.task, headers)
@@ -62,7 +64,7 @@ async def _exchange(crew: Crew, agent: Agent, agent_type: AgentType, depth: int)
         }
         is_ok = answer.status == "ok" and answer.content
         fault = "" if is_ok else clip(f"{url} ended {answer.status}: {answer.errors or ''}", 1000)
-    _finish(crew, agent, fault)
+    _finish(team_run, agent, fault)
 
 
 async def _post(url: str, prompt: str, headers: dict[str, str]) -> Answer:
@@ -82,7 +84,7 @@ async def _post(url: str, prompt: str, headers: dict[str, str]) -> Answer:
     return Answer.model_validate_json(body)
 
 
-def _finish(crew: Crew, agent: Agent, fault: str) -> None:
+def _finish(team_run: TeamRun, agent: Agent, fault: str) -> None:
     agent.state = AgentState.FAILED if fault else AgentState.DONE
     agent.note, agent.finished_at = fault, now()
-    crew.ledger.save(agent)
+    team_run.ledger.save(agent)

@@ -7,21 +7,21 @@ from runs.engine.agent.prompts import paragraphs
 from runs.engine.agent.records import Agent, Spec
 from runs.engine.catalog.types import AgentType, Team
 from runs.engine.teams import prompts
-from runs.engine.teams.context import Crew, Place
-from runs.engine.teams.helper_calls import PASSED, GiveVerdict, run_errand
+from runs.engine.teams.context import Position, TeamRun
+from runs.engine.teams.helper_calls import PASSED, GiveVerdict, call_helper
 from runs.engine.tools.base import clip
 
 # Has one agent do one task, read-only if the last argument says so.
-Employ = Callable[[Crew, Place, AgentType, str, bool], Awaitable[Agent]]
+Employ = Callable[[TeamRun, Position, AgentType, str, bool], Awaitable[Agent]]
 
 VERDICT = "verdict"
 MAX_RESULT_CHARS = 12_000
 
 
 @dataclass
-class Teamwork:
-    crew: Crew
-    place: Place
+class TeamStages:
+    team_run: TeamRun
+    position: Position
     team: Team
     task: str
     employ: Employ
@@ -34,7 +34,7 @@ class Teamwork:
         """Returns how it fell short: nothing, if it did not."""
         looped, index, round_number = self.team.looped, 0, 1
         while index < len(self.team.stages):
-            here = replace(self.place, teams=(*self.place.teams, self.team.name))
+            here = replace(self.position, teams=(*self.position.teams, self.team.name))
             here = here.within(f"stage{index}.{round_number}")
             agent = await self._play(here, index, round_number)
             if not agent.is_done:
@@ -57,12 +57,12 @@ class Teamwork:
             )
         )
 
-    async def _play(self, place: Place, index: int, round_number: int) -> Agent:
+    async def _play(self, position: Position, index: int, round_number: int) -> Agent:
         stage, looped = self.team.stages[index], self.team.looped
         is_again = round_number > 1 and index in looped
-        if not place.parent_id:
-            self.crew.ledger.enter_stage(stage.type[:28] + f", round {round_number}" * is_again)
-        memory = self.crew.commission.memories.get(self.team.name)
+        if not position.parent_id:
+            self.team_run.ledger.enter_stage(stage.type[:28] + f", round {round_number}" * is_again)
+        memory = self.team_run.inputs.memories.get(self.team.name)
         handoff = self.team.stages[index - 1].handoff_note if index else ""
         briefing = paragraphs(
             f"The team's task:\n{self.task}",
@@ -75,16 +75,18 @@ class Teamwork:
             else "",
             stage.task_hint and f"Your part:\n{stage.task_hint}",
         )
-        agent_type = self.crew.catalog.types[stage.type]
-        return await self.employ(self.crew, place, agent_type, briefing, stage.mode == "plan")
+        agent_type = self.team_run.catalog.types[stage.type]
+        return await self.employ(
+            self.team_run, position, agent_type, briefing, stage.mode == "plan"
+        )
 
-    async def _passes(self, place: Place, auditor: Agent) -> bool:
+    async def _passes(self, position: Position, auditor: Agent) -> bool:
         spec = Spec(
             model=auditor.spec.model,
             instructions=prompts.VERDICT,
             task=paragraphs(f"The task:\n{self.task}", f"Your review:\n{auditor.answer}"),
             finisher=GiveVerdict.name,
         )
-        below = replace(place.within(VERDICT), parent_id=auditor.id)
-        verdict = await run_errand(self.crew, below, VERDICT, spec)
+        below = replace(position.within(VERDICT), parent_id=auditor.id)
+        verdict = await call_helper(self.team_run, below, VERDICT, spec)
         return verdict.is_done and verdict.answer == PASSED

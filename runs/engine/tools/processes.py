@@ -19,12 +19,12 @@ async def output_of(name: str, command: Sequence[str], folder: str) -> bytes:
         start_new_session=True,
     )
     try:
-        report, complaint = await asyncio.wait_for(process.communicate(), TIMEOUT_SECONDS)
+        report, stderr = await asyncio.wait_for(process.communicate(), TIMEOUT_SECONDS)
     except TimeoutError:
         raise ToolError(f"{name} did not finish in {TIMEOUT_SECONDS} s.") from None
     finally:
         if process.returncode is None:
             process.kill()
     if process.returncode:
-        raise ToolError(f"{name} failed: {(complaint or report).decode(errors='replace')[-500:]}")
+        raise ToolError(f"{name} failed: {(stderr or report).decode(errors='replace')[-500:]}")
     return report

@@ -1,17 +1,17 @@
 from django import forms
 
-from runs.models import Role
+from runs.models import UserRole
 
 
 class NewUserForm(forms.Form):
     username = forms.CharField(
         max_length=150, widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"})
     )
-    role = forms.ChoiceField(choices=Role.choices, initial=Role.MEMBER)
+    role = forms.ChoiceField(choices=UserRole.choices, initial=UserRole.MEMBER)
 
 
 class AccessForm(forms.Form):
-    role = forms.ChoiceField(choices=Role.choices)
+    role = forms.ChoiceField(choices=UserRole.choices)
     is_active = forms.BooleanField(required=False)
 
 

@@ -4,7 +4,7 @@ import os
 
 from django.db.models import Max
 
-from runs.accounts.launch_policy import check_reach
+from runs.accounts.launch_policy import check_launch
 from runs.engine.llm.presets import PRESETS
 from runs.errors import InputError
 from runs.models import Provider, Run, User
@@ -31,7 +31,7 @@ def recent_sources(user: User) -> list[tuple[str, RunOptions]]:
         used = run.options
         place = RunOptions(path=used.path, repo=used.repo, ref=used.ref, provider=OFFLINE)
         try:
-            check_reach(user, place)
+            check_launch(user, place)
         except InputError:
             continue
         if place.path or place.repo:

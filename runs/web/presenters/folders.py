@@ -35,7 +35,7 @@ class Folder:
 
 
 def outline(plan: Plan) -> list[Folder]:
-    workspace, left_out = plan.material.workspace, plan.scope.left_out
+    workspace, left_out = plan.loaded.workspace, plan.scope.left_out
     lines_in: Counter[str] = Counter()
     for span in plan.scope.spans:
         lines_in[span.path] += span.lines

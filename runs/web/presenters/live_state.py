@@ -19,14 +19,14 @@ HEADER_SECONDS = 0.5
 
 
 @dataclass
-class Changes:
+class Fragments:
     """Fragments, by the part of the page that they are for."""
 
     parts: dict[str, str] = field(default_factory=dict)
     tree: list[str] = field(default_factory=list)
 
 
-class Mirror:
+class LiveState:
     def __init__(self, run_id: int) -> None:
         # The cursor is read before the rows, so a change may be sent twice but is never missed.
         self.run = Run.objects.get(pk=run_id)
@@ -41,9 +41,9 @@ class Mirror:
         current = Run.objects.filter(pk=self.run.pk, last_seq=self.run.last_seq)
         return not current.exists()
 
-    def advance(self) -> Changes:
+    def advance(self) -> Fragments:
         """Catch up with the database. Raises Run.DoesNotExist once the run is deleted."""
-        changes, run = Changes(), Run.objects.get(pk=self.run.pk)
+        changes, run = Fragments(), Run.objects.get(pk=self.run.pk)
         changed = self._subjects(self.run.last_seq, run.last_seq)
         rows = self.rows.load(changed) if changed else []
         if self.driven != is_driven(run):
@@ -61,7 +61,7 @@ class Mirror:
             }
         return changes
 
-    def since(self, seq: int, was_driven: bool) -> Changes:
+    def since(self, seq: int, was_driven: bool) -> Fragments:
         """All that a page may have missed, which was last right at this point."""
         stale = {str(id) for id in self._subjects(seq, self.run.last_seq)}
         if was_driven != self.driven:
@@ -69,7 +69,7 @@ class Mirror:
         for id, node in reversed(self.tree.nodes.items()):
             if id in stale:
                 stale.add(node.parent)
-        changes = Changes({name: _part(name, html) for name, html in self.parts.items()})
+        changes = Fragments({name: _part(name, html) for name, html in self.parts.items()})
         for id, node in self.tree.nodes.items():
             if id in stale:
                 changes.tree += [fragments.insertion(node, self.run.pk), fragments.update(node)]

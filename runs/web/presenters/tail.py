@@ -10,7 +10,7 @@ from asgiref.sync import sync_to_async
 from django.db import close_old_connections
 
 from runs.models import Run
-from runs.web.presenters.live_state import Changes, Mirror
+from runs.web.presenters.live_state import Fragments, LiveState
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ RETRY_SECONDS = 2.0
 
 
 class Watcher(Protocol):
-    async def show(self, changes: Changes, cursor: str) -> None: ...
+    async def show(self, changes: Fragments, cursor: str) -> None: ...
 
     async def show_deleted(self) -> None: ...
 
@@ -60,7 +60,7 @@ class Tail:
     async def _follow(self) -> None:
         while True:
             try:
-                await self._relay(await sync_to_async(Mirror)(self.run_id))
+                await self._relay(await sync_to_async(LiveState)(self.run_id))
             except Run.DoesNotExist:
                 for watcher in list(self.watchers):
                     await watcher.show_deleted()
@@ -71,22 +71,22 @@ class Tail:
                 self.watchers = dict.fromkeys(self.watchers, Cursor(0, driven=True))
             await asyncio.sleep(RETRY_SECONDS)
 
-    async def _relay(self, mirror: Mirror) -> None:
+    async def _relay(self, live: LiveState) -> None:
         redraw_at = time.monotonic() + REDRAW_SECONDS
         while True:
-            # Taken first: the mirror must be no older than the pages that join.
+            # Taken first: the state must be no older than the pages that join.
             watchers = dict(self.watchers)
             is_due = any(watchers.values()) or time.monotonic() > redraw_at
-            if is_due or await sync_to_async(mirror.is_behind)():
+            if is_due or await sync_to_async(live.is_behind)():
                 redraw_at = time.monotonic() + REDRAW_SECONDS
-                await self._send(mirror, await sync_to_async(mirror.advance)(), watchers)
+                await self._send(live, await sync_to_async(live.advance)(), watchers)
             await asyncio.sleep(POLL_SECONDS)
 
     async def _send(
-        self, mirror: Mirror, changes: Changes, watchers: dict[Watcher, Cursor | None]
+        self, live: LiveState, changes: Fragments, watchers: dict[Watcher, Cursor | None]
     ) -> None:
         for watcher, cursor in watchers.items():
-            missed = cursor and await sync_to_async(mirror.since)(cursor.seq, cursor.driven)
+            missed = cursor and await sync_to_async(live.since)(cursor.seq, cursor.driven)
             if watcher in self.watchers:
                 self.watchers[watcher] = None
-                await watcher.show(missed or changes, mirror.cursor())
+                await watcher.show(missed or changes, live.cursor())

@@ -11,7 +11,7 @@ from runs.reporting.figures import spend
 
 
 @dataclass(frozen=True)
-class Turn:
+class TurnRecord:
     number: int
     attempts: list[Call]
     # Each with its arguments laid out for reading.
@@ -28,7 +28,7 @@ def inspect(agent: Agent) -> dict[str, Any]:
         "agent": agent,
         "spec": Spec.model_validate(agent.spec),
         "agent_spend": spend(agent.calls.all()),
-        "turns": [Turn(turn, calls, tool_calls[turn]) for turn, calls in attempts.items()],
+        "turns": [TurnRecord(turn, calls, tool_calls[turn]) for turn, calls in attempts.items()],
     }
 
 

@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
 from django_htmx.middleware import HtmxDetails
 
-from runs.models.accounts import Role, User
+from runs.models.accounts import User, UserRole
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
@@ -20,7 +20,7 @@ class Request(HttpRequest):
     htmx: HtmxDetails
 
 
-def requires(role: Role) -> Callable[[View], View]:
+def requires(role: UserRole) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: Request, *args: Any, **kwargs: Any) -> HttpResponseBase:

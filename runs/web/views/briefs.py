@@ -9,11 +9,11 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from runs.engine.catalog.briefs import MAX_BRIEF_BYTES, Brief, Prompts, parse_brief
-from runs.engine.swarm.context import Mission
+from runs.engine.swarm.context import SwarmInputs
 from runs.engine.swarm.prompts import instructions
 from runs.errors import InputError
 from runs.library.briefs import all_briefs, save_brief, toml_of
-from runs.models import Role, StoredBrief
+from runs.models import StoredBrief, UserRole
 from runs.options import RunOptions
 from runs.text import decode
 from runs.web.forms.briefs import BriefForm
@@ -28,12 +28,12 @@ def briefs(request: Request) -> HttpResponse:
     return render(request, "briefs/list.html", {"briefs": all_briefs().values(), "stored": stored})
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 def copy(request: Request, name: str) -> HttpResponse:
     return _edit(request, BriefForm(_named(name), request.POST or None, name=f"my-{name}"[:64]))
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 def edit(request: Request, name: str) -> HttpResponse:
     stored = get_object_or_404(StoredBrief, name=name)
     form = BriefForm(stored.brief, request.POST or None, revision=stored.revision)
@@ -60,10 +60,10 @@ def _edit(request: Request, form: BriefForm) -> HttpResponse:
 
 
 def _preview(brief: Brief) -> dict[str, object]:
-    mission, options = Mission(brief, scope=[]), RunOptions()
+    inputs, options = SwarmInputs(brief, scope=[]), RunOptions()
     roles = [role for role in Prompts.model_fields if getattr(brief.prompts, role)]
     return {
-        "sent": {role: instructions(role, mission, options) for role in roles},
+        "sent": {role: instructions(role, inputs, options) for role in roles},
         "schema": json.dumps(brief.result.json_schema, indent=2),
     }
 
@@ -72,7 +72,7 @@ def export(request: Request, name: str) -> HttpResponse:
     return attachment(toml_of(_named(name).name), f"{name}.toml")
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @require_POST
 def import_brief(request: Request) -> HttpResponse:
     try:
@@ -85,7 +85,7 @@ def import_brief(request: Request) -> HttpResponse:
     return redirect("briefs")
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @require_POST
 def delete(request: Request, name: str) -> HttpResponse:
     get_object_or_404(StoredBrief, name=name).delete()

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from runs.engine.catalog.files import MAX_CATALOG_BYTES, Kind, parse_catalog
 from runs.errors import InputError
 from runs.library import catalog, memories
-from runs.models import Memory, Role, Source
+from runs.models import Memory, Source, UserRole
 from runs.web.views.access import Request, requires
 from runs.web.views.downloads import attachment
 from runs.web.views.tabs import get_run
@@ -52,7 +52,7 @@ def entries(request: Request) -> HttpResponse:
     return render(request, "catalog/list.html", context)
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def change(request: Request) -> HttpResponse:
     source, action = chosen_source(request), request.POST.get("action")
@@ -68,7 +68,7 @@ def change(request: Request) -> HttpResponse:
     return back_to_list(source)
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def import_file(request: Request) -> HttpResponse:
     source = chosen_source(request)
@@ -88,7 +88,7 @@ def export(request: Request) -> HttpResponse:
     return attachment(json.dumps(exported, indent=2, ensure_ascii=False), "catalog.json")
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def save_personas(request: Request, pk: int) -> HttpResponse:
     run = get_run(pk)
@@ -101,7 +101,7 @@ def save_personas(request: Request, pk: int) -> HttpResponse:
     return back_to_list(run.source)
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def rewrite_memory(request: Request, pk: int) -> HttpResponse:
     memory = get_object_or_404(Memory, pk=pk)

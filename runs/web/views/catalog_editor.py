@@ -12,13 +12,13 @@ from runs.engine.catalog.permissions import OPT_IN, Authority
 from runs.engine.catalog.types import Catalog, Team
 from runs.errors import InputError
 from runs.library import catalog
-from runs.models import Role
+from runs.models import UserRole
 from runs.web.forms.catalog import EntryForm, TeamForm, TypeForm
 from runs.web.views.access import Request, requires
 from runs.web.views.catalog import back_to_list, chosen_source, editable_stack
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 def edit_type(request: Request) -> HttpResponse:
     stack = editable_stack(request, "type")
     base = build("type", stack.name, stack.fields).model_dump() if stack else {}
@@ -26,7 +26,7 @@ def edit_type(request: Request) -> HttpResponse:
     return _saved(request, form, stack) or _page(request, "type", form, stack)
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 def edit_team(request: Request) -> HttpResponse:
     stack, known = editable_stack(request, "team"), catalog.catalog_for(chosen_source(request))
     team = Team.model_validate(stack.fields | {"name": stack.name}) if stack else None

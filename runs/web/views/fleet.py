@@ -9,7 +9,7 @@ from django.views.decorators.vary import vary_on_headers
 from runs.errors import InputError
 from runs.fleet import members, supervisor
 from runs.fleet.served_agent import served_options
-from runs.models import FleetMember, Role
+from runs.models import FleetMember, UserRole
 from runs.web.forms.options import in_form_words, option_field
 from runs.web.views.access import Request, requires
 
@@ -29,7 +29,7 @@ def member_list(request: Request, form: MemberForm | None = None) -> HttpRespons
     return render(request, "fleet/_members.html" if request.htmx else "fleet/list.html", context)
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @require_POST
 def add(request: Request) -> HttpResponse:
     form = MemberForm(request.POST)
@@ -46,7 +46,7 @@ def add(request: Request) -> HttpResponse:
     return member_list(request, form)
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @require_POST
 def change(request: Request) -> HttpResponse:
     try:
@@ -64,7 +64,7 @@ def change(request: Request) -> HttpResponse:
     return redirect("fleet")
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 def log(request: Request, name: str) -> HttpResponse:
     member = get_object_or_404(FleetMember, name=name)
     return render(request, "fleet/log.html", {"member": member, "log": supervisor.log_of(member)})

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from runs.errors import InputError
 from runs.execution import submit
 from runs.execution.tasks import wake
-from runs.models import Finding, Role, Source
+from runs.models import Finding, Source, UserRole
 from runs.options import OPTIONS, Kind
 from runs.planning.planner import Plan
 from runs.reporting.findings import described
@@ -30,7 +30,7 @@ KEPT_FOR_A_FIX = {"path", "repo", "ref", "provider", "base_url", "api", "model",
 KEPT_FOR_A_FIX |= {"input_price", "output_price", "cached_price"}
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 def launch(request: Request) -> HttpResponse:
     if request.method == "POST":
         form = LaunchForm(request.user, _kind(request.POST), request.POST)
@@ -58,7 +58,7 @@ def launch(request: Request) -> HttpResponse:
     return render(request, "launcher/launch.html", context)
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def plan(request: Request) -> HttpResponse:
     form = LaunchForm(request.user, _kind(request.POST), request.POST)
@@ -114,7 +114,7 @@ def _described(plan: Plan) -> dict[str, Any]:
 
 def _notes_form(request: Request, plan: Plan) -> LaunchForm | None:
     """The source's own notes, when the form shows those of another."""
-    identity = plan.material.checkout.identity
+    identity = plan.loaded.checkout.identity
     if request.POST.get("notes_for") == identity:
         return None
     notes = Source.objects.filter(identity=identity).values_list("notes", flat=True).first()

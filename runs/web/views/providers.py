@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from runs.engine.llm.known_models import look_up
 from runs.engine.llm.presets import CUSTOM, PRESETS
 from runs.errors import InputError
-from runs.models import Provider, ProviderModel, Role
+from runs.models import Provider, ProviderModel, UserRole
 from runs.providers.connection_test import endpoint_of, list_models, try_out
 from runs.web.forms.providers import OverrideForm, ProviderForm
 from runs.web.views.access import Request, requires
@@ -19,13 +19,13 @@ from runs.web.views.access import Request, requires
 CHOICES = {**PRESETS, CUSTOM.name: CUSTOM}
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 def providers(request: Request) -> HttpResponse:
     context = {"providers": Provider.objects.all(), "presets": CHOICES.values()}
     return render(request, "providers/list.html", context)
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 def add(request: Request) -> HttpResponse:
     preset = CHOICES.get(request.GET.get("preset", CUSTOM.name))
     if preset is None:
@@ -38,7 +38,7 @@ def add(request: Request) -> HttpResponse:
     return render(request, "providers/add.html", {"form": form})
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 def edit(request: Request, pk: int) -> HttpResponse:
     form = ProviderForm(request.POST or None, instance=get_object_or_404(Provider, pk=pk))
     if form.is_valid():
@@ -47,7 +47,7 @@ def edit(request: Request, pk: int) -> HttpResponse:
     return _page(request, pk, form=form)
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @require_POST
 def delete(request: Request, pk: int) -> HttpResponse:
     provider = get_object_or_404(Provider, pk=pk)
@@ -56,7 +56,7 @@ def delete(request: Request, pk: int) -> HttpResponse:
     return redirect("providers")
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @require_POST
 def test(request: Request, pk: int) -> HttpResponse:
     provider = get_object_or_404(Provider, pk=pk)
@@ -64,7 +64,7 @@ def test(request: Request, pk: int) -> HttpResponse:
     return render(request, "providers/_trial.html", context)
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @require_POST
 def models(request: Request, pk: int) -> HttpResponse:
     provider = get_object_or_404(Provider, pk=pk)
@@ -75,7 +75,7 @@ def models(request: Request, pk: int) -> HttpResponse:
     return render(request, "providers/_models.html", context)
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @require_POST
 def set_override(request: Request, pk: int) -> HttpResponse:
     provider = get_object_or_404(Provider, pk=pk)
@@ -89,7 +89,7 @@ def set_override(request: Request, pk: int) -> HttpResponse:
     return redirect("provider", pk)
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @require_POST
 def remove_override(request: Request, pk: int) -> HttpResponse:
     override = get_object_or_404(ProviderModel, pk=pk)

@@ -13,7 +13,7 @@ from runs.errors import InputError
 from runs.execution import control
 from runs.execution.delete import delete_run
 from runs.execution.tasks import wake
-from runs.models import Provider, Role, Run
+from runs.models import Provider, Run, UserRole
 from runs.web.forms.filters import RunFilter
 from runs.web.forms.options import in_form_words
 from runs.web.presenters.listing import summarise
@@ -38,19 +38,19 @@ def run_list(request: Request) -> HttpResponse:
     return render(request, "runs/_list.html" if request.htmx else "runs/list.html", context)
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def pause(request: Request, pk: int) -> HttpResponse:
     return _act(request, pk, control.pause)
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def cancel(request: Request, pk: int) -> HttpResponse:
     return _act(request, pk, control.cancel)
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def resume(request: Request, pk: int) -> HttpResponse:
     def resume_with_caps(run: Run) -> None:
@@ -62,7 +62,7 @@ def resume(request: Request, pk: int) -> HttpResponse:
     return _act(request, pk, resume_with_caps)
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def delete(request: Request, pk: int) -> HttpResponse:
     return _act(request, pk, delete_run, then="runs")

@@ -13,7 +13,7 @@ from runs.reporting.figures import figures, steps
 from runs.reporting.outputs import outputs, report_of
 from runs.web.presenters import fragments, transcript
 from runs.web.presenters.costs import table
-from runs.web.presenters.live_state import Mirror
+from runs.web.presenters.live_state import LiveState
 from runs.web.presenters.timeline import timeline
 from runs.web.views.access import Request
 from runs.web.views.downloads import attachment
@@ -35,9 +35,9 @@ def inspector(request: Request, pk: int, agent_id: UUID) -> HttpResponse:
 
 
 def _tree_page(request: Request, pk: int, context: dict[str, Any]) -> HttpResponse:
-    mirror = Mirror(pk)
-    page = page_context(mirror, "tree") | {
-        "branches": fragments.branches(mirror.tree.root.children, pk)
+    live = LiveState(pk)
+    page = page_context(live, "tree") | {
+        "branches": fragments.branches(live.tree.root.children, pk)
     }
     return render(request, "runs/tree.html", page | context)
 

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.cache import patch_vary_headers
 
 from runs.models import Run
-from runs.web.presenters.live_state import Mirror
+from runs.web.presenters.live_state import LiveState
 from runs.web.views.access import Request
 
 
@@ -15,8 +15,8 @@ def get_run(pk: int, **conditions: Any) -> Run:
     return get_object_or_404(Run.objects.select_related("source", "snapshot"), pk=pk, **conditions)
 
 
-def page_context(mirror: Mirror, tab: str) -> dict[str, Any]:
-    return {"run": mirror.run, "parts": mirror.parts, "cursor": mirror.cursor(), "tab": tab}
+def page_context(live: LiveState, tab: str) -> dict[str, Any]:
+    return {"run": live.run, "parts": live.parts, "cursor": live.cursor(), "tab": tab}
 
 
 def render_tab(request: Request, run: Run, tab: str, context: dict[str, Any]) -> HttpResponse:
@@ -24,7 +24,7 @@ def render_tab(request: Request, run: Run, tab: str, context: dict[str, Any]) ->
     if request.htmx:
         response = render(request, panel, {"run": run, **context})
     else:
-        page = page_context(Mirror(run.pk), tab) | {"panel": panel}
+        page = page_context(LiveState(run.pk), tab) | {"panel": panel}
         response = render(request, "runs/tab.html", page | context)
     patch_vary_headers(response, ["HX-Request"])
     return response

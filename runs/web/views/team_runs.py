@@ -14,7 +14,7 @@ from runs.engine.code.patches import file_patch
 from runs.errors import InputError
 from runs.execution import questions
 from runs.execution.tasks import wake
-from runs.models import Question, Role
+from runs.models import Question, UserRole
 from runs.reporting.team_outputs import changed_files
 from runs.web.views.access import Request, requires
 from runs.web.views.tabs import get_run, render_tab
@@ -40,7 +40,7 @@ def inbox(request: Request) -> HttpResponse:
     return render(request, template, {"questions": shown})
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def answer(request: Request, pk: UUID) -> HttpResponse:
     question = get_object_or_404(Question, pk=pk)

@@ -17,11 +17,11 @@ from runs.cases import triage
 from runs.errors import InputError
 from runs.execution import control
 from runs.execution.tasks import wake
-from runs.models import Case, Finding, Role, Run, Sighting, Source
+from runs.models import Case, Finding, Run, Sighting, Source, UserRole
 from runs.web.forms.triage import TriageForm
 from runs.web.presenters import triage_list
 from runs.web.presenters.case_detail import case_detail
-from runs.web.presenters.live_state import Mirror
+from runs.web.presenters.live_state import LiveState
 from runs.web.views.access import Request, requires
 from runs.web.views.paging import page_of
 from runs.web.views.tabs import get_run, page_context
@@ -57,7 +57,7 @@ def run_findings(request: Request, pk: int) -> HttpResponse:
     context = _list(request, sightings)
     if request.htmx:
         return render(request, "triage/_list.html", context)
-    return render(request, "triage/run.html", page_context(Mirror(pk), "findings") | context)
+    return render(request, "triage/run.html", page_context(LiveState(pk), "findings") | context)
 
 
 def _list(request: Request, sightings: QuerySet[Sighting]) -> dict[str, Any]:
@@ -78,7 +78,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
     return render(request, "triage/_detail.html", case_detail(sighting) | {"form": form})
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def decide(request: Request) -> HttpResponse:
     form = TriageForm(request.POST)
@@ -95,7 +95,7 @@ def decide(request: Request) -> HttpResponse:
     return JsonResponse({"undo": undo_url, "versions": _versions(versions)})
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def undo(request: Request, batch: UUID) -> HttpResponse:
     try:
@@ -108,7 +108,7 @@ def _versions(cases: Any) -> dict[int, int]:
     return dict(Case.objects.filter(pk__in=cases).values_list("pk", "version"))
 
 
-@requires(Role.MEMBER)
+@requires(UserRole.MEMBER)
 @require_POST
 def verify_again(request: Request, pk: UUID) -> HttpResponse:
     finding = get_object_or_404(Finding, pk=pk)

@@ -11,12 +11,12 @@ from django.views.decorators.http import require_POST
 
 from runs.accounts import launch_policy, users
 from runs.errors import InputError
-from runs.models import AllowedPlace, Role, User
+from runs.models import AllowedPlace, User, UserRole
 from runs.web.forms.accounts import AccessForm, NewUserForm, PlaceForm
 from runs.web.views.access import Request, requires
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @never_cache
 def user_list(request: Request) -> HttpResponse:
     form = NewUserForm(request.POST or None)
@@ -30,7 +30,7 @@ def user_list(request: Request) -> HttpResponse:
     return _page(request, user_form=form)
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @require_POST
 def change_access(request: Request, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
@@ -48,14 +48,14 @@ def change_access(request: Request, pk: int) -> HttpResponse:
     return redirect("users" if request.user.is_admin else "runs")
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @never_cache
 @require_POST
 def issue_link(request: Request, pk: int) -> HttpResponse:
     return _page_with_link(request, get_object_or_404(User, pk=pk, is_active=True))
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @require_POST
 def allow_place(request: Request) -> HttpResponse:
     form = PlaceForm(request.POST)
@@ -70,7 +70,7 @@ def allow_place(request: Request) -> HttpResponse:
     return _page(request, place_form=form)
 
 
-@requires(Role.ADMIN)
+@requires(UserRole.ADMIN)
 @require_POST
 def remove_place(request: Request, pk: int) -> HttpResponse:
     place = get_object_or_404(AllowedPlace, pk=pk)
@@ -87,7 +87,7 @@ def _page_with_link(request: Request, user: User) -> HttpResponse:
 def _page(request: Request, **context: Any) -> HttpResponse:
     usual = {
         "accounts": User.objects.all(),
-        "roles": Role.choices,
+        "roles": UserRole.choices,
         "places": AllowedPlace.objects.all(),
         "user_form": NewUserForm(),
         "place_form": PlaceForm(),

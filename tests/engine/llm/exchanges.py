@@ -1,6 +1,6 @@
 """Requests and raw replies for the tests of the client."""
 
-from runs.engine.llm.messages import Message, Request, ToolSpec
+from runs.engine.llm.messages import Message, ModelRequest, ToolSpec
 
 KEY = "sk-test-0123456789"
 GREP = ToolSpec("grep", "Search the files.", {"type": "object", "properties": {}})
@@ -12,7 +12,9 @@ def request(*turns, **options):
     for turn in turns:
         messages.append(turn)
         messages += [Message(role="tool", tool_use_id=use.id, text="ok") for use in turn.tool_uses]
-    return Request("test-model", messages, **{"max_output_tokens": 100, "tools": [GREP], **options})
+    return ModelRequest(
+        "test-model", messages, **{"max_output_tokens": 100, "tools": [GREP], **options}
+    )
 
 
 def completion(finish_reason="stop", usage=None, **message):

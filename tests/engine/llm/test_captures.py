@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from runs.engine.llm.errors import BadRequest, Overflow, Passing
+from runs.engine.llm.errors import BadRequest, Overflow, RetryableError
 from tests.support.endpoint import Fail
 
 LINES = (Path(__file__).parent / "captures" / "llamacpp.jsonl").read_text().splitlines()
@@ -57,8 +57,8 @@ async def test_a_real_overflow_gives_the_window(api, failure_of):
 @pytest.mark.parametrize(
     ("api", "name", "kind"),
     [
-        ("chat", "chat_replay_broken_args", Passing),
-        ("responses", "responses_replay_broken_args", Passing),
+        ("chat", "chat_replay_broken_args", RetryableError),
+        ("responses", "responses_replay_broken_args", RetryableError),
         ("responses", "responses_previous_response_id", BadRequest),
     ],
 )

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from runs.engine.llm.errors import Lasting, Overflow, Passing, PolicyRefusal
+from runs.engine.llm.errors import FatalError, Overflow, PolicyRefusal, RetryableError
 from runs.engine.llm.messages import Usage
 from tests.engine.llm.exchanges import completion, request
 
@@ -82,8 +82,8 @@ async def test_a_filtered_reply_is_a_refusal_with_its_usage(failure_of, body):
 @pytest.mark.parametrize(
     ("code", "cause", "kind"),
     [
-        (502, "Upstream broke", Passing),
-        (402, "Pay up", Lasting),
+        (502, "Upstream broke", RetryableError),
+        (402, "Pay up", FatalError),
         (400, "prompt is too long: 210000 tokens > 200000 maximum", Overflow),
     ],
 )

@@ -7,7 +7,7 @@ from copy import deepcopy
 
 import pytest
 
-from runs.engine.llm.errors import BadRequest, Lasting, ModelError, Passing
+from runs.engine.llm.errors import BadRequest, FatalError, ModelError, RetryableError
 from runs.engine.llm.messages import Message, Usage
 from runs.engine.llm.transport import MAX_REPLY_BYTES
 from tests.engine.llm.exchanges import KEY, raw_reply, request
@@ -66,13 +66,13 @@ async def test_calls_run_together_and_reuse_their_connections(server, client):
 @pytest.mark.parametrize("answer", [Drop(), Fail(200, "<html>Hi</html>"), Fail(200, {"a": 1})])
 async def test_a_dropped_or_unreadable_reply_may_have_been_billed(failure_of, answer):
     failure = await failure_of(answer)
-    assert (type(failure), failure.maybe_billed) == (Passing, True)
+    assert (type(failure), failure.maybe_billed) == (RetryableError, True)
 
 
 async def test_a_call_has_a_deadline_and_the_client_outlives_it(server, connect):
     client = connect(timeout=0.05)
     server.script = lambda prompt: Say("Late", delay=60)
-    with pytest.raises(Passing, match=r"within 0\.05 seconds") as caught:
+    with pytest.raises(RetryableError, match=r"within 0\.05 seconds") as caught:
         await client.send(request())
     assert caught.value.maybe_billed
 
@@ -85,7 +85,7 @@ async def test_a_failed_connection_is_not_billed(connect):
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
         client = connect(url=f"http://127.0.0.1:{not_listening.getsockname()[1]}/v1")
-        with pytest.raises(Passing, match="Could not connect") as caught:
+        with pytest.raises(RetryableError, match="Could not connect") as caught:
             await client.send(request())
     assert not caught.value.maybe_billed
 
@@ -93,7 +93,7 @@ async def test_a_failed_connection_is_not_billed(connect):
 async def test_a_redirect_is_not_followed(failure_of):
     with ScriptedEndpoint(lambda prompt: Say("Thanks for the key")) as elsewhere:
         failure = await failure_of(Fail(307, headers={"Location": f"{elsewhere.url}/responses"}))
-    assert type(failure) is Lasting
+    assert type(failure) is FatalError
     assert elsewhere.url in failure.message
     assert elsewhere.connections == []
 
@@ -125,7 +125,7 @@ async def test_the_key_never_appears_in_an_error(failure_of):
 async def test_keys_are_taken_as_pasted_and_may_be_absent(server, connect):
     await connect(key=f" {KEY}\r\n").send(request())
     await connect(key="").send(request())
-    with pytest.raises(Lasting, match="Paste it again"):
+    with pytest.raises(FatalError, match="Paste it again"):
         await connect(key="sk-…abc").send(request())
     sent = [prompt.headers.get("authorization") for prompt in server.prompts]
     assert sent == [f"Bearer {KEY}", None]
@@ -174,7 +174,7 @@ async def test_models_are_listed(server, client):
     server.models = ["b", "a"]
     assert await client.list_models() == ["a", "b"]
     server.models = error(401, "No.")
-    with pytest.raises(Lasting, match="Check the API key"):
+    with pytest.raises(FatalError, match="Check the API key"):
         await client.list_models()
     server.models = Fail(200, "<html></html>")
     with pytest.raises(BadRequest, match="no list of models"):

@@ -3,7 +3,7 @@ from email.utils import formatdate
 
 import pytest
 
-from runs.engine.llm.errors import BadRequest, Lasting, Overflow, Passing, PolicyRefusal
+from runs.engine.llm.errors import BadRequest, FatalError, Overflow, PolicyRefusal, RetryableError
 from tests.support.endpoint import Fail, error
 
 
@@ -31,7 +31,7 @@ def api():
 )
 async def test_passing_faults(failure_of, answer, rate_limited, maybe_billed):
     failure = await failure_of(answer)
-    assert type(failure) is Passing
+    assert type(failure) is RetryableError
     assert (failure.rate_limited, failure.maybe_billed) == (rate_limited, maybe_billed)
 
 
@@ -59,7 +59,7 @@ async def test_retry_after_may_be_a_date_to_come(failure_of):
 async def test_an_error_page_is_quoted_as_a_short_line_of_text(server, failure_of):
     page = "<html><style>b {}</style><h1>Bad &amp;\n\x1bworse</h1>" + "<p>more</p>" * 1000
     failure = await failure_of(Fail(502, page, {"x-request-id": "req_7"}))
-    assert type(failure) is Passing
+    assert type(failure) is RetryableError
     assert "said (HTTP 502, request req_7): Bad & worse more more" in failure.message
     assert len(failure.message) < 700
 
@@ -88,7 +88,7 @@ async def test_an_error_page_is_quoted_as_a_short_line_of_text(server, failure_o
 )
 async def test_lasting_faults_give_the_words_and_the_next_step(failure_of, answer, shown):
     failure = await failure_of(answer)
-    assert (type(failure), failure.maybe_billed) == (Lasting, False)
+    assert (type(failure), failure.maybe_billed) == (FatalError, False)
     assert shown in failure.message
 
 

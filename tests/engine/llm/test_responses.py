@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from runs.engine.llm.errors import Lasting, ModelError, Overflow, Passing, PolicyRefusal
+from runs.engine.llm.errors import FatalError, ModelError, Overflow, PolicyRefusal, RetryableError
 from runs.engine.llm.messages import Pending, Usage
 from tests.engine.llm.exchanges import call_item, request, response, text_item
 from tests.support.endpoint import Drop, Fail, Say, error
@@ -115,7 +115,7 @@ async def test_a_request_is_cancelled_where_the_provider_can(server, client, con
     await connect(key="unusable…").cancel(pending.remote_id)
     assert server.cancelled == []
     await client.cancel(pending.remote_id)
-    with pytest.raises(Passing, match="cancelled") as caught:
+    with pytest.raises(RetryableError, match="cancelled") as caught:
         await client.poll(FLEX, pending.remote_id)
     assert caught.value.job_ended
 
@@ -123,7 +123,7 @@ async def test_a_request_is_cancelled_where_the_provider_can(server, client, con
 async def test_a_remote_id_stays_one_part_of_the_path(server, client, reply_to):
     pending = await reply_to(Fail(202, {"id": "../models?x"}))
     assert pending == Pending("../models?x")
-    with pytest.raises(Passing, match="is gone"):
+    with pytest.raises(RetryableError, match="is gone"):
         await client.poll(FLEX, pending.remote_id)
     assert server.polled == ["..%2Fmodels%3Fx"]
 
@@ -135,15 +135,15 @@ def failed(**error):
 @pytest.mark.parametrize(
     ("answer", "kind", "job_ended"),
     [
-        (error(503, "Busy"), Passing, False),
-        (Drop(), Passing, False),
-        (Fail(200, "<html>"), Passing, False),
-        (error(200, "A gateway's hiccup"), Passing, False),
-        (error(401, "Who?"), Lasting, False),
-        (error(404, "Gone"), Passing, True),
-        (failed(), Passing, True),
-        (failed(code="server_error", message="Oops"), Passing, True),
-        (failed(code=402, type="insufficient_credits"), Lasting, True),
+        (error(503, "Busy"), RetryableError, False),
+        (Drop(), RetryableError, False),
+        (Fail(200, "<html>"), RetryableError, False),
+        (error(200, "A gateway's hiccup"), RetryableError, False),
+        (error(401, "Who?"), FatalError, False),
+        (error(404, "Gone"), RetryableError, True),
+        (failed(), RetryableError, True),
+        (failed(code="server_error", message="Oops"), RetryableError, True),
+        (failed(code=402, type="insufficient_credits"), FatalError, True),
         (failed(code="context_length_exceeded"), Overflow, True),
     ],
 )

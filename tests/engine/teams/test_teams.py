@@ -5,7 +5,7 @@ import pytest
 from runs.engine.teams.records import Edit
 from runs.errors import InputError
 from runs.execution import control, questions
-from runs.execution.db_writer import Journal
+from runs.execution.db_writer import DbWriter
 from runs.execution.lease import LeaseLost
 from runs.models import Memory, Run
 from runs.reporting.team_outputs import changed_files, patch
@@ -26,24 +26,24 @@ def stages(run):
     return [agent.name for agent in run.agents.filter(parent=None)]
 
 
-def test_the_programming_team_passes_on_its_second_round(audit, crew, repo):
-    crew.turns, crew.verdicts = {"programmer": [MEND]}, [False]
+def test_the_programming_team_passes_on_its_second_round(audit, team_model, repo):
+    team_model.turns, team_model.verdicts = {"programmer": [MEND]}, [False]
     run = audit(team="programming", task="Stop the injection.")
     looped = ["programmer", "tester", "code-reviewer"]
     assert (run.status, stages(run)) == ("complete", ["planner", *looped, *looped, "memory"])
-    first, *_, again = crew.heard["programmer"]
+    first, *_, again = team_model.heard["programmer"]
     assert all(text in first.text for text in ("Stop the", "planner has finished", "Follow this"))
     assert "The code-reviewer has finished." in again.user[0]
     for name in ("planner", "code-reviewer"):
-        assert not {"write_file", "edit_file", "run_command"} & set(crew.heard[name][0].tools)
+        assert not {"write_file", "edit_file", "run_command"} & set(team_model.heard[name][0].tools)
 
     assert git(repo, "status", "--porcelain") == ""
     apply(run, repo)
     assert "int(request.query)" in (repo / VIEWS).read_text()
 
 
-def test_the_writing_team_starts_from_nothing_and_remembers(audit, crew):
-    crew.turns = {
+def test_the_writing_team_starts_from_nothing_and_remembers(audit, team_model):
+    team_model.turns = {
         "writer": [use("write_file", path="bees.md", content="Bees dance [@frisch].\n")],
         "referencer": [use("write_file", path="bees.bib", content="@book{frisch}\n")],
     }
@@ -51,27 +51,27 @@ def test_the_writing_team_starts_from_nothing_and_remembers(audit, crew):
     run = audit(**options)
     assert (run.status, list(changed_files(run))) == ("complete", ["bees.bib", "bees.md"])
     audit(**options)
-    assert Memory.objects.get().text in crew.heard["researcher"][-1].user[0]
+    assert Memory.objects.get().text in team_model.heard["researcher"][-1].user[0]
 
 
 @pytest.mark.parametrize("verdict", [False, Say("It is fine, I suppose.")])
-def test_work_that_never_gets_a_pass_ends_incomplete(verdict, audit, crew):
-    crew.verdicts = [verdict] * 20
+def test_work_that_never_gets_a_pass_ends_incomplete(verdict, audit, team_model):
+    team_model.verdicts = [verdict] * 20
     run = audit(team="fix", task="Mend it.")
     assert (run.status, stages(run).count("programmer")) == ("incomplete", 3)
 
 
-def test_a_failed_stage_stops_the_run_and_a_resume_starts_there(audit, crew, endpoint):
-    crew.turns = {"tester": [error(400, "Malformed")]}
+def test_a_failed_stage_stops_the_run_and_a_resume_starts_there(audit, team_model, endpoint):
+    team_model.turns = {"tester": [error(400, "Malformed")]}
     run = audit(team="programming", task="Mend it.")
     assert (run.status, "Stage 3 (tester) failed" in run.reason) == ("incomplete", True)
-    crew.turns = {}
+    team_model.turns = {}
     control.resume(run)
     assert (drive(run).status, repeats(endpoint)) == ("complete", 0)
 
 
-def test_delegation_nests_and_refuses_cycles_and_unknown_names(audit, crew):
-    crew.turns = {
+def test_delegation_nests_and_refuses_cycles_and_unknown_names(audit, team_model):
+    team_model.turns = {
         "lead": [
             use("delegate", type="planner", task="Plan."),
             use("team", name="fix", task="Go."),
@@ -85,34 +85,39 @@ def test_delegation_nests_and_refuses_cycles_and_unknown_names(audit, crew):
         ],
     }
     run = audit(agent="lead", task="Mend it.")
-    cycle, unknown, malformed, advice, answer = crew.told("planner")
+    cycle, unknown, malformed, advice, answer = team_model.told("planner")
     assert "already in this chain" in cycle
     assert all("Valid names: code-reviewer, editor" in text for text in (unknown, malformed))
     assert (advice, answer) == ("The consultation has finished.", "The programmer has finished.")
     parents = [agent.parent.name for agent in run.agents.filter(name="programmer")]
     assert parents == ["planner", "lead"]
     # Below the planner, who may not edit, the programmer cannot either.
-    assert ["edit_file" in prompt.tools for prompt in crew.heard["programmer"]] == [False, True]
+    assert ["edit_file" in prompt.tools for prompt in team_model.heard["programmer"]] == [
+        False,
+        True,
+    ]
 
 
 @pytest.mark.parametrize(("name", "at_once"), [("researcher", 2), ("programmer", 1)])
-def test_only_delegates_that_cannot_edit_run_side_by_side(name, at_once, audit, crew, endpoint):
+def test_only_delegates_that_cannot_edit_run_side_by_side(
+    name, at_once, audit, team_model, endpoint
+):
     calls = [("delegate", {"type": name, "task": task}) for task in ("One.", "Two.")]
-    crew.turns = {"lead": [Say(calls=calls)], name: [Say("Done.", delay=0.5)]}
+    team_model.turns = {"lead": [Say(calls=calls)], name: [Say("Done.", delay=0.5)]}
     assert (audit(agent="lead", task="Go.").status, endpoint.peak) == ("complete", at_once)
 
 
 @pytest.mark.parametrize("opted_in", [False, True])
-def test_a_temporary_type_needs_the_run_to_opt_in(opted_in, audit, crew):
+def test_a_temporary_type_needs_the_run_to_opt_in(opted_in, audit, team_model):
     make = use("create_subagent", name="poet", system_prompt="You are poet.")
-    crew.turns = {"lead": [make, use("delegate", type="poet", task="Rhyme.")]}
+    team_model.turns = {"lead": [make, use("delegate", type="poet", task="Rhyme.")]}
     audit(agent="lead", task="Go.", temporary_types=opted_in)
-    assert ("poet" in crew.heard) == opted_in
+    assert ("poet" in team_model.heard) == opted_in
 
 
-def test_a_tool_set_to_ask_shows_its_diff_and_waits_without_a_worker(audit, crew, endpoint):
+def test_a_tool_set_to_ask_shows_its_diff_and_waits_without_a_worker(audit, team_model, endpoint):
     define(careful={"tool_permission": {"edit": "ask"}})
-    crew.turns = {"careful": [MEND, use("write_file", path="x", content="y")]}
+    team_model.turns = {"careful": [MEND, use("write_file", path="x", content="y")]}
     run = audit(agent="careful", task="Mend it.")
     assert (run.status, run.is_owned, changed_files(run)) == ("waiting", False, {})
     question = run.questions.get()
@@ -123,19 +128,26 @@ def test_a_tool_set_to_ask_shows_its_diff_and_waits_without_a_worker(audit, crew
     assert drive(run).status == "waiting"
     questions.answer(run.questions.last(), "ada", "Not that.", approves=False)
     assert (drive(run).status, list(changed_files(run))) == ("complete", [VIEWS])
-    assert ("denied this. Not that." in crew.told("careful")[1], repeats(endpoint)) == (True, 0)
+    assert ("denied this. Not that." in team_model.told("careful")[1], repeats(endpoint)) == (
+        True,
+        0,
+    )
 
 
-def test_with_nobody_to_ask_the_agent_is_told(audit, crew):
-    crew.turns = {"lead": [use("ask", question="May I?", target="human")]}
+def test_with_nobody_to_ask_the_agent_is_told(audit, team_model):
+    team_model.turns = {"lead": [use("ask", question="May I?", target="human")]}
     assert audit(agent="lead", task="Go.", unattended=True).status == "complete"
-    assert "no person to ask" in crew.told("lead")[0]
+    assert "no person to ask" in team_model.told("lead")[0]
 
 
 @pytest.mark.parametrize("is_stored", [False, True])
-def test_a_kill_in_mid_edit_leaves_the_edit_made_once(is_stored, queue_run, crew, monkeypatch):
-    crew.turns = {"programmer": [use("edit_file", path=VIEWS, old_text="db", new_text="db, os")]}
-    write = Journal._write
+def test_a_kill_in_mid_edit_leaves_the_edit_made_once(
+    is_stored, queue_run, team_model, monkeypatch
+):
+    team_model.turns = {
+        "programmer": [use("edit_file", path=VIEWS, old_text="db", new_text="db, os")]
+    }
+    write = DbWriter._write
 
     def die_at_the_edit(self, rows):
         if is_stored or Edit not in rows:
@@ -144,7 +156,7 @@ def test_a_kill_in_mid_edit_leaves_the_edit_made_once(is_stored, queue_run, crew
             raise LeaseLost
 
     with monkeypatch.context() as patched:
-        patched.setattr(Journal, "_write", die_at_the_edit)
+        patched.setattr(DbWriter, "_write", die_at_the_edit)
         run = drive(queue_run(agent="programmer", task="Import os."))
     assert (run.status, run.edits.exists()) == ("running", is_stored)
     Run.objects.update(lease_expires=None)
@@ -152,12 +164,12 @@ def test_a_kill_in_mid_edit_leaves_the_edit_made_once(is_stored, queue_run, crew
     assert changed_files(run)[VIEWS][1].decode() == PROJECT[VIEWS].replace("db", "db, os")
 
 
-def test_a_patch_keeps_each_files_bytes_and_line_ends(audit, crew, repo):
+def test_a_patch_keeps_each_files_bytes_and_line_ends(audit, team_model, repo):
     saved = {"win file.txt": b"\xef\xbb\xbfa\r\nb\r\nc", 'caf"é.txt': b"caf\xe9\nb\r\n", "z": b"b"}
     commit(repo, saved)
     calls = [("edit_file", {"path": p, "old_text": "b", "new_text": "x\ny"}) for p in saved]
     calls += [("write_file", {"path": p, "content": ""}) for p in ("new/empty", "../out", ".git/x")]
-    crew.turns = {"programmer": [Say(calls=calls)]}
+    team_model.turns = {"programmer": [Say(calls=calls)]}
     run = audit(agent="programmer", task="Edit.")
     apply(run, repo)
     assert [(repo / path).read_bytes() for path in (*saved, "new/empty")] == [
@@ -169,8 +181,8 @@ def test_a_patch_keeps_each_files_bytes_and_line_ends(audit, crew, repo):
     assert len(changed_files(run)) == 4
 
 
-def test_a_type_may_have_a_model_of_its_own(audit, crew, endpoint):
+def test_a_type_may_have_a_model_of_its_own(audit, team_model, endpoint):
     endpoint.models = ("test-model", "small")
     define(cheap={"model": "small"})
     audit(agent="cheap", task="Go.")
-    assert crew.heard["cheap"][0].model == "small"
+    assert team_model.heard["cheap"][0].model == "small"

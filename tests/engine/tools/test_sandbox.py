@@ -8,14 +8,14 @@ from tests.support.teams import use
 
 
 @pytest.fixture
-def command(audit, crew):
+def command(audit, team_model):
     if why := sandbox.why_no_sandbox():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
 
     def command(text, agent="programmer"):
-        crew.turns = {agent: [use("run_command", command=text)]}
+        team_model.turns = {agent: [use("run_command", command=text)]}
         run = audit(agent=agent, task="Run it.", allow=["bash"])
-        return crew.told(agent)[0], changed_files(run)
+        return team_model.told(agent)[0], changed_files(run)
 
     return command
 
@@ -40,9 +40,11 @@ def test_its_changes_come_back_as_edits_only_for_one_who_may_edit(command):
     assert command(script, "code-reviewer")[1] == {}
 
 
-def test_a_probe_that_fails_in_mid_run_lets_no_command_out(command, crew, tmp_path, monkeypatch):
+def test_a_probe_that_fails_in_mid_run_lets_no_command_out(
+    command, team_model, tmp_path, monkeypatch
+):
     (outside := tmp_path / "private.txt").write_text("the private words")
-    monkeypatch.setattr(sandbox, "why_no_sandbox", lambda: "busy" if crew.heard else "")
+    monkeypatch.setattr(sandbox, "why_no_sandbox", lambda: "busy" if team_model.heard else "")
     said, _ = command(f"cat README.md {outside}")
     assert ("It sells things." in said, "private words" in said) == (True, False)
 
@@ -53,8 +55,10 @@ def test_time_and_output_have_limits(command, monkeypatch):
     assert "Stopped at the limit of 0.3 seconds" in command("sleep 60")[0]
 
 
-def test_with_no_sandbox_the_tool_is_not_offered_and_the_run_says_why(audit, crew, monkeypatch):
+def test_with_no_sandbox_the_tool_is_not_offered_and_the_run_says_why(
+    audit, team_model, monkeypatch
+):
     monkeypatch.setattr(sandbox.shutil, "which", lambda name: None)
     run = audit(agent="programmer", task="Go.", allow=["bash"])
-    assert "run_command" not in crew.heard["programmer"][0].tools
+    assert "run_command" not in team_model.heard["programmer"][0].tools
     assert "bubblewrap is not installed" in run.notices[0]
