@@ -6,7 +6,7 @@ from runs.engine.catalog.types import DENY, AgentType, Catalog
 from runs.engine.llm.presets import PRESETS
 from runs.engine.teams.context import TeamInputs, config_key
 from runs.engine.tools.sandbox import why_no_sandbox
-from runs.engine.tools.toolbox import what_leaves
+from runs.engine.tools.toolbox import in_category, what_leaves
 from runs.errors import InputError
 from runs.library.catalog import catalog_for
 from runs.models import Provider, Source
@@ -74,7 +74,7 @@ def _config(agent_type: AgentType, options: RunOptions) -> ModelConfig:
 
 
 def _about_tools(options: RunOptions) -> list[str]:
-    notices = what_leaves(["web_search", "read_page"], options)
+    notices = what_leaves(in_category("web"), options)
     if "bash" in options.allow and (why := why_no_sandbox()):
         notices.append(
             f"Commands run on this machine with no sandbox: {why}."

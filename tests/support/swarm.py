@@ -14,12 +14,8 @@ import pytest
 from django.db import connections
 
 from runs.engine.agent import caller
-from runs.engine.tools.read_file import HEADING
 from runs.execution import driver
-from runs.execution.prepare import launch
 from runs.options import RunOptions, flag
-from runs.planning.planner import make_plan
-from runs.sources.ingest import load_source
 from tests.support.endpoint import Say, ScriptedEndpoint
 from tests.support.repos import make_repo
 from tests.support.server import Site
@@ -31,6 +27,8 @@ PROJECT = {
     "jobs/queue.py": "def run(job):\n    job.start()\n    result = eval(job.body)\n    job.end()\n",
     "README.md": "# Shop\n\nIt sells things.\n",
 }
+HEADING = re.compile(r"## (.+?)(?: \(lines \d+-\d+ of \d+\))?")
+
 ROLE_BY_TOOL = {
     "assign_task": "orchestrator",
     "dispatch_workers": "orchestrator",
@@ -187,7 +185,7 @@ def queue_run(transactional_db, run_options, monkeypatch):
 
     def queue_run(user=None, **given):
         options = RunOptions.parse(run_options | given)
-        return launch(make_plan(options, load_source(options)), user)
+        return submit_run(plan_run(options, user), user)
 
     return queue_run
 

@@ -203,6 +203,7 @@ class Caller:
             service_tier=options.service_tier,
             background=options.runs_in_background,
             cache_key=f"swarmweb-{turn.agent.role}",
+            spans=spec.spans,
             adjustments=dict(self.ledger.progress.adjustments.get(model, {})),
         )
 

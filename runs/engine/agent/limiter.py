@@ -1,4 +1,4 @@
-"""Every call passes the limiter: it needs a free slot, room in the budget, and a run that goes on."""
+"""Admits a call when there is a free slot, room in the budget, and a run that goes on."""
 
 import asyncio
 import heapq

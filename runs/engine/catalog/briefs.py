@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from jsonschema import Draft202012Validator, SchemaError
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -15,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from runs.engine.tools.toolbox import TOOLS
 from runs.errors import InputError
 from runs.options import Severity
 from runs.text import decode
@@ -31,9 +33,17 @@ RESERVED_FIELDS = {
     *("change", "carried", "in_baseline", "on_changed_lines", "triage", "rejected"),
 }
 
-# A swarm is read-only: no tool here edits or runs the repository's code.
-ToolName = Literal["read_file", "grep", "run_sast", "check_advisory", "web_search", "read_page"]
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
+
+
+def _known_tool(name: str) -> str:
+    if name not in TOOLS:
+        raise ValueError(f"there is no tool {name!r}: choose from {', '.join(TOOLS)}")
+    return name
+
+
+# A swarm is read-only: none of these edits or runs the repository's code.
+ToolName = Annotated[str, AfterValidator(_known_tool)]
 
 
 class Part(BaseModel):

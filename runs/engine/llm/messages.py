@@ -6,6 +6,8 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel
 
+from runs.engine.code.spans import Span
+
 Json = dict[str, Any]
 
 
@@ -73,6 +75,8 @@ class ModelRequest:
     service_tier: str | None = None
     background: bool = False
     cache_key: str = ""
+    # The source lines that the opening message shows, for a client that is not a model.
+    spans: Sequence[Span] = ()
     # Wire fields that this model refused: each maps to its new name, or to None to be left out.
     adjustments: Mapping[str, str | None] = field(default_factory=dict)
 

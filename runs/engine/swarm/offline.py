@@ -7,6 +7,7 @@ import os
 import re
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import uuid4
 
@@ -17,7 +18,6 @@ from runs.engine.llm.errors import BadRequest
 from runs.engine.llm.messages import Json, Message, ModelRequest, Pending, Reply, ToolUse, Usage
 from runs.engine.tools import bandit
 from runs.engine.tools.base import ToolError
-from runs.engine.tools.read_file import HEADING
 
 LABEL = "Static analysis with no model"
 CONFIDENCE = {"high": 0.9, "medium": 0.6, "low": 0.3}
@@ -55,7 +55,7 @@ class OfflineClient:
         is_first_turn = len(request.messages) == 2
         if "submit_results" in tools:
             # A correction could only repeat the same analysis.
-            findings = await self._analyse(task) if is_first_turn else []
+            findings = await self._analyse(request.spans) if is_first_turn else []
             return _reply(calls=[("submit_results", {"findings": findings})])
         if not tools:
             return _reply(_narrative(task))
@@ -84,12 +84,7 @@ class OfflineClient:
             ("assign_task", {"agent": PERSONA, "prompt": task}),
         ]
 
-    async def _analyse(self, task: str) -> list[Json]:
-        shown = [
-            Span(path, int(start), int(end)) if start else self.workspace.whole(path)
-            for path, start, end in HEADING.findall(task)
-            if path in self.workspace
-        ]
+    async def _analyse(self, shown: Sequence[Span]) -> list[Json]:
         try:
             async with self.cores:
                 scan = await bandit.scan(self.workspace, sorted({span.path for span in shown}))

@@ -9,14 +9,15 @@ from runs.engine.agent.prompts import paragraphs
 from runs.engine.agent.records import Agent, Spec
 from runs.engine.agent.role import AgentRole, NoAnswer
 from runs.engine.catalog.permissions import strictest
-from runs.engine.catalog.types import ALLOW, ASK, DENY, AgentType
+from runs.engine.catalog.types import ALLOW, ASK, CATEGORIES, DENY, AgentType
 from runs.engine.llm.messages import Reply
 from runs.engine.teams import delegating, prompts, remote
 from runs.engine.teams.asking import Ask, Supervised
 from runs.engine.teams.context import DEFAULT_ROUNDS, MAX_DEPTH, Position, TeamRun
 from runs.engine.tools.base import MAX_OUTPUT_CHARS, Tool
 from runs.engine.tools.command import RunCommand
-from runs.engine.tools.files import EditFile, ListDir, WriteFile
+from runs.engine.tools.files import EditFile, WriteFile
+from runs.engine.tools.toolbox import in_category
 
 MEMBER = "member"
 
@@ -51,12 +52,10 @@ class Member(AgentRole):
         )
         keep = save if may_edit else None
         has_room_below = team_run.inputs.depth + len(position.callers) < MAX_DEPTH
-        return {
-            "read": team_run.toolbox.take(["read_file", "grep"], MAX_OUTPUT_CHARS),
-            "list": [ListDir(workspace)],
+        reading = {c: team_run.toolbox.take(in_category(c), MAX_OUTPUT_CHARS) for c in CATEGORIES}
+        return reading | {
             "edit": [WriteFile(workspace, save), EditFile(workspace, save)],
             "bash": [RunCommand(workspace, keep, team_run.has_sandbox)] if can_run else [],
-            "web": team_run.toolbox.take(["web_search", "read_page"], MAX_OUTPUT_CHARS),
             "delegate": delegating.tools(team_run, agent, position, employ)
             if has_room_below
             else [],

@@ -1,4 +1,4 @@
-"""list_dir, write_file and edit_file. They work on the run's workspace, never on the disk."""
+"""write_file and edit_file. They work on the run's workspace, never on the disk."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -10,33 +10,11 @@ from pydantic import BaseModel, Field
 
 from runs.engine.code.line_endings import restyle
 from runs.engine.code.patches import file_patch
-from runs.engine.code.paths import tidy
 from runs.engine.code.workspace import Workspace
-from runs.engine.tools.base import Output, Tool, ToolError, clip
+from runs.engine.tools.base import Output, Tool, ToolError
 
 # Changes a file and records that. None deletes it.
 Save = Callable[[str, bytes | None], None]
-
-
-class Folder(BaseModel):
-    path: str = ""
-
-
-@dataclass
-class ListDir(Tool[Folder]):
-    name = "list_dir"
-    description = "List a folder of the workspace: the root, if no path is given."
-    arguments = Folder
-
-    workspace: Workspace
-
-    async def run(self, arguments: Folder, call_id: UUID) -> Output:
-        prefix = f"{tidy(arguments.path)}/".lstrip("/")
-        if prefix and prefix not in self.workspace.folders:
-            raise ToolError(f"There is no folder {arguments.path!r}.")
-        below = (path.removeprefix(prefix) for path in self.workspace.under(prefix))
-        names = dict.fromkeys("".join(path.partition("/")[:2]) for path in below)
-        return Output(clip("\n".join(names)) or "The workspace is empty.")
 
 
 class File(BaseModel):

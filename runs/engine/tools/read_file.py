@@ -1,4 +1,3 @@
-import re
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -7,9 +6,6 @@ from pydantic import BaseModel
 from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
 from runs.engine.tools.base import Output, Tool, ToolError, clip
-
-# As `show` writes it: the path, then the first and last line unless the file is whole.
-HEADING = re.compile(r"^## (.+?)(?: \(lines (\d+)-(\d+) of \d+\))?$", re.MULTILINE)
 
 
 class Arguments(BaseModel):

@@ -1,19 +1,49 @@
-"""The tools that a brief or an agent type can name."""
+"""The tools that only read, which a brief or an agent type can be given. Register one here."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from runs.engine.code.workspace import Workspace
 from runs.engine.tools.advisories import CheckAdvisory, Osv, osv_url
 from runs.engine.tools.base import Tool
 from runs.engine.tools.grep import Grep
+from runs.engine.tools.list_dir import ListDir
 from runs.engine.tools.read_file import ReadFile
 from runs.engine.tools.sast import RunSast
-from runs.engine.tools.web import ReadPage, WebSearch, search_service
+from runs.engine.tools.web import ReadPage, WebSearch, where_searches_go
 from runs.options import RunOptions
 
-# These can carry private code out, so each is off until --allow names its grant.
-GRANT_FOR = {CheckAdvisory.name: "advisories", WebSearch.name: "web", ReadPage.name: "web"}
+
+@dataclass(frozen=True)
+class Registration:
+    # From the session's toolbox, and the most characters that an output may have.
+    build: Callable[["Toolbox", int], Tool[Any]]
+    # The permission under which a team's agents get it. With none, it is for briefs only.
+    category: str = ""
+    # A tool that can carry private code out is off until --allow names its grant.
+    grant: str = ""
+    what_leaves: Callable[[], str] | None = None
+
+
+TOOLS = {
+    ReadFile.name: Registration(lambda box, limit: ReadFile(box.workspace, limit), "read"),
+    Grep.name: Registration(lambda box, limit: Grep(box.workspace, limit), "read"),
+    ListDir.name: Registration(lambda box, limit: ListDir(box.workspace, limit), "list"),
+    RunSast.name: Registration(lambda box, limit: RunSast(box.workspace, limit)),
+    CheckAdvisory.name: Registration(
+        lambda box, limit: CheckAdvisory(box.osv),
+        grant="advisories",
+        what_leaves=lambda: f"Package names and versions are sent to {osv_url()}.",
+    ),
+    WebSearch.name: Registration(lambda box, limit: WebSearch(), "web", "web", where_searches_go),
+    ReadPage.name: Registration(
+        lambda box, limit: ReadPage(limit),
+        "web",
+        "web",
+        lambda: "Any public URL that a model writes is fetched, and a URL can carry code.",
+    ),
+}
 
 
 class Toolbox:
@@ -21,34 +51,21 @@ class Toolbox:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._osv = Osv()
+        self.osv = Osv()
 
     def take(self, names: Iterable[str], max_chars: int) -> list[Tool[Any]]:
-        tools: list[Tool[Any]] = [
-            ReadFile(self.workspace, max_chars),
-            Grep(self.workspace, max_chars),
-            RunSast(self.workspace, max_chars),
-            CheckAdvisory(self._osv),
-            WebSearch(),
-            ReadPage(max_chars),
-        ]
-        by_name = {tool.name: tool for tool in tools}
-        return [by_name[name] for name in names]
+        return [TOOLS[name].build(self, max_chars) for name in names]
+
+
+def in_category(category: str) -> list[str]:
+    return [name for name, tool in TOOLS.items() if tool.category == category]
 
 
 def granted(names: Iterable[str], options: RunOptions) -> list[str]:
     """Those of these tools that this run has turned on."""
-    return [n for n in dict.fromkeys(names) if n not in GRANT_FOR or GRANT_FOR[n] in options.allow]
+    return [name for name in dict.fromkeys(names) if TOOLS[name].grant in ("", *options.allow)]
 
 
 def what_leaves(names: Iterable[str], options: RunOptions) -> list[str]:
     """For the plan: what these tools would send off this machine."""
-    service = search_service()
-    leaving = {
-        CheckAdvisory.name: f"Package names and versions are sent to {osv_url()}.",
-        WebSearch.name: f"Searches that a model writes, which may quote code, go to {service}."
-        if service
-        else "Searches will fail: set SWARMWEB_SEARXNG_URL or SERPER_API_KEY.",
-        ReadPage.name: "Any public URL that a model writes is fetched, and a URL can carry code.",
-    }
-    return [leaving[name] for name in granted(names, options) if name in leaving]
+    return [tell() for name in granted(names, options) if (tell := TOOLS[name].what_leaves)]

@@ -22,6 +22,12 @@ def search_service() -> str:
     return searxng or (SERPER_URL if os.environ.get("SERPER_API_KEY") else "")
 
 
+def where_searches_go() -> str:
+    if service := search_service():
+        return f"Searches that a model writes, which may quote code, go to {service}."
+    return "Searches will fail: set SWARMWEB_SEARXNG_URL or SERPER_API_KEY."
+
+
 class Hit(BaseModel):
     title: str = ""
     url: str = Field(validation_alias=AliasChoices("url", "link"))

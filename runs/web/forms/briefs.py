@@ -1,12 +1,13 @@
 """The brief editor: a brief as forms, and the forms as TOML again."""
 
-from typing import Any, get_args
+from typing import Any
 
 import tomli_w
 from django import forms
 from pydantic import ValidationError
 
-from runs.engine.catalog.briefs import Brief, Prompts, ToolName, Tools
+from runs.engine.catalog.briefs import Brief, Prompts, Tools
+from runs.engine.tools.toolbox import TOOLS
 from runs.web.forms.options import ProseField
 
 TYPES = {"string": "Text", "integer": "Whole number", "number": "Number", "boolean": "Yes or no"}
@@ -69,7 +70,7 @@ class BriefForm(forms.Form):
         for name in tools:
             self.fields[name] = forms.MultipleChoiceField(
                 label="Tools",
-                choices=[(tool, tool) for tool in get_args(ToolName)],
+                choices=[(tool, tool) for tool in TOOLS],
                 widget=forms.CheckboxSelectMultiple,
                 required=False,
             )
