@@ -7,3 +7,7 @@ class InputError(Exception):
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(message)
         self.field = field
+
+
+class Forbidden(InputError):
+    """This user may not do that."""

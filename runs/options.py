@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
     BaseModel,
@@ -24,6 +24,21 @@ OFFLINE = "offline"
 Severity = Literal["critical", "high", "medium", "low", "info"]
 Grant = Literal["advisories", "web", "bash"]
 Kind = Literal["swarm", "team", "agent"]
+
+
+class KindOfRun(NamedTuple):
+    # Each layer keeps what is particular to a pipeline in one table under this name.
+    pipeline: Literal["swarm", "team"]
+    # The option that names its work, and how a title joins that to its source.
+    named_by: str
+    preposition: str
+
+
+KINDS: dict[str, KindOfRun] = {
+    "swarm": KindOfRun("swarm", "brief", "of"),
+    "team": KindOfRun("team", "team", "on"),
+    "agent": KindOfRun("team", "agent", "on"),
+}
 
 
 class Group(StrEnum):

@@ -37,11 +37,11 @@ def create() -> Path:
     return home
 
 
-def read_secret(home: Path) -> str:
-    """The home's secret key, made on first use."""
-    path = home / "secret"
+def read_token(home: Path, name: str) -> str:
+    """A random value of this home's own, made on first use."""
+    path = home / name
     if not path.exists():
-        with FileLock(home / "secret.lock"):
+        with FileLock(home / f"{name}.lock"):
             if not path.exists():
                 draft = path.with_suffix(".new")
                 draft.touch(mode=0o600)

@@ -13,8 +13,9 @@ PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 HOME = home.create()
+HOME_ID = home.read_token(HOME, "id")
 LEASE_SECONDS = environment.seconds("SWARMWEB_LEASE_SECONDS", 30)
-SECRET_KEY = environment.text("SWARMWEB_SECRET_KEY") or home.read_secret(HOME)
+SECRET_KEY = environment.text("SWARMWEB_SECRET_KEY") or home.read_token(HOME, "secret")
 DEBUG = False
 
 INSTALLED_APPS = [

@@ -7,7 +7,7 @@ from pathlib import Path
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.code.remotes import parse_remote, real_path
 from runs.errors import InputError
-from runs.models import AllowedPlace, Provider, User
+from runs.models import AllowedPlace, Provider, Run, User
 from runs.options import OFFLINE, OPTIONS, Group, RunOptions, flag
 
 HOST_AND_PATH = re.compile(r"\w[\w.-]*(:\d+)?(/[\w~][\w.~-]*)*")
@@ -23,16 +23,34 @@ def check_launch(user: User, options: RunOptions) -> None:
     for name in options.chosen():
         if OPTIONS[name].group is Group.OUTPUT:
             raise InputError(f"{flag(name)} works only in the terminal. Leave it out.", name)
-        if not may_set(user, name):
-            raise InputError(f"Only an admin may set {flag(name)}.", name)
     if not (options.path or options.repo or options.url or options.empty):
         raise InputError("Choose a folder or a repository.", "path")
     if user.is_admin:
         return
-    if not STORED_NAME.fullmatch(options.brief):
-        raise InputError("Only an admin may use a brief from a file. Choose a stored one.", "brief")
+    _check_member_options(options)
     if options.provider != OFFLINE and not Provider.objects.filter(name=options.provider).exists():
         raise InputError("Choose a provider that an admin has set up, or offline.", "provider")
+    _check_member_source(options)
+
+
+def check_relaunch(user: User, run: Run) -> None:
+    """The same for a stored run, whose models say which providers it really uses."""
+    if not user.is_admin:
+        _check_member_options(run.options)
+        check_accounts(user, run.model_configs.values())
+        _check_member_source(run.options)
+
+
+def _check_member_options(options: RunOptions) -> None:
+    for name in options.chosen():
+        # Only a terminal acts on the output options, so they give a worker nothing.
+        if OPTIONS[name].admin and OPTIONS[name].group is not Group.OUTPUT:
+            raise InputError(f"Only an admin may set {flag(name)}.", name)
+    if not STORED_NAME.fullmatch(options.brief):
+        raise InputError("Only an admin may use a brief from a file. Choose a stored one.", "brief")
+
+
+def _check_member_source(options: RunOptions) -> None:
     if options.repo:
         _check_repository(options.repo)
     if options.path:

@@ -7,10 +7,11 @@ from django.db.models import Q
 from pydantic import BaseModel, Field, ValidationError
 
 from runs.cases import matching, triage
-from runs.engine.code.fingerprints import LineFinder, LineFingerprint
+from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Location
 from runs.errors import InputError
 from runs.models import Case, Run, Sighting
 from runs.options import Line, Prose, Severity
+from runs.sources.batches import Atomic, in_batches
 from runs.text import decode
 
 MAX_BASELINE_BYTES = 50_000_000
@@ -64,25 +65,30 @@ def read_baseline(name: str, brief: str) -> Baseline:
     return baseline
 
 
-def adopt(run: Run, baseline: Baseline, finder: LineFinder) -> None:
+def adopt(run: Run, baseline: Baseline, finder: LineFinder, atomic: Atomic) -> None:
     """Mark what the baseline knows. Triage done in this home wins over the baseline's."""
     entries = {entry.fingerprint: entry for entry in baseline.cases}
     places = finder.locate({key: (e.landmark, e.kind) for key, e in entries.items()}).places
-    sightings = run.sightings.select_related("case")
-    held = {(s.path, s.line, s.case.kind): s for s in sightings}
-    for fingerprint, (path, line) in places.items():
-        entry = entries[fingerprint]
-        if not (sighting := held.get((path, line, entry.kind))):
-            case, _ = run.source.cases.get_or_create(
-                brief=run.name,
-                fingerprint=fingerprint,
-                defaults={"title": entry.title, "kind": entry.kind, "landmark": entry.landmark},
-            )
-            sighting, _ = Sighting.objects.get_or_create(
-                run=run, case=case, defaults={"path": path, "line": line}
-            )
-        sighting.in_baseline = True
-        sighting.save(update_fields=["in_baseline"])
-        if not sighting.case.log.exclude(author__in=("", "baseline")).exists():
-            decided = entry.model_dump(include={"state", "reason", "severity"})
-            triage.apply(sighting.case, decided, author="baseline")
+    held = {(s.path, s.line, s.case.kind): s for s in run.sightings.select_related("case")}
+    for fingerprints in in_batches(list(places)):
+        with atomic("applying the baseline"):
+            for fingerprint in fingerprints:
+                entry, place = entries[fingerprint], places[fingerprint]
+                _mark(held.get((*place, entry.kind)) or _sighting_of(run, entry, place), entry)
+
+
+def _sighting_of(run: Run, entry: Entry, place: Location) -> Sighting:
+    case, _ = run.source.cases.get_or_create(
+        brief=run.name,
+        fingerprint=entry.fingerprint,
+        defaults={"title": entry.title, "kind": entry.kind, "landmark": entry.landmark},
+    )
+    return Sighting.objects.get_or_create(run=run, case=case, defaults=place._asdict())[0]
+
+
+def _mark(sighting: Sighting, entry: Entry) -> None:
+    sighting.in_baseline = True
+    sighting.save(update_fields=["in_baseline"])
+    if not sighting.case.log.exclude(author__in=("", "baseline")).exists():
+        decided = entry.model_dump(include={"state", "reason", "severity"})
+        triage.apply(sighting.case, decided, author="baseline")

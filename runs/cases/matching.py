@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from hashlib import sha256
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from runs.cases import triage
 from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Location
-from runs.engine.swarm.records import Verification
-from runs.models import Case, Finding, Run, Sighting, Source
-from runs.reporting.coverage import file_coverage
+from runs.engine.code.spans import subtract
+from runs.engine.swarm.records import COVERED
+from runs.models import Case, Finding, Run, Sighting
+from runs.models.findings import is_refuted
 from runs.sources.snapshots import load_workspace
 
 Change = Sighting.Change
@@ -19,16 +20,18 @@ Marked = tuple[Finding, LineFingerprint | None]
 VANISHED = (Change.FIXED, Change.NOT_SEEN)
 
 
-def locate(source: Source, brief: str, finder: LineFinder) -> list[Sighting]:
+def locate(run: Run, finder: LineFinder) -> list[Sighting]:
     """Where the source's cases stand in a new run's snapshot, not yet saved."""
-    cases = source.cases.filter(brief=brief).order_by("pk").values_list("pk", "landmark", "kind")
+    cases = (
+        run.source.cases.filter(brief=run.name).order_by("pk").values_list("pk", "landmark", "kind")
+    )
     wanted = {pk: (LineFingerprint(*mark), kind) for pk, mark, kind in cases if mark}
     located = finder.locate(wanted)
     sightings = []
     for pk, (mark, _) in wanted.items():
         path, line = located.places.get(pk, (mark.path, 0))
         is_gone = not line and pk not in located.lost
-        sightings.append(Sighting(case_id=pk, path=path, line=line, is_gone=is_gone))
+        sightings.append(Sighting(run=run, case_id=pk, path=path, line=line, is_gone=is_gone))
     return sightings
 
 
@@ -40,9 +43,9 @@ def attach(run_id: int, finding_ids: Sequence[UUID]) -> None:
     findings = list(Finding.objects.filter(pk__in=finding_ids, case=None))
     if not findings:
         return
-    run = Run.objects.select_related("snapshot").get(pk=run_id)
+    run = Run.objects.select_related("snapshot", "source").get(pk=run_id)
     # Two runs of one source must not mint the same case.
-    Source.objects.select_for_update().get(pk=run.source_id)
+    run.source.lock()
     paths = {finding.path for finding in findings}
     finder = LineFinder(load_workspace(run.snapshot, paths))
     unreported = run.sightings.filter(change__in=("", *VANISHED), path__in=paths)
@@ -65,7 +68,8 @@ def attach(run_id: int, finding_ids: Sequence[UUID]) -> None:
 
 def settle(run: Run) -> None:
     """Called in the transaction in which a run stops."""
-    if run.is_swarm and not run.options.diff:
+    if not run.options.diff:
+        run.source.lock()
         _account_for_the_unreported(run)
         back = run.findings.standing().values("case")
         for case in Case.objects.select_for_update().filter(pk__in=back, state=Case.State.FIXED):
@@ -149,9 +153,8 @@ def _change_of(run: Run, sighting: Sighting) -> str:
 
 
 def standing(run_id: int) -> QuerySet[Sighting]:
-    refuted = Q(finding__verification=Verification.REFUTED) & ~Q(case__state=Case.State.CONFIRMED)
     sightings = Sighting.objects.filter(run_id=run_id)
-    return sightings.exclude(change__in=("", Change.FIXED)).exclude(refuted)
+    return sightings.exclude(change__in=("", Change.FIXED)).exclude(is_refuted("finding__"))
 
 
 def _account_for_the_unreported(run: Run) -> None:
@@ -161,11 +164,13 @@ def _account_for_the_unreported(run: Run) -> None:
     last_findings = dict(standing(run.previous_id).values_list("case", "finding"))
     silent = run.sightings.filter(change__in=("", Change.NOT_SEEN)).select_related("case")
     missed = [sighting for sighting in silent if sighting.case_id in last_findings]
-    files = {file.path: file for file in file_coverage(run)} if missed else {}
+    read = [row.span for row in run.reads.filter(state__in=COVERED)] if missed else []
+    in_scope = {span.path for span in run.scope.spans}
+    unread = {*run.scope.left_out, *(span.path for span in subtract(run.scope.spans, read))}
     for sighting in missed:
-        file = files.get(sighting.path)
         # A deleted file's code may have moved anywhere, so then all must have been read.
-        was_read = file.state in ("read", "carried") if file else run.lines_read == run.lines_total
+        is_listed = sighting.path in in_scope or sighting.path in unread
+        was_read = sighting.path not in unread if is_listed else run.lines_read == run.lines_total
         sighting.change = Change.FIXED if sighting.is_gone and was_read else Change.NOT_SEEN
         sighting.finding_id = last_findings[sighting.case_id]
         if sighting.change == Change.FIXED and not sighting.case.is_dismissed:

@@ -20,21 +20,24 @@ class Conflict(InputError):
 
 @transaction.atomic
 def decide(
-    author: str, versions: Mapping[int, int], values: Mapping[str, Any], comment: str = ""
+    user: User, versions: Mapping[int, int], values: Mapping[str, Any], comment: str = ""
 ) -> UUID:
     """Change all of these cases, each seen at its version, or none. Returns what `undo` takes."""
     batch = uuid4()
-    for case in Case.objects.select_for_update().filter(pk__in=versions).order_by("pk"):
+    cases = Case.objects.visible_to(user).filter(pk__in=versions)
+    for case in cases.select_for_update().order_by("pk"):
         if values and case.version != versions[case.pk]:
             raise Conflict(_told(case))
-        apply(case, values, author, comment, batch)
+        apply(case, values, user.username, comment, batch)
     return batch
 
 
 @transaction.atomic
-def undo(author: str, batch: UUID) -> list[int]:
+def undo(user: User, batch: UUID) -> list[int]:
     """Returns the cases that it changed back."""
-    entries = list(CaseLog.objects.filter(batch=batch).exclude(changes={}).order_by("case"))
+    entries = list(
+        CaseLog.objects.visible_to(user).filter(batch=batch).exclude(changes={}).order_by("case")
+    )
     undoing = uuid4()
     for entry in entries:
         case = Case.objects.select_for_update().get(pk=entry.case_id)
@@ -43,7 +46,7 @@ def undo(author: str, batch: UUID) -> list[int]:
         before = {name: was for name, (was, _) in entry.changes.items()}
         if "assignee" in before:
             before["assignee"] = User.objects.filter(username=before["assignee"]).first()
-        apply(case, before, author, batch=undoing)
+        apply(case, before, user.username, batch=undoing)
     return [entry.case_id for entry in entries]
 
 

@@ -1,4 +1,4 @@
-"""Pause, cancel and resume. Anyone may say what they want; a run's owner carries it out."""
+"""Pause, cancel and resume. A user says what they want; a run's owner carries it out."""
 
 from decimal import Decimal
 from typing import Any
@@ -7,48 +7,46 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from runs.accounts.run_actions import Action, authorize
 from runs.errors import InputError
 from runs.execution.events import announce
 from runs.execution.lease import unowned
-from runs.execution.remote_requests import cancel_remote_requests
-from runs.models import Finding, Run
+from runs.execution.stopping import CANCELLED, PAUSED, run_stopped
+from runs.execution.wake import wake
+from runs.models import Finding, Run, User
 from runs.options import RunOptions
 from runs.providers.model_configs import require_keys, require_prices
 
-PAUSED = "Paused on request."
-CANCELLED = "Cancelled on request."
+
+@transaction.atomic
+def pause(run: Run, user: User | None) -> None:
+    """The calls in flight are awaited and stored first."""
+    authorize(user, Action.PAUSE, run)
+    if not _only(run).filter(status__in=Run.ACTIVE).update(desired=Run.Desired.PAUSE):
+        raise InputError(f"Run {run.pk} is not running, so there is nothing to pause.")
+    _stop_if_idle(run, Run.Status.PAUSED, PAUSED)
 
 
 @transaction.atomic
-def pause(run: Run) -> None:
-    """The calls in flight are awaited and stored first."""
-    if not _only(run).filter(status__in=Run.ACTIVE).update(desired=Run.Desired.PAUSE):
-        raise InputError(f"Run {run.pk} is not running, so there is nothing to pause.")
-    _take_over(run, status=Run.Status.PAUSED, reason=PAUSED)
-    _changed(run)
-
-
-def cancel(run: Run) -> None:
+def cancel(run: Run, user: User | None) -> None:
     """For good: the calls in flight are given up, and the run cannot be resumed."""
-    with transaction.atomic():
-        unfinished = _only(run).filter(status__in=Run.UNFINISHED)
-        if not unfinished.update(desired=Run.Desired.CANCEL):
-            raise InputError(f"Run {run.pk} has ended, so there is nothing to cancel.")
-        was_idle = _take_over(run, status=Run.Status.CANCELLED, reason=CANCELLED)
-        _changed(run)
-    if was_idle:
-        cancel_remote_requests(run)
+    authorize(user, Action.CANCEL, run)
+    if not _only(run).filter(status__in=Run.UNFINISHED).update(desired=Run.Desired.CANCEL):
+        raise InputError(f"Run {run.pk} has ended, so there is nothing to cancel.")
+    _stop_if_idle(run, Run.Status.CANCELLED, CANCELLED)
 
 
 @transaction.atomic
 def resume(
     run: Run,
+    user: User | None,
     budget: Decimal | str | None = None,
     max_tokens: int | str | None = None,
     in_terminal: bool = False,
 ) -> None:
     """Queue the run again with its own options, and with new caps if they are given."""
     run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    authorize(user, Action.RESUME, run)
     if run.status not in (*Run.RESUMABLE, *Run.ACTIVE):
         raise InputError(f"Run {run.pk} is {run.status}. Start a new run instead.")
     caps = {"budget": budget, "max_tokens": max_tokens}
@@ -73,18 +71,28 @@ def resume(
     ):
         raise InputError(f"Run {run.pk} is being driven by another process.")
     _changed(run)
+    wake(run)
 
 
 @transaction.atomic
-def ask_for_another_verdict(finding: Finding) -> None:
+def ask_for_another_verdict(finding: Finding, user: User | None) -> None:
     """Widen the finding's panel, and queue its run again to seat it."""
     run = finding.run
     run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    authorize(user, Action.VERIFY_AGAIN, run)
     if run.is_active or run.status == Run.Status.CANCELLED or not finding.panel:
         raise InputError("Only a stopped run that verifies, and was not cancelled, can ask again.")
     Finding.objects.filter(pk=finding.pk).update(panel=F("panel") + 2)
     _only(run).update(status=Run.Status.PAUSED)
-    resume(run)
+    resume(run, user)
+
+
+def _stop_if_idle(run: Run, status: Run.Status, reason: str) -> None:
+    """A run that has an owner is stopped by that owner."""
+    was_idle = _take_over(run, status=status, reason=reason)
+    _changed(run)
+    if was_idle:
+        run_stopped(run)
 
 
 def _take_over(run: Run, **changes: Any) -> bool:

@@ -14,7 +14,8 @@ from runs.engine.agent.records import Agent, Call, Progress, Record, ToolCall
 from runs.engine.swarm.records import Finding, Result, Verdict
 from runs.execution.events import announce
 from runs.execution.lease import Lease
-from runs.execution.tables import PROGRESS_FIELDS, Rows, as_rows, storable, write_rows
+from runs.execution.tables import PROGRESS_FIELDS, Rows, as_rows, write_rows
+from runs.models.storable import storable
 
 logger = logging.getLogger(__name__)
 

@@ -1,17 +1,24 @@
 from django.db import transaction
 
+from runs.accounts.run_actions import Action, authorize
 from runs.errors import InputError
 from runs.execution.lease import unowned
-from runs.models import Blob, Run
+from runs.models import Run, User
+from runs.sources.saved import forget_if_unused
+from runs.sources.snapshots import free_snapshot
 
 
 @transaction.atomic
-def delete_run(run: Run) -> None:
+def delete_run(run: Run, user: User | None) -> None:
     """Free what only this run used. Cases and their triage belong to the source, and stay."""
-    if not unowned().select_for_update().filter(pk=run.pk).exists():
+    authorize(user, Action.DELETE, run)
+    if not (locked := unowned().select_for_update().filter(pk=run.pk).first()):
         raise InputError(f"Run {run.pk} is running. Cancel it first.")
-    snapshot = run.snapshot
-    run.delete()
-    if not snapshot.runs.exists():
-        snapshot.delete()
-        Blob.objects.filter(files=None).only("hash").delete()
+    # Runs before their source, as every writer takes them.
+    list(Run.objects.select_for_update().filter(previous=run).values_list("pk"))
+    locked.source.lock()
+    locked.delete()
+    if locked.snapshot:
+        free_snapshot(locked.snapshot)
+    if not locked.is_prepared:
+        forget_if_unused(locked.source)

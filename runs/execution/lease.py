@@ -64,7 +64,9 @@ class Lease:
         announce(self.run_id)
 
     def _held(self) -> QuerySet[Run]:
-        return Run.objects.filter(pk=self.run_id, lease_epoch=self.epoch)
+        # A heartbeat that comes just after the release must not take the run back.
+        held = Run.objects.filter(pk=self.run_id, lease_epoch=self.epoch)
+        return held.filter(lease_expires__isnull=False)
 
 
 def _expiry() -> Any:

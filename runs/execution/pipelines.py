@@ -1,49 +1,95 @@
-"""Hands the engine what it needs from the database for each kind of run."""
+"""What each kind of run needs from the database: before it starts, to be played, and after."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 
+from runs.cases import matching
+from runs.cases.baseline import adopt
 from runs.engine.agent.session import Session
 from runs.engine.code.changes import MADE_UNREADABLE
+from runs.engine.code.fingerprints import LineFinder
 from runs.engine.code.spans import Span
 from runs.engine.swarm.context import SwarmInputs
 from runs.engine.swarm.pipeline import run_swarm
 from runs.engine.teams.context import TeamRun
 from runs.engine.teams.pipeline import run_team
+from runs.library import memories
 from runs.library.catalog import token_for
-from runs.models import Run
+from runs.models import Run, Sighting
+from runs.planning.incremental import carry_over
+from runs.planning.plan import Plan
+from runs.sources.batches import Atomic, in_batches
 
 # Plays a run to its end, and returns how it fell short.
-Pipeline = Callable[[Session], Awaitable[list[str]]]
+Play = Callable[[Session], Awaitable[list[str]]]
+
+
+class Pipeline(ABC):
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    @abstractmethod
+    def prepare(self, plan: Plan, atomic: Atomic) -> None:
+        """Store what the run starts from, beyond its snapshot."""
+
+    @abstractmethod
+    def load(self) -> Play: ...
+
+    @abstractmethod
+    def on_stop(self) -> None: ...
+
+
+class SwarmPipeline(Pipeline):
+    def prepare(self, plan: Plan, atomic: Atomic) -> None:
+        run, finder = self.run, LineFinder(plan.loaded.workspace)
+        for sightings in in_batches(matching.locate(run, finder)):
+            with atomic("matching known cases"):
+                Sighting.objects.bulk_create(sightings)
+        if plan.baseline:
+            adopt(run, plan.baseline, finder, atomic)
+        if plan.carry:
+            carry_over(run, plan.carry, atomic)
+
+    def load(self) -> Play:
+        run = self.run
+        inputs = SwarmInputs(
+            personas={t.name: t.system_prompt for t in run.team_inputs.catalog.types.values()},
+            brief=run.brief,
+            scope=run.scope.spans,
+            notes=run.notes,
+            dismissals=run.dismissals,
+            changed=[Span(*span) for span in run.scope.changed],
+        )
+        hidden = [
+            f"The change made {path} unreadable."
+            for path, reason in run.scope.left_out.items()
+            if reason == MADE_UNREADABLE
+        ]
+
+        async def play(session: Session) -> list[str]:
+            return await run_swarm(session, inputs) + hidden
+
+        return play
+
+    def on_stop(self) -> None:
+        matching.settle(self.run)
+
+
+class TeamPipeline(Pipeline):
+    def prepare(self, plan: Plan, atomic: Atomic) -> None:
+        """Its plan and its snapshot are all that it needs."""
+
+    def load(self) -> Play:
+        run, types = self.run, self.run.team_inputs.catalog.types.values()
+        tokens = {remote.name: token_for(remote, run.source) for remote in types if remote.url}
+        return lambda session: run_team(TeamRun(session, run.team_inputs, run.notes, tokens))
+
+    def on_stop(self) -> None:
+        memories.keep(self.run)
+
+
+PIPELINES: dict[str, Callable[[Run], Pipeline]] = {"swarm": SwarmPipeline, "team": TeamPipeline}
 
 
 def pipeline_for(run: Run) -> Pipeline:
-    return _swarm(run) if run.is_swarm else _team(run)
-
-
-def _team(run: Run) -> Pipeline:
-    remotes = [
-        agent_type for agent_type in run.team_inputs.catalog.types.values() if agent_type.url
-    ]
-    tokens = {agent_type.name: token_for(agent_type, run.source) for agent_type in remotes}
-    return lambda session: run_team(TeamRun(session, run.team_inputs, run.notes, tokens))
-
-
-def _swarm(run: Run) -> Pipeline:
-    inputs = SwarmInputs(
-        personas={t.name: t.system_prompt for t in run.team_inputs.catalog.types.values()},
-        brief=run.brief,
-        scope=run.scope.spans,
-        notes=run.notes,
-        dismissals=run.dismissals,
-        changed=[Span(*span) for span in run.scope.changed],
-    )
-    hidden = [
-        f"The change made {path} unreadable."
-        for path, reason in run.scope.left_out.items()
-        if reason == MADE_UNREADABLE
-    ]
-
-    async def swarm(session: Session) -> list[str]:
-        return await run_swarm(session, inputs) + hidden
-
-    return swarm
+    return PIPELINES[run.pipeline](run)

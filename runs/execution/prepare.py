@@ -1,81 +1,148 @@
-"""Turns a plan into a stored run, ready for a process to claim."""
+"""Takes a submitted run to where it can be played: its source stored, and its plan frozen."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from django.conf import settings
 from django.db import transaction
+from pydantic import BaseModel
 
-from runs.cases import matching, triage
-from runs.cases.baseline import adopt
-from runs.engine.code.fingerprints import LineFinder
-from runs.engine.code.origin import Checkout
-from runs.models import Run, Scope, Sighting, Source, User
+from runs.cases import triage
+from runs.engine.agent.model_config import ModelConfig
+from runs.engine.catalog.briefs import Brief
+from runs.engine.code.git import Checkpoint
+from runs.engine.code.spans import count_lines
+from runs.engine.code.workspace import Workspace
+from runs.execution.events import announce
+from runs.execution.lease import Lease
+from runs.execution.pipelines import pipeline_for
+from runs.models import Run, Scope
+from runs.models.secrets import decrypt
 from runs.options import RunOptions
-from runs.planning.incremental import carry_over
-from runs.planning.planner import Plan
+from runs.planning.incremental import PreviousRunDeleted
+from runs.planning.plan import Plan
+from runs.planning.planner import make_plan, plan_run
 from runs.providers.model_configs import require_keys
-from runs.sources.snapshots import store_snapshot
+from runs.sources.batches import Atomic
+from runs.sources.saved import forget_if_unused, remember_source
+from runs.sources.snapshots import free_snapshot, store_snapshot
 
 URL_CREDENTIALS = re.compile(r"(?<=^https://)[^/]*@|(?<=^http://)[^/]*@", re.IGNORECASE)
 
 
-def launch(plan: Plan, user: User | None = None, in_terminal: bool = False) -> Run:
-    configs = require_keys(plan.configs)
-    checkout, workspace = plan.loaded.checkout, plan.loaded.workspace
-    source = remember_source(checkout)
-    snapshot = store_snapshot(source, workspace, checkout.commit)
-    changes = plan.loaded.changes
-    source_bytes = sum(
-        len(workspace.utf8(span.path)) * span.lines // workspace.line_count(span.path)
-        for span in plan.scope.spans
-    )
-    finder = LineFinder(workspace)
-    sightings = matching.locate(source, plan.name, finder) if plan.brief else []
-    with transaction.atomic():
-        run = Run.objects.create(
-            kind=plan.options.kind,
-            name=plan.name,
-            user=user,
-            source=source,
-            snapshot=snapshot,
-            frozen_options=_portable(plan.options, checkout, in_terminal).model_dump(mode="json"),
-            frozen_brief=plan.brief.model_dump(mode="json") if plan.brief else {},
-            frozen_commission=plan.team_inputs.model_dump(mode="json"),
-            frozen_cards={name: config.model_dump(mode="json") for name, config in configs.items()},
-            previous=plan.previous,
-            notes=source.notes,
-            dismissals=triage.dismissals(source, plan.name),
-            notices=plan.notices,
-            lines_total=plan.lines,
-            source_tokens=source_bytes // 4,
-            in_terminal=in_terminal,
-        )
-        Scope.objects.create(
-            run=run,
+class Submission(BaseModel):
+    """What preparing a run needs beyond its options. It is dropped afterwards."""
+
+    # Only the machine that was asked is sure to have the folder, or git's credentials.
+    home_id: str
+    # The address as it was given, which may hold a token.
+    encrypted_repo: str = ""
+    # With no budget, the run gets the plan's proposal.
+    propose_budget: bool = False
+    # New notes for its source, by the source's identity.
+    notes: dict[str, str] = {}
+
+
+def can_prepare_here(run: Run) -> bool:
+    return run.is_prepared or Submission.model_validate(run.submission).home_id == settings.HOME_ID
+
+
+def prepare(
+    run: Run, lease: Lease, plan: Plan | None = None, checkpoint: Checkpoint = lambda: None
+) -> Workspace:
+    """The caller keeps the lease alive. Without a plan, the source is read or cloned here."""
+
+    @contextmanager
+    def atomic(stage: str) -> Iterator[None]:
+        checkpoint()
+        with transaction.atomic():
+            lease.renew(stage=stage)
+            announce(run.pk)
+            yield
+
+    submission = Submission.model_validate(run.submission)
+    if plan is None:
+        with atomic("cloning" if run.options.repo else "reading the source"):
+            repo = submission.encrypted_repo and decrypt(submission.encrypted_repo)
+            options = run.options.model_copy(update={"repo": repo})
+        plan = plan_run(options, run.user, checkpoint=checkpoint)
+    while True:
+        try:
+            _store(run, plan, submission, atomic)
+        except PreviousRunDeleted:
+            plan = replace(make_plan(plan.options, plan.loaded), team_inputs=plan.team_inputs)
+        else:
+            return plan.loaded.workspace
+
+
+def discard_preparation(run: Run) -> None:
+    """Drop what an attempt left that did not reach its end. Call it in a transaction."""
+    if snapshot := run.snapshot:
+        for rows in (run.sightings, run.findings, run.reads):
+            rows.all().delete()
+        run.snapshot, run.previous = None, None
+        run.save(update_fields=["snapshot", "previous"])
+        free_snapshot(snapshot)
+
+
+def freeze(
+    run: Run, options: RunOptions, brief: Brief | None, configs: dict[str, ModelConfig], root: Path
+) -> None:
+    """Set the run's options so that they mean the same from any folder, and hold no secret."""
+    changes = {"repo": URL_CREDENTIALS.sub("", options.repo)}
+    if options.path:
+        changes["path"] = str(root)
+    if run.in_terminal:
+        changes["output"] = str(Path(options.output).expanduser().resolve())
+    run.frozen_options = options.model_copy(update=changes).model_dump(mode="json")
+    run.frozen_brief = brief.model_dump(mode="json") if brief else {}
+    run.frozen_cards = {n: c.model_dump(mode="json") for n, c in require_keys(configs).items()}
+
+
+def _store(run: Run, plan: Plan, submission: Submission, atomic: Atomic) -> None:
+    checkout, changes = plan.loaded.checkout, plan.loaded.changes
+    if submission.propose_budget:
+        plan = plan.with_proposed_budget()
+    freeze(run, plan.options, plan.brief, plan.configs, checkout.root)
+    with atomic("planning"):
+        discard_preparation(run)
+    with atomic("planning"):
+        _link(run, plan, submission)
+    store_snapshot(run, plan.loaded.workspace, checkout.commit, atomic)
+    pipeline_for(run).prepare(plan, atomic)
+    details = {
+        "frozen_commission": plan.team_inputs.model_dump(mode="json"),
+        "notes": run.source.notes,
+        "dismissals": triage.dismissals(run.source, run.name),
+        "notices": plan.notices,
+        "lines_total": plan.lines,
+        "lines_read": count_lines(plan.carry.spans) if plan.carry else 0,
+        "source_tokens": plan.source_bytes // 4,
+    }
+    with atomic(""):
+        Scope.objects.filter(run=run).update(
             ranges=plan.scope.spans,
             left_out=plan.scope.left_out,
             changed=changes.lines if changes else [],
         )
-        for sighting in sightings:
-            sighting.run = run
-        Sighting.objects.bulk_create(sightings)
-        if plan.baseline:
-            adopt(run, plan.baseline, finder)
-        if plan.carry:
-            carry_over(run, plan.carry)
-    return run
+        Run.objects.filter(pk=run.pk).update(submission=None, **details)
 
 
-def remember_source(checkout: Checkout) -> Source:
-    details = {"name": checkout.name, "web_url": checkout.web_url, "prefix": checkout.prefix}
-    return Source.objects.update_or_create(identity=checkout.identity, defaults=details)[0]
-
-
-def _portable(options: RunOptions, checkout: Checkout, in_terminal: bool) -> RunOptions:
-    """Options that mean the same from any folder, and hold no secret."""
-    changes = {"repo": URL_CREDENTIALS.sub("", options.repo)}
-    if options.path:
-        changes["path"] = str(checkout.root)
-    if in_terminal:
-        changes["output"] = str(Path(options.output).expanduser().resolve())
-    return options.model_copy(update=changes)
+def _link(run: Run, plan: Plan, submission: Submission) -> None:
+    """Tie the run to its source as the clone revealed it, and to its previous run."""
+    if plan.previous and not Run.objects.select_for_update().filter(pk=plan.previous.pk).first():
+        raise PreviousRunDeleted
+    named, run.source, run.previous = (
+        run.source,
+        remember_source(plan.loaded.checkout),
+        plan.previous,
+    )
+    if run.source.identity in submission.notes:
+        run.source.notes = submission.notes[run.source.identity]
+        run.source.save(update_fields=["notes"])
+    run.save(update_fields=["source", "previous", "frozen_options", "frozen_brief", "frozen_cards"])
+    if named != run.source:
+        forget_if_unused(named)

@@ -1,77 +1,80 @@
-"""Plans and starts a run for a signed-in user, who may be allowed less than the server can do."""
+"""The one way to start a run."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import lru_cache
+from contextlib import suppress
 
-from runs.accounts.launch_policy import check_accounts, check_launch
-from runs.execution.prepare import launch, remember_source
-from runs.models import Case, Run, User
+from django.conf import settings
+from django.db import DatabaseError, transaction
+
+from runs.execution.delete import delete_run
+from runs.execution.heartbeat import Heartbeat
+from runs.execution.lease import Lease, LeaseLost
+from runs.execution.prepare import Submission, freeze, prepare
+from runs.execution.stopping import release
+from runs.execution.wake import wake
+from runs.models import Case, Run, Scope, User
+from runs.models.secrets import encrypt
 from runs.options import RunOptions
-from runs.planning.planner import Plan, check, make_plan
-from runs.providers.model_configs import require_keys
-from runs.sources.ingest import LoadedSource, load_source
-
-# Each is a whole source in memory.
-REMEMBERED_SOURCES = 2
+from runs.planning.plan import Plan
+from runs.planning.planner import admit
+from runs.sources.ingest import identify
+from runs.sources.saved import remember_source
 
 
-def start_run(
-    user: User,
-    options: RunOptions,
+def submit_run(
+    work: RunOptions | Plan,
+    user: User | None,
     *,
-    capped: bool = False,
+    in_terminal: bool = False,
+    propose_budget: bool = False,
     notes: Mapping[str, str] = {},
     fixing: Case | None = None,
 ) -> Run:
-    """Queue a run, or raise InputError. The caller wakes a worker.
+    """Queue a run, or raise InputError.
 
-    `capped` gives a run with no budget the proposed one. `notes` are new notes for its source, by
-    the source's identity.
+    Given options, it returns at once, and a worker prepares the run. A caller who must know now
+    whether the source will do gives a plan from `plan_run`, and gets a prepared run.
     """
-    _admit(user, options)
-    plan = _plan(user, options, load_source(options))
-    require_keys(plan.configs)
-    checkout = plan.loaded.checkout
-    if checkout.identity in notes:
-        source = remember_source(checkout)
-        source.notes = notes[checkout.identity]
-        source.save(update_fields=["notes"])
-    _read_once.cache_clear()
-    run = launch(with_proposed_budget(plan) if capped else plan, user)
-    if fixing:
-        fixing.fixes.add(run)
-    return run
+    plan = work if isinstance(work, Plan) else None
+    options = work.options if isinstance(work, Plan) else work
+    brief, configs = admit(options, user)
+    checkout = plan.loaded.checkout if plan else identify(options)
+    submission = Submission(
+        home_id=settings.HOME_ID,
+        encrypted_repo=options.repo and encrypt(options.repo),
+        propose_budget=propose_budget,
+        notes=dict(notes),
+    )
+    run = Run(
+        kind=options.kind,
+        name=brief.name if brief else options.team or options.agent,
+        user=user,
+        fixing=fixing,
+        in_terminal=in_terminal,
+        submission=submission.model_dump(),
+    )
+    freeze(run, options, brief, plan.configs if plan else configs, checkout.root)
+    with transaction.atomic():
+        run.source = remember_source(checkout)
+        run.save()
+        Scope.objects.create(run=run)
+        # Claimed before any worker can see it.
+        lease = Lease.claim(run.pk, in_terminal) if plan else None
+    if lease:
+        _prepare_now(run, lease, plan)
+    else:
+        wake(run)
+    return Run.objects.get(pk=run.pk)
 
 
-def preview(user: User, options: RunOptions, visit: str) -> Plan:
-    """The plan, with nothing stored. The source is read once for each value of `visit`."""
-    _admit(user, options)
-    if not (options.path or options.repo):
-        return _plan(user, options, load_source(options))
-    loaded = _read_once(visit, options.path, options.repo, options.ref, options.diff)
-    return _plan(user, options, loaded)
-
-
-def with_proposed_budget(plan: Plan) -> Plan:
-    proposal = plan.estimate.proposed_budget
-    if plan.options.budget is not None or not proposal:
-        return plan
-    return replace(plan, options=plan.options.model_copy(update={"budget": proposal}))
-
-
-def _admit(user: User, options: RunOptions) -> None:
-    """All that can be refused before the source is opened."""
-    check_launch(user, options)
-    check(options)
-
-
-def _plan(user: User, options: RunOptions, loaded: LoadedSource) -> Plan:
-    plan = make_plan(options, loaded)
-    check_accounts(user, plan.configs.values())
-    return plan
-
-
-@lru_cache(REMEMBERED_SOURCES)
-def _read_once(visit: str, path: str, repo: str, ref: str, diff: str) -> LoadedSource:
-    return load_source(RunOptions(path=path, repo=repo, ref=ref, diff=diff))
+def _prepare_now(run: Run, lease: Lease, plan: Plan | None) -> None:
+    try:
+        with Heartbeat(lease):
+            prepare(run, lease, plan)
+    except BaseException:
+        # The caller gets the error in place of a run, so none may be left to start by itself.
+        with suppress(DatabaseError, LeaseLost), transaction.atomic():
+            lease.release(Run.Status.FAILED, "")
+            delete_run(run, None)
+        raise
+    release(lease, Run.Status.QUEUED)

@@ -1,6 +1,5 @@
 """Moves the engine's records to and from their tables."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -11,6 +10,7 @@ from runs.engine.agent.records import Progress, Record
 from runs.engine.swarm import records as swarm
 from runs.engine.teams import records as teams
 from runs.models.runs import Recorded
+from runs.models.storable import storable
 
 Row = dict[str, Any]
 Rows = dict[type[Record], list[Row]]
@@ -53,14 +53,3 @@ def write_rows(run_id: int, rows: Rows) -> None:
                 unique_fields=["id"],
                 update_fields=[name for name in kind.model_fields if name != "id"],
             )
-
-
-def storable(value: Any) -> Any:
-    """A model can write a NUL or a NaN, which PostgreSQL's text and JSON cannot hold."""
-    if isinstance(value, str):
-        return value.replace("\0", "\N{REPLACEMENT CHARACTER}")
-    if isinstance(value, dict):
-        return {storable(name): storable(part) for name, part in value.items()}
-    if isinstance(value, list):
-        return [storable(part) for part in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,14 +1,13 @@
-"""The one Celery task, and the wake-ups that start it."""
+"""The one Celery task, and a worker's search for runs that nobody drives."""
 
 import logging
 import threading
-from functools import partial
 
 from celery import shared_task
-from django.db import close_old_connections, transaction
+from django.db import close_old_connections
 
 from runs.execution import driver
-from runs.models import Run
+from runs.execution.wake import DRIVE_TASK, send_wake_up
 
 logger = logging.getLogger(__name__)
 
@@ -19,8 +18,7 @@ stop = threading.Event()
 _busy_threads: set[int] = set()
 
 
-# The name is the one that wake-ups already in a broker carry.
-@shared_task(name="runs.tasks.drive")
+@shared_task(name=DRIVE_TASK)
 def drive(run_id: int) -> None:
     if stop.is_set():
         return
@@ -29,11 +27,6 @@ def drive(run_id: int) -> None:
         driver.drive(run_id, stop)
     finally:
         _busy_threads.discard(threading.get_ident())
-
-
-def wake(run: Run) -> None:
-    """Tell the workers about a run. If the broker is down, they find it when it is back."""
-    transaction.on_commit(partial(_send, run.pk))
 
 
 def rewake_until_stopped(threads: int) -> None:
@@ -52,12 +45,4 @@ def rewake(threads: int) -> None:
     """Send only as many wake-ups as this worker has threads to spare."""
     if spare := threads - len(_busy_threads):
         for run_id in driver.claimable()[:spare]:
-            _send(run_id)
-
-
-def _send(run_id: int) -> None:
-    try:
-        drive.delay(run_id)
-    except Exception as error:
-        # Each transport raises errors of its own, and none of them harms the stored run.
-        logger.warning("Run %s is waiting for the broker: %s", run_id, error)
+            send_wake_up(run_id)

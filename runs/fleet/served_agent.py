@@ -6,19 +6,17 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import F, QuerySet, Sum
-
 from runs.engine.agent.budget import Amount
 from runs.engine.agent.records import AgentState
 from runs.engine.llm.messages import Message
 from runs.errors import InputError
 from runs.execution import control, driver
-from runs.execution.prepare import launch
+from runs.execution.submit import submit_run
 from runs.models import Call, Run, ServedRequest
 from runs.options import RunOptions
-from runs.planning.planner import make_plan
+from runs.planning.planner import plan_run
 from runs.providers.model_configs import require_keys
-from runs.sources.ingest import load_source
+from runs.reporting.spend import spend
 
 # The oldest turns of a longer conversation are no longer sent.
 MAX_HISTORY_CHARS = 150_000
@@ -33,7 +31,7 @@ def check_servable(options: RunOptions) -> RunOptions:
     """Refuse now what would fail every turn. The folder comes back as an absolute path."""
     if not options.path:
         raise InputError("Give the agent its folder with --path.", "path")
-    plan = make_plan(options, load_source(options))
+    plan = plan_run(options, None)
     require_keys(plan.configs)
     return options.model_copy(update={"path": str(plan.loaded.checkout.root)})
 
@@ -53,11 +51,10 @@ class ServedAgent:
 
     def take_turn(self, session: str, prompt: str, depth: int) -> Run:
         options = RunOptions.parse(self.options.chosen() | {"task": prompt})
-        plan = make_plan(options, load_source(options))
+        plan = plan_run(options, None)
         context = {"history": self._history(session), "depth": depth}
-        run = launch(
-            replace(plan, team_inputs=plan.team_inputs.model_copy(update=context)), in_terminal=True
-        )
+        inputs = plan.team_inputs.model_copy(update=context)
+        run = submit_run(replace(plan, team_inputs=inputs), None, in_terminal=True)
         ServedRequest.objects.create(agent=self.key, session=session, run=run)
         try:
             # Half of what is free at first, to leave room for other conversations.
@@ -91,23 +88,13 @@ class ServedAgent:
             ended = Call.objects.filter(run__served_request__agent=self.key).exclude(
                 run__in=[*others, run.pk]
             )
-            used = sum(others.values(), _committed(ended))
+            used = sum(others.values(), spend(ended).committed)
             tokens = max(1, ((max_tokens or 0) - used.tokens) // share)
             dollars = max(Decimal(0), ((budget or 0) - used.dollars) / share)
             self._allowances[run.pk] = Amount(tokens, dollars)
         caps = (None if budget is None else dollars, None if max_tokens is None else tokens)
-        control.resume(run, *caps, in_terminal=True)
+        control.resume(run, None, *caps, in_terminal=True)
 
     def _ran_out(self, run: Run) -> bool:
         is_capped = self.options.budget is not None or self.options.max_tokens is not None
         return is_capped and run.status == Run.Status.PAUSED and run.desired == Run.Desired.RUN
-
-
-def _committed(calls: QuerySet[Call]) -> Amount:
-    """Reported usage, and the reservations of calls that never reported theirs."""
-    sums = calls.aggregate(
-        tokens=Sum(F("input_tokens") + F("output_tokens") + F("reserved_tokens"), default=0),
-        used=Sum("cost", default=0),
-        reserved=Sum("reserved_cost", default=0),
-    )
-    return Amount(sums["tokens"], sums["used"] + sums["reserved"])

@@ -19,9 +19,9 @@ from runs.engine.catalog.files import (
 )
 from runs.engine.catalog.types import PERSONA, AgentType, Catalog, Team
 from runs.errors import InputError
-from runs.execution.tables import storable
 from runs.models import CatalogEntry, FleetMember, Run, Source
 from runs.models.secrets import decrypt, encrypt
+from runs.models.storable import storable
 
 CHANGED_MEANWHILE = (
     "Someone changed this in the meantime. Nothing was saved. "

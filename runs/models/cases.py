@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from runs.engine.catalog.briefs import SEVERITIES
 from runs.models.runs import Run
-from runs.models.sources import Source
+from runs.models.sources import OfSourceQuerySet, Source
 
 
 class Case(models.Model):
@@ -35,6 +35,8 @@ class Case(models.Model):
     )
     # Grows with each change to the triage, so that nobody overwrites what they have not seen.
     version = models.PositiveIntegerField(default=0)
+
+    objects = OfSourceQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -73,6 +75,10 @@ class Sighting(models.Model):
     # Empty while the run has nothing to say about the case.
     change = models.CharField(max_length=20, choices=Change, blank=True)
 
+    source_lookup = "case__source"
+
+    objects = OfSourceQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "case"], name="one_sighting_a_run")]
 
@@ -91,6 +97,10 @@ class CaseLog(models.Model):
     # The action that this was part of, which is undone as one.
     batch = models.UUIDField(db_index=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    source_lookup = "case__source"
+
+    objects = OfSourceQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]

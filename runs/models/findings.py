@@ -7,9 +7,26 @@ from runs.engine.swarm.records import Verification
 from runs.models.agents import Agent
 from runs.models.cases import Case
 from runs.models.runs import Recorded
+from runs.models.sources import OfSourceQuerySet
 
-# A person who confirms a refuted finding overrules its verifier.
-REFUTED = models.Q(verification=Verification.REFUTED) & ~models.Q(case__state=Case.State.CONFIRMED)
+OVERRULED = "overruled"
+
+
+def is_refuted(finding: str = "") -> models.Q:
+    """A verifier said no, and no person has overruled it. `finding` is the path to one."""
+    said_no = models.Q(**{f"{finding}verification": Verification.REFUTED})
+    return said_no & ~models.Q(**{f"{finding}case__state": Case.State.CONFIRMED})
+
+
+def outcome(finding: str = "") -> models.Case:
+    """The word that a finding is shown and counted under: its verification, or overruled."""
+    verification = f"{finding}verification"
+    return models.Case(
+        models.When(is_refuted(finding), then=verification),
+        models.When(**{verification: Verification.REFUTED}, then=models.Value(OVERRULED)),
+        default=verification,
+        output_field=models.TextField(),
+    )
 
 
 class Read(Recorded):
@@ -29,12 +46,12 @@ class Read(Recorded):
         return Span(self.path, self.start, self.end)
 
 
-class FindingQuerySet(models.QuerySet["Finding"]):
+class FindingQuerySet(OfSourceQuerySet["Finding"]):
     def refuted(self) -> "FindingQuerySet":
-        return self.filter(REFUTED)
+        return self.filter(is_refuted())
 
     def standing(self) -> "FindingQuerySet":
-        return self.exclude(REFUTED)
+        return self.exclude(is_refuted())
 
 
 class Finding(Recorded):
@@ -50,10 +67,10 @@ class Finding(Recorded):
     verification = models.CharField(max_length=10)
     panel = models.PositiveIntegerField(default=0)
     carried = models.BooleanField(default=False)
-    # Set by the store, in the transaction that first writes the finding.
+    # Set in the transaction that first writes the finding.
     case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="findings")
 
-    objects = FindingQuerySet.as_manager()
+    objects = FindingQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta(Recorded.Meta):
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="one_finding_a_key")]

@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import Self
 
 from django.conf import settings
 from django.db import models
@@ -9,8 +10,17 @@ from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.spans import Span
 from runs.engine.teams.context import TeamInputs
-from runs.models.sources import Snapshot, Source
-from runs.options import OFFLINE, RunOptions
+from runs.models.sources import OfSourceQuerySet, Snapshot, Source
+from runs.options import KINDS, OFFLINE, RunOptions
+
+
+class RunQuerySet(OfSourceQuerySet["Run"]):
+    def swarms(self) -> Self:
+        """Only these have a brief, a scope, coverage and findings."""
+        return self.filter(kind=Run.Kind.SWARM)
+
+    def prepared(self) -> Self:
+        return self.filter(submission__isnull=True)
 
 
 class Run(models.Model):
@@ -44,7 +54,9 @@ class Run(models.Model):
     name = models.TextField()
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
     source = models.ForeignKey(Source, models.PROTECT, related_name="runs")
-    snapshot = models.ForeignKey(Snapshot, models.PROTECT, related_name="runs")
+    # What preparing the run needs. Null once its source is stored and its plan frozen.
+    submission = models.JSONField(null=True, blank=True)
+    snapshot = models.ForeignKey(Snapshot, models.PROTECT, null=True, related_name="runs")
     previous = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
     # The case that this run drafts a fix for.
     fixing = models.ForeignKey("Case", models.SET_NULL, null=True, blank=True, related_name="fixes")
@@ -82,11 +94,13 @@ class Run(models.Model):
     windows = models.JSONField(default=dict)
     adjustments = models.JSONField(default=dict)
 
+    objects = RunQuerySet.as_manager()
+
     class Meta:
         ordering = ["-id"]
 
     def __str__(self) -> str:
-        return f"{self.name} {'of' if self.is_swarm else 'on'} {self.source}"
+        return f"{self.name} {KINDS[self.kind].preposition} {self.source}"
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])
@@ -114,9 +128,16 @@ class Run(models.Model):
         return self.model_configs[MAIN]
 
     @property
-    def is_swarm(self) -> bool:
-        """Only a swarm has a brief, a scope, coverage and findings."""
-        return self.kind == self.Kind.SWARM
+    def pipeline(self) -> str:
+        return KINDS[self.kind].pipeline
+
+    @property
+    def is_prepared(self) -> bool:
+        return self.submission is None
+
+    @property
+    def commit(self) -> str:
+        return self.snapshot.commit if self.snapshot else ""
 
     @property
     def is_offline(self) -> bool:
@@ -137,7 +158,10 @@ class Run(models.Model):
 
     @property
     def shown_status(self) -> str:
-        return "interrupted" if self.is_interrupted else self.status
+        if self.is_interrupted:
+            return "interrupted"
+        is_preparing = self.status == self.Status.RUNNING and not self.is_prepared
+        return "preparing" if is_preparing else self.status
 
     @property
     def can_cancel(self) -> bool:
@@ -186,6 +210,10 @@ class Recorded(models.Model):
     id = models.UUIDField(primary_key=True)
     run = models.ForeignKey(Run, models.CASCADE, related_name="%(class)ss")
     number = models.PositiveIntegerField()
+
+    source_lookup = "run__source"
+
+    objects = OfSourceQuerySet.as_manager()
 
     class Meta:
         abstract = True

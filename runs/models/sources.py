@@ -1,4 +1,24 @@
+from typing import Self, TypeVar
+
 from django.db import models
+
+from runs.models.accounts import User
+
+M = TypeVar("M", bound=models.Model, covariant=True)
+
+
+class SourceQuerySet(models.QuerySet["Source"]):
+    def visible_to(self, user: User) -> Self:
+        """The one rule for who sees what. All else is seen by whoever sees its source."""
+        return self.all() if user.is_active else self.none()
+
+
+class OfSourceQuerySet(models.QuerySet[M]):
+    """For a model whose `source_lookup` leads to a source."""
+
+    def visible_to(self, user: User) -> Self:
+        lookup = getattr(self.model, "source_lookup", "source")
+        return self.filter(**{f"{lookup}__in": Source.objects.visible_to(user)})
 
 
 class Source(models.Model):
@@ -11,8 +31,14 @@ class Source(models.Model):
     prefix = models.TextField(blank=True)
     notes = models.TextField(blank=True)
 
+    objects = SourceQuerySet.as_manager()
+
     def __str__(self) -> str:
         return self.name
+
+    def lock(self) -> None:
+        """Hold its cases and snapshots still until this transaction ends. Lock runs first."""
+        list(Source.objects.select_for_update(no_key=True).filter(pk=self.pk).values_list("pk"))
 
 
 class Blob(models.Model):

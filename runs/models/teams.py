@@ -6,7 +6,7 @@ from django.db import models
 
 from runs.models.agents import Agent, ToolCall
 from runs.models.runs import Recorded
-from runs.models.sources import Source
+from runs.models.sources import OfSourceQuerySet, Source
 
 
 class CatalogEntry(models.Model):
@@ -42,6 +42,8 @@ class Memory(models.Model):
     team = models.CharField(max_length=64)
     source = models.ForeignKey(Source, models.CASCADE, related_name="memories")
     text = models.TextField(blank=True)
+
+    objects = OfSourceQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "memories"

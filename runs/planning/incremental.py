@@ -1,20 +1,27 @@
 """--incremental: what a run takes over from the previous one, in place of reading it again."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import uuid4
 
 from runs.cases import matching
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief
-from runs.engine.code.spans import Span, count_lines, intersect, merge
+from runs.engine.code.spans import Span, intersect, merge
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm.records import COVERED, ReadState, Verification
-from runs.models import Finding, Read, Result, Run, Verdict
+from runs.models import File, Finding, Read, Result, Run, Verdict
 from runs.options import OFFLINE, RunOptions
+from runs.sources.batches import Atomic, in_batches
 from runs.sources.snapshots import blob_hash
 
 SCOPE_OPTIONS = ("include", "exclude", "tests", "max_files")
+STAGE = "carrying results over"
+
+
+class PreviousRunDeleted(Exception):
+    """The plan rests on a run that is gone. Plan again."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class Carry:
 
 def previous_run(identity: str, brief: str, options: RunOptions) -> Run | None:
     """The last of the same source, brief and scope. A review of a branch never serves."""
-    earlier = Run.objects.filter(source__identity=identity, kind=Run.Kind.SWARM, name=brief)
+    earlier = Run.objects.swarms().prepared().filter(source__identity=identity, name=brief)
     earlier = earlier.exclude(status__in=[*Run.ACTIVE, Run.Status.FAILED])
     scope = {name: getattr(options, name) for name in SCOPE_OPTIONS}
     for pk, used in earlier.values_list("pk", "frozen_options").iterator():
@@ -38,7 +45,7 @@ def previous_run(identity: str, brief: str, options: RunOptions) -> Run | None:
             and not used["diff"]
             and all(used[name] == value for name, value in scope.items())
         ):
-            return Run.objects.get(pk=pk)
+            return Run.objects.filter(pk=pk).first()
     return None
 
 
@@ -62,42 +69,40 @@ def obstacle(
 def plan_carry(previous: Run, workspace: Workspace, scope: list[Span]) -> Carry:
     unchanged = {
         path
-        for path, hash in previous.snapshot.files.values_list("path", "blob_id")
+        for path, hash in File.objects.filter(snapshot=previous.snapshot_id).values_list(
+            "path", "blob_id"
+        )
         if path in workspace and blob_hash(workspace.data(path)) == hash
     }
     read = [r.span for r in previous.reads.filter(state__in=COVERED) if r.path in unchanged]
     return Carry(previous, unchanged, intersect(merge(read), scope))
 
 
-def carry_over(run: Run, carry: Carry) -> None:
-    _carry_reads(run, carry)
-    _carry_findings(run, carry)
-    run.lines_read = count_lines(carry.spans)
-    run.save(update_fields=["lines_read"])
-
-
-def _carry_reads(run: Run, carry: Carry) -> None:
+def carry_over(run: Run, carry: Carry, atomic: Atomic) -> None:
     # Oldest last, so that a file is said to be as old as its oldest reading.
     answered = carry.previous.reads.filter(state__in=COVERED).order_by("-read_at")
     read_at = dict(answered.values_list("path", "read_at"))
-    Read.objects.bulk_create(
-        Read(
-            id=uuid4(),
-            run=run,
-            number=1,
-            state=ReadState.CARRIED,
-            read_at=read_at[span.path],
-            **span._asdict(),
-        )
-        for span in carry.spans
-    )
-
-
-def _carry_findings(run: Run, carry: Carry) -> None:
-    options = run.options
-    panel = options.verify_votes if run.brief.verify and options.verify else 0
     earlier = carry.previous.findings.prefetch_related("results", "verdicts")
     findings = [finding for finding in earlier if finding.path in carry.unchanged]
+    # Asked last. Were it gone before all was read, its lines would be carried without findings.
+    if not Run.objects.filter(pk=carry.previous.pk).exists():
+        raise PreviousRunDeleted
+    for spans in in_batches(carry.spans):
+        with atomic(STAGE):
+            Read.objects.bulk_create(_carried_read(run, span, read_at[span.path]) for span in spans)
+    for batch in in_batches(findings):
+        with atomic(STAGE):
+            _carry_findings(run, carry, batch)
+
+
+def _carried_read(run: Run, span: Span, read_at: datetime) -> Read:
+    state = ReadState.CARRIED
+    return Read(id=uuid4(), run=run, number=1, state=state, read_at=read_at, **span._asdict())
+
+
+def _carry_findings(run: Run, carry: Carry, findings: Sequence[Finding]) -> None:
+    options = run.options
+    panel = options.verify_votes if run.brief.verify and options.verify else 0
     results, verdicts = [], []
     for finding in findings:
         own_results, own_verdicts = list(finding.results.all()), list(finding.verdicts.all())

@@ -1,76 +1,33 @@
-"""What a run would read and cost, worked out before anything is stored or spent."""
+"""From a user's options to a plan: what may be refused first, then the source, then the rest."""
 
-from collections import Counter
-from dataclasses import dataclass, field
-from posixpath import splitext
+from functools import lru_cache
 
-from runs.cases.baseline import Baseline, read_baseline
+from runs.accounts.launch_policy import check_accounts, check_launch
 from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.catalog.briefs import Brief
-from runs.engine.catalog.types import PERSONA, Catalog
-from runs.engine.code.changes import diff_scope
-from runs.engine.code.dependencies import UNPARSED
-from runs.engine.code.dependencies.scope import dependency_scope
-from runs.engine.code.file_kinds import PROSE_AND_DATA
-from runs.engine.code.scope import Scope, choose_scope
-from runs.engine.code.spans import Span, count_lines, intersect, subtract
-from runs.engine.swarm.offline import LABEL, python_only
-from runs.engine.teams.context import TeamInputs
-from runs.engine.tools.toolbox import what_leaves
+from runs.engine.code.git import Checkpoint
 from runs.errors import InputError
 from runs.library.briefs import find_brief
-from runs.library.catalog import catalog_for
-from runs.models import Run, Source
+from runs.models import Source, User
 from runs.options import OFFLINE, RunOptions
-from runs.planning import incremental
-from runs.planning.estimate import Estimate, estimate, estimate_team
-from runs.planning.team_plan import gather_team_inputs, stage_types
-from runs.providers.model_configs import choose_models, require_prices
-from runs.sources.ingest import LoadedSource
+from runs.planning.plan import Plan
+from runs.planning.swarm_plan import choose_brief, plan_swarm
+from runs.planning.team_plan import plan_team
+from runs.providers.model_configs import choose_models, require_keys, require_prices
+from runs.sources.ingest import LoadedSource, load_source
 
-BULKY_LINES = 10_000
-BULKY_SHARE = 0.2
-
-
-@dataclass(frozen=True)
-class Plan:
-    options: RunOptions
-    # None for a team or an agent.
-    brief: Brief | None
-    configs: dict[str, ModelConfig]
-    loaded: LoadedSource
-    scope: Scope
-    estimate: Estimate
-    # What the user should know before spending.
-    notices: list[str] = field(default_factory=list)
-    previous: Run | None = None
-    carry: incremental.Carry | None = None
-    baseline: Baseline | None = None
-    team_inputs: TeamInputs = field(default_factory=TeamInputs)
-
-    @property
-    def name(self) -> str:
-        return self.brief.name if self.brief else self.options.team or self.options.agent
-
-    @property
-    def files(self) -> int:
-        return len({span.path for span in self.scope.spans})
-
-    @property
-    def lines(self) -> int:
-        return count_lines(self.scope.spans)
-
-    @property
-    def destinations(self) -> list[str]:
-        """Everywhere that the source's text may be sent."""
-        return sorted({config.endpoint.base_url for config in self.configs.values()} - {""})
+# Each is a whole source in memory.
+PREVIEWED_SOURCES = 2
 
 
-def check(options: RunOptions) -> tuple[Brief | None, dict[str, ModelConfig]]:
-    """The part of planning that needs no source, so that a slip is caught before a long clone."""
-    brief = find_brief(options.brief) if options.kind == "swarm" else None
-    if brief and brief.asks and not options.focus:
-        raise InputError(f"The {brief.name} brief needs a {brief.asks}: give --focus.", "focus")
+def admit(options: RunOptions, user: User | None) -> tuple[Brief | None, dict[str, ModelConfig]]:
+    """All that can be refused without the source, so that a slip is caught before a long clone.
+
+    A user of None is whoever runs the command, who owns the site.
+    """
+    if user:
+        check_launch(user, options)
+    brief = choose_brief(options) if options.kind == "swarm" else None
     if options.provider == OFFLINE and not (brief and brief.result == find_brief("audit").result):
         raise InputError("With no model, only an audit can run. Choose a provider.", "provider")
     configs = choose_models(options)
@@ -79,91 +36,45 @@ def check(options: RunOptions) -> tuple[Brief | None, dict[str, ModelConfig]]:
     return brief, configs
 
 
-def make_plan(options: RunOptions, loaded: LoadedSource) -> Plan:
-    brief, configs = check(options)
-    source = Source.objects.filter(identity=loaded.checkout.identity).first()
-    if not brief:
-        return _team_plan(options, loaded, source, configs[MAIN])
-    scope, notices = _scope(options, brief, loaded), _about_tools(options, brief)
-    unparsed = [path for path, why in scope.left_out.items() if why.startswith(UNPARSED)]
-    notices += [f"{path} {scope.left_out[path]}" for path in unparsed]
-    if options.provider == OFFLINE:
-        options = options.model_copy(update={"verify": False})
-        scope = python_only(scope, loaded.workspace)
-        notices.append(f"{LABEL}: bandit reads the Python files, and nothing is verified.")
-    notices += _about_bulk(scope)
-    # A change that touches nothing in scope is an honest, empty review.
-    if not scope.spans and not options.diff:
-        raise InputError(_why_empty(scope), "repo" if options.repo else "path")
-    baseline = read_baseline(options.baseline, brief.name) if options.baseline else None
-    previous = incremental.previous_run(loaded.checkout.identity, brief.name, options)
-    carry, to_read = None, scope.spans
-    if options.incremental and (
-        obstacle := incremental.obstacle(previous, brief, options, configs)
-    ):
-        notices.append(f"This is a full run: {obstacle}.")
-    elif options.incremental and previous:
-        carry = incremental.plan_carry(previous, loaded.workspace, scope.spans)
-        to_read = subtract(scope.spans, carry.spans)
-        notices.append(
-            f"{count_lines(to_read):,} lines are in changed files, or were unread. "
-            f"The other {count_lines(carry.spans):,} are carried from run {previous.pk}."
-        )
-    cost = estimate(sum(map(loaded.workspace.size, to_read)), options, brief, configs)
-    saved = {n: t for n, t in catalog_for(source).types.items() if PERSONA in t.tags and not t.url}
-    offered = TeamInputs(catalog=Catalog(types=saved))
-    return Plan(
-        options, brief, configs, loaded, scope, cost, notices, previous, carry, baseline, offered
-    )
-
-
-def _team_plan(
-    options: RunOptions, loaded: LoadedSource, source: Source | None, config: ModelConfig
+def plan_run(
+    options: RunOptions,
+    user: User | None,
+    *,
+    needs_keys: bool = True,
+    checkpoint: Checkpoint = lambda: None,
 ) -> Plan:
-    given, configs, notices = gather_team_inputs(options, source, config)
-    cost = estimate_team(len(stage_types(options, given.catalog)), options, configs)
-    scope = Scope([], dict(loaded.omitted))
-    return Plan(options, None, configs, loaded, scope, cost, notices, team_inputs=given)
+    """Read or clone the source, and plan. Nothing is stored."""
+    _, configs = admit(options, user)
+    if needs_keys:
+        require_keys(configs)
+    return make_plan(options, load_source(options, checkpoint), user)
 
 
-def _about_tools(options: RunOptions, brief: Brief) -> list[str]:
-    notices = what_leaves(brief.tools.all, options)
-    if brief.unit == "dependency" and "advisories" not in options.allow:
-        notices.append("Advisories are not checked. Turn that on with --allow advisories.")
-    return notices
+def preview(options: RunOptions, user: User, visit: str) -> Plan:
+    """As `plan_run`, but the source is read once for each value of `visit`."""
+    if not (options.path or options.repo):
+        return plan_run(options, user, needs_keys=False)
+    admit(options, user)
+    loaded = _read_once(visit, options.path, options.repo, options.ref, options.diff)
+    return make_plan(options, loaded, user)
 
 
-def _about_bulk(scope: Scope) -> list[str]:
-    """Translations or data can be most of the bill, and a list of folders does not show it."""
-    lines: Counter[str] = Counter()
-    for span in scope.spans:
-        lines[splitext(span.path)[1]] += span.lines
-    return [
-        f"{count:,} of the lines are in *{suffix} files. --exclude '*{suffix}' leaves them out."
-        for suffix, count in lines.most_common()
-        if suffix in PROSE_AND_DATA and count > max(BULKY_LINES, lines.total() * BULKY_SHARE)
-    ]
+def forget_previews() -> None:
+    _read_once.cache_clear()
 
 
-def _scope(options: RunOptions, brief: Brief, loaded: LoadedSource) -> Scope:
-    narrowing = options.model_dump(include={"tests", "include", "exclude", "max_files"})
-    if brief.unit == "dependency":
-        scope = dependency_scope(loaded.workspace, loaded.omitted, **narrowing)
-        return _only_changed(scope, loaded.changes.lines) if loaded.changes else scope
-    if loaded.changes:
-        return diff_scope(loaded.workspace, loaded.omitted, loaded.changes, **narrowing)
-    return choose_scope(loaded.workspace, loaded.omitted, **narrowing)
+def make_plan(options: RunOptions, loaded: LoadedSource, user: User | None = None) -> Plan:
+    brief, configs = admit(options, user)
+    source = Source.objects.filter(identity=loaded.checkout.identity).first()
+    if brief:
+        plan = plan_swarm(options, brief, configs, loaded, source)
+    else:
+        plan = plan_team(options, configs[MAIN], loaded, source)
+    if user:
+        check_accounts(user, plan.configs.values())
+    return plan
 
 
-def _only_changed(scope: Scope, changed: list[Span]) -> Scope:
-    spans = intersect(scope.spans, changed)
-    untouched = {span.path for span in scope.spans} - {span.path for span in spans}
-    return Scope(spans, scope.left_out | dict.fromkeys(untouched, "unchanged"))
-
-
-def _why_empty(scope: Scope) -> str:
-    if not scope.left_out:
-        return "There is nothing to read: the source has no files, or git ignores them all."
-    reasons = Counter(scope.left_out.values()).most_common()
-    left_out = ", ".join(f"{count:,} {reason}" for reason, count in reasons)
-    return f"There is nothing to read. Left out: {left_out}. See --include, --exclude and --tests."
+@lru_cache(PREVIEWED_SOURCES)
+def _read_once(visit: str, path: str, repo: str, ref: str, diff: str) -> LoadedSource:
+    return load_source(RunOptions(path=path, repo=repo, ref=ref, diff=diff))

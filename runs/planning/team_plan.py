@@ -3,6 +3,7 @@
 from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.catalog.permissions import Authority
 from runs.engine.catalog.types import DENY, AgentType, Catalog
+from runs.engine.code.scope import Scope
 from runs.engine.llm.presets import PRESETS
 from runs.engine.teams.context import TeamInputs, config_key
 from runs.engine.tools.sandbox import why_no_sandbox
@@ -11,10 +12,22 @@ from runs.errors import InputError
 from runs.library.catalog import catalog_for
 from runs.models import Provider, Source
 from runs.options import RunOptions
+from runs.planning.estimate import estimate_team
+from runs.planning.plan import Plan
 from runs.providers.model_configs import find_account, make_config, require_keys, require_prices
+from runs.sources.ingest import LoadedSource
 
 
-def gather_team_inputs(
+def plan_team(
+    options: RunOptions, main: ModelConfig, loaded: LoadedSource, source: Source | None
+) -> Plan:
+    inputs, configs, notices = _gather_inputs(options, source, main)
+    cost = estimate_team(len(stage_types(options, inputs.catalog)), options, configs)
+    scope = Scope([], dict(loaded.omitted))
+    return Plan(options, None, configs, loaded, scope, cost, notices, team_inputs=inputs)
+
+
+def _gather_inputs(
     options: RunOptions, source: Source | None, main: ModelConfig
 ) -> tuple[TeamInputs, dict[str, ModelConfig], list[str]]:
     """What the run is given, the models that it may use, and what the user should know."""

@@ -18,7 +18,7 @@ def measures(run: Run) -> dict[str, str]:
         "Model": "none: static analysis" if run.is_offline else run.main_model.model,
         "Wall-clock": amounts.duration(run.seconds),
         "Tokens": f"{facts.spend.tokens:,}",
-        "Cost": bound + amounts.money(facts.spend.cost),
+        "Cost": f"{bound}{facts.spend}",
         "Read": lines_of(facts),
         **{word.capitalize(): f"{count:,}" for word, count in facts.findings.items()},
     }
@@ -26,7 +26,8 @@ def measures(run: Run) -> dict[str, str]:
 
 def side_by_side(runs: Sequence[Run]) -> dict[str, list[str]]:
     columns = [measures(run) for run in runs]
-    return {name: [column[name] for column in columns] for name in columns[0]}
+    names = dict.fromkeys(name for column in columns for name in column)
+    return {name: [column.get(name, "0") for column in columns] for name in names}
 
 
 def overlap(runs: Sequence[Run]) -> list[tuple[Json, list[bool]]]:

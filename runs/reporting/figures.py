@@ -2,38 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from decimal import Decimal
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import QuerySet
 
 from runs.engine.agent.probe import PROBE
 from runs.engine.agent.records import CallState
 from runs.engine.swarm.coverage import WORKER
-from runs.engine.swarm.records import Verification
 from runs.engine.swarm.verify import VERIFIER
 from runs.models import Call, Run
-
-
-@dataclass(frozen=True)
-class Spend:
-    # As the provider reported them. Cached is part of input, and reasoning part of output.
-    input_tokens: int
-    output_tokens: int
-    cached_tokens: int
-    reasoning_tokens: int
-    # None when a model that was used has no known price.
-    cost: Decimal | None
-    # Reserved by calls that ended with no word of their usage. It counts against the caps.
-    unconfirmed_tokens: int
-    unconfirmed_cost: Decimal
-    attempts: int
-    answered: int
-    in_flight: int
-
-    @property
-    def tokens(self) -> int:
-        return self.input_tokens + self.output_tokens
+from runs.reporting.counts import counts_by_run
+from runs.reporting.spend import Spend, spend
 
 
 @dataclass(frozen=True)
@@ -61,11 +40,10 @@ class Figures:
 
 def figures(run: Run) -> Figures:
     spent = spend(run.calls.all())
-    counted = dict(run.findings.order_by().values_list("verification").annotate(Count("id")))
     return Figures(
         lines_read=run.lines_read,
         lines_total=run.lines_total,
-        findings={kind.value: counted.get(kind, 0) for kind in Verification},
+        findings=counts_by_run(run.findings.all())[run.pk],
         spend=spent,
         cost_is_upper_bound=any(
             c.price and c.price.upper_bound for c in run.model_configs.values()
@@ -73,37 +51,6 @@ def figures(run: Run) -> Figures:
         tokens_over_one_reading=(
             round(spent.tokens / run.source_tokens, 2) if run.source_tokens else None
         ),
-    )
-
-
-def spend(calls: QuerySet[Call]) -> Spend:
-    ended = ~Q(state=CallState.SENT)
-    sums = calls.aggregate(
-        sent=Sum("input_tokens", default=0),
-        written=Sum("output_tokens", default=0),
-        cached=Sum("cached_tokens", default=0),
-        reasoning=Sum("reasoning_tokens", default=0),
-        dollars=Sum("cost", default=0),
-        unpriced=Count("id", filter=Q(cost=None) & Q(input_tokens__gt=0)),
-        unconfirmed_tokens=Sum("reserved_tokens", filter=ended, default=0),
-        unconfirmed_cost=Sum("reserved_cost", filter=ended, default=0),
-        attempts=Count("id"),
-        answered=Count("id", filter=Q(state=CallState.ANSWERED)),
-        in_flight=Count("id", filter=~ended),
-    )
-    # A server that never reports usage has not thereby been free.
-    never_metered = sums["unconfirmed_tokens"] and not sums["sent"]
-    return Spend(
-        input_tokens=sums["sent"],
-        output_tokens=sums["written"],
-        cached_tokens=sums["cached"],
-        reasoning_tokens=sums["reasoning"],
-        cost=None if sums["unpriced"] or never_metered else round(sums["dollars"], 10),
-        unconfirmed_tokens=sums["unconfirmed_tokens"],
-        unconfirmed_cost=round(sums["unconfirmed_cost"], 10),
-        attempts=sums["attempts"],
-        answered=sums["answered"],
-        in_flight=sums["in_flight"],
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
-from django.utils.encoding import force_bytes
+from django.utils.encoding import force_bytes, force_str
 from django.utils.safestring import SafeString
 
 from runs.cases.baseline import export_baseline
@@ -26,10 +26,6 @@ def as_json(build: Callable[[Run], object]) -> Renderer:
     return lambda run: json.dumps(build(run), indent=2, ensure_ascii=False) + "\n"
 
 
-def report_of(run: Run) -> str:
-    return report(run) if run.is_swarm else team_outputs.report(run)
-
-
 def standalone_report(run: Run) -> str:
     """One file that needs nothing else, to send to someone."""
     styles = SafeString(Path(str(finders.find("css/swarmweb.css"))).read_text(encoding="utf-8"))
@@ -37,17 +33,9 @@ def standalone_report(run: Run) -> str:
     return render_to_string("runs/standalone.html", context)
 
 
-def outputs(run: Run) -> dict[str, Renderer]:
-    """By file name."""
-    if not run.is_swarm:
-        return {
-            "report.md": team_outputs.report,
-            "changes.patch": team_outputs.patch,
-            "files.zip": team_outputs.archive,
-            "swarm-tree.json": as_json(summary.tree),
-            "summary.json": as_json(summary.summary),
-        }
-    return {
+# For each pipeline, by file name.
+OUTPUTS: dict[str, dict[str, Renderer]] = {
+    "swarm": {
         "report.md": report,
         "report.html": standalone_report,
         "findings.json": as_json(findings.standing),
@@ -58,7 +46,23 @@ def outputs(run: Run) -> dict[str, Renderer]:
         "swarm-tree.json": as_json(lambda run: Mask(run)(summary.tree(run))),
         "coverage.json": as_json(summary.coverage),
         "summary.json": as_json(summary.summary),
-    }
+    },
+    "team": {
+        "report.md": team_outputs.report,
+        "changes.patch": team_outputs.patch,
+        "files.zip": team_outputs.archive,
+        "swarm-tree.json": as_json(summary.tree),
+        "summary.json": as_json(summary.summary),
+    },
+}
+
+
+def outputs(run: Run) -> dict[str, Renderer]:
+    return OUTPUTS[run.pipeline]
+
+
+def report_of(run: Run) -> str:
+    return force_str(outputs(run)["report.md"](run))
 
 
 def write_outputs(run: Run, parent: str) -> Path:

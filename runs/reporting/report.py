@@ -35,7 +35,7 @@ def _opening(run: Run) -> Iterator[str]:
     if run.reason:
         yield f"> **{run.status.capitalize()}.** {plain(run.reason)}"
     models = ", ".join(dict.fromkeys(config.model for config in run.model_configs.values()))
-    commit = run.snapshot.commit[:12]
+    commit = run.commit[:12]
     revision = f", as on disk with HEAD at {commit}" if run.options.path else f" at {commit}"
     dismissed = run.findings.standing().filter(case__state__in=Case.DISMISSED).count()
     rows = {

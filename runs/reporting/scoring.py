@@ -9,8 +9,8 @@ from decimal import Decimal
 from runs.engine.swarm.records import Verification
 from runs.engine.swarm.verify import VERIFIER
 from runs.models import Finding, Run
-from runs.reporting.figures import spend
 from runs.reporting.labels import Label
+from runs.reporting.spend import spend
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from runs.engine.code.spans import Span
 from runs.engine.llm.messages import Json
 from runs.engine.swarm.offline import LABEL
 from runs.models import Agent, Run
+from runs.options import KINDS
 from runs.reporting.coverage import file_coverage
 from runs.reporting.figures import figures, steps
 
@@ -21,9 +22,9 @@ def summary(run: Run) -> Json:
         "reason": run.reason,
         "notices": run.notices,
         "kind": run.kind,
-        "brief" if run.is_swarm else run.kind: run.name,
+        KINDS[run.kind].named_by: run.name,
         "source": run.source.identity,
-        "commit": run.snapshot.commit or None,
+        "commit": run.commit or None,
         "analysis": LABEL if run.is_offline else "model",
         "models": {role: config.model for role, config in run.model_configs.items()},
         "started_at": run.created_at.isoformat(),
@@ -35,6 +36,7 @@ def summary(run: Run) -> Json:
             "reasoning_tokens": spend.reasoning_tokens,
         },
         "cost": _dollars(spend.cost),
+        "known_cost": _dollars(spend.known_cost),
         "cost_is_upper_bound": facts.cost_is_upper_bound,
         "unconfirmed": {
             "tokens": spend.unconfirmed_tokens,

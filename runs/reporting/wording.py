@@ -43,9 +43,9 @@ def changes_of(run: Run) -> str:
 
 def cost_of(facts: Figures) -> str:
     spend = facts.spend
-    bound = "at most " if facts.cost_is_upper_bound and spend.cost else ""
+    bound = "at most " if facts.cost_is_upper_bound and spend.known_cost else ""
     calls = counted(spend.answered, "call")
-    text = f"{bound}{money(spend.cost)} for {spend.tokens:,} tokens in {calls}"
+    text = f"{bound}{spend} for {spend.tokens:,} tokens in {calls}"
     if spend.unconfirmed_tokens:
         cost = f" ({money(spend.unconfirmed_cost)})" if spend.unconfirmed_cost else ""
         text += f", and up to {spend.unconfirmed_tokens:,} tokens{cost} with no usage reported"

@@ -7,11 +7,13 @@ from django.conf import settings
 from django.utils.text import slugify
 
 from runs.engine.code.changes import Changes, changed_since
-from runs.engine.code.origin import Checkout, Origin, open_origin
+from runs.engine.code.git import Checkpoint
+from runs.engine.code.origin import Checkout, Origin, checkout_of, open_origin
 from runs.engine.code.reading import read_folder
+from runs.engine.code.remotes import parse_remote
 from runs.engine.code.workspace import Workspace
 from runs.options import RunOptions
-from runs.sources.web_pages import fetch_pages
+from runs.sources.web_pages import fetch_pages, identify_pages
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,25 @@ class LoadedSource:
     changes: Changes | None = None
 
 
-def load_source(options: RunOptions) -> LoadedSource:
+def identify(options: RunOptions) -> Checkout:
+    """Which source this is, without reading or cloning it. A clone may reveal an inner folder."""
     if options.url:
-        return LoadedSource(*fetch_pages(options.url), omitted={})
+        return identify_pages(options.url)
     if options.empty:
-        return LoadedSource(Checkout(Path(), "empty:", "an empty workspace"), Workspace({}), {})
+        return Checkout(Path(), "empty:", "an empty workspace")
+    if options.repo:
+        return checkout_of(parse_remote(options.repo))
+    with open_origin(Origin(options.path)) as checkout:
+        return checkout
+
+
+def load_source(options: RunOptions, checkpoint: Checkpoint = lambda: None) -> LoadedSource:
+    if options.url:
+        return LoadedSource(identify(options), fetch_pages(options.url), {})
+    if options.empty:
+        return LoadedSource(identify(options), Workspace({}), {})
     origin = Origin(options.path, options.repo, options.ref)
-    with open_origin(origin, history=bool(options.diff)) as checkout:
+    with open_origin(origin, bool(options.diff), checkpoint) as checkout:
         output = Path(options.output).expanduser()
         # When outputs go to the source's own root, only their folders can be skipped.
         earlier_outputs = output.glob(f"*-{_slug(checkout.name)}/summary.json")

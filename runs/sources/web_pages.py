@@ -14,7 +14,17 @@ from runs.engine.tools.public_web import fetch_text
 from runs.errors import InputError
 
 
-def fetch_pages(urls: list[str]) -> tuple[Checkout, Workspace]:
+def identify_pages(urls: list[str]) -> Checkout:
+    urls = list(dict.fromkeys(urls))
+    identity = "pages:" + sha256("\n".join(sorted(urls)).encode()).hexdigest()[:16]
+    others = f" and {len(urls) - 1} more" if urls[1:] else ""
+    try:
+        return Checkout(Path(), identity, f"{urlsplit(urls[0]).hostname}{others}")
+    except ValueError:
+        raise InputError(f"{urls[0]} is not a URL. Mend that --url.", "url") from None
+
+
+def fetch_pages(urls: list[str]) -> Workspace:
     urls = list(dict.fromkeys(urls))
     try:
         texts = asyncio.run(_fetch_all(urls))
@@ -24,9 +34,7 @@ def fetch_pages(urls: list[str]) -> tuple[Checkout, Workspace]:
         f"{number:02}-{_slug(url)}.txt": f"Source: {url}\n\n{text}\n".encode()
         for number, (url, text) in enumerate(zip(urls, texts, strict=True), 1)
     }
-    identity = "pages:" + sha256("\n".join(sorted(urls)).encode()).hexdigest()[:16]
-    others = f" and {len(urls) - 1} more" if urls[1:] else ""
-    return Checkout(Path(), identity, f"{urlsplit(urls[0]).hostname}{others}"), Workspace(files)
+    return Workspace(files)
 
 
 async def _fetch_all(urls: list[str]) -> list[str]:

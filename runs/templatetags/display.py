@@ -8,6 +8,7 @@ from django.utils.html import format_html
 
 from runs.reporting import amounts
 from runs.reporting.markup import render_markdown
+from runs.web.forms.options import in_form_words
 
 register = template.Library()
 register.filter("money", amounts.money)
@@ -15,6 +16,7 @@ register.filter("compact", amounts.compact)
 register.filter("duration", amounts.duration)
 register.filter("percent", amounts.percent)
 register.filter("markdown", render_markdown)
+register.filter("form_words", in_form_words)
 
 
 @register.filter

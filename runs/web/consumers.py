@@ -1,16 +1,26 @@
-"""The run page's socket. `swarmweb.asgi` has checked the user and the origin."""
+"""The run page's socket. `swarmweb.asgi` has checked the origin, and that a user is signed in."""
 
+import asyncio
+from contextlib import suppress
 from typing import Any
 
+from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.contrib.auth import get_user
+from django.db import DatabaseError
+from django.http import HttpRequest
 from django.urls import path
 from pydantic import BaseModel, Field, ValidationError
 
+from runs.models import Run
 from runs.web.presenters import tail
 from runs.web.presenters.live_state import Fragments
 
 DELETED = '<div id="main" hx-swap-oob="innerHTML"><h1>This run has been deleted</h1></div>'
 NOT_UNDERSTOOD = 4400
+
+NOT_ALLOWED = 4403
+RECHECK_SECONDS = 2
 
 
 class Greeting(BaseModel):
@@ -23,14 +33,42 @@ class Greeting(BaseModel):
 
 class RunConsumer(AsyncWebsocketConsumer):
     greeting: Greeting | None = None
+    guard: asyncio.Task[None] | None = None
     cursor_sent = ""
 
     @property
     def run_id(self) -> int:
         return int(self.scope["url_route"]["kwargs"]["pk"])
 
+    async def connect(self) -> None:
+        if await self._may_watch():
+            await self.accept()
+            self.guard = asyncio.create_task(self._close_when_access_ends())
+        else:
+            await self.close()
+
+    async def _close_when_access_ends(self) -> None:
+        while True:
+            await asyncio.sleep(RECHECK_SECONDS)
+            with suppress(DatabaseError):
+                if not await self._may_watch():
+                    break
+        tail.unwatch(self.run_id, self)
+        await self.close(NOT_ALLOWED)
+
+    @database_sync_to_async
+    def _may_watch(self) -> bool:
+        """By the session and the account as they are now, not as they were at the handshake."""
+        request, session = HttpRequest(), self.scope["session"]
+        request.session = type(session)(session.session_key)
+        user: Any = get_user(request)
+        self.scope["user"] = user
+        run = Run.objects.filter(pk=self.run_id)
+        # A page whose run is gone is told so, and learns nothing by it.
+        return bool(user.is_authenticated and (run.visible_to(user).exists() or not run.exists()))
+
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        if self.greeting:
+        if self.greeting or not self.guard or self.guard.done():
             return
         try:
             self.greeting = Greeting.model_validate_json(text_data or "")
@@ -41,6 +79,8 @@ class RunConsumer(AsyncWebsocketConsumer):
 
     async def disconnect(self, code: int) -> None:
         tail.unwatch(self.run_id, self)
+        if self.guard:
+            self.guard.cancel()
 
     async def show(self, changes: Fragments, cursor: str) -> None:
         user: Any = self.scope["user"]

@@ -2,6 +2,7 @@
 // A panel has data-live="URL". What the user has opened or focused in it must have an id.
 
 const REFRESH_MS = 1000;
+const NOT_ALLOWED = 4403;
 const stalePanels = new Set();
 const lastAnswers = new WeakMap();
 
@@ -56,7 +57,10 @@ document.addEventListener("htmx:wsOpen", ({ detail: { socketWrapper } }) => {
   const showsTree = Boolean(document.getElementById("below-root"));
   socketWrapper.send(JSON.stringify({ seq, driven, shows_tree: showsTree }));
 });
-document.addEventListener("htmx:wsClose", () => setConnected(false));
+document.addEventListener("htmx:wsClose", ({ detail: { event } }) => {
+  if (event.code === NOT_ALLOWED) location.reload();
+  setConnected(false);
+});
 document.addEventListener("htmx:wsAfterMessage", () => setConnected(true));
 
 document.addEventListener("htmx:oobBeforeSwap", ({ detail: { target, fragment } }) => {

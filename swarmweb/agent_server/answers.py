@@ -6,7 +6,7 @@ from contextlib import suppress
 from runs.engine.agent.records import AgentState
 from runs.engine.llm.messages import Json
 from runs.models import Run
-from runs.reporting.figures import spend
+from runs.reporting.spend import spend
 from runs.reporting.team_outputs import patch
 
 STATUSES: dict[str, str] = {

@@ -19,7 +19,7 @@ def _source(path: str) -> "Source | None":
 
     home.prepare()
     from runs.engine.code.origin import Origin, open_origin
-    from runs.execution.prepare import remember_source
+    from runs.sources.saved import remember_source
 
     if not path:
         return None

@@ -47,7 +47,7 @@ def score(
     from runs.reporting.scoring import scores
     from swarmweb.terminal import display
 
-    if not (run.is_swarm and run.brief.anchor):
+    if not run.frozen_brief.get("anchor"):
         raise InputError(f"Run {run.pk}'s results have no lines to match. Score another run.")
     known = read_labels(labels) if labels else labels_from_triage(run)
     display.show_scores(run, scores(run, known, distance), len(known), distance)

@@ -60,7 +60,7 @@ def pause(number: RunNumber = None) -> None:
     run = find_run(number, status__in=["queued", "running"])
     from runs.execution import control
 
-    control.pause(run)
+    control.pause(run, None)
     typer.echo(f"Run {run.pk} is pausing. Continue it with: swarmweb resume {run.pk}")
 
 
@@ -69,5 +69,5 @@ def cancel(number: RunNumber = None) -> None:
     run = find_run(number, status__in=["queued", "running", "paused", "waiting"])
     from runs.execution import control
 
-    control.cancel(run)
+    control.cancel(run, None)
     typer.echo(f"Run {run.pk} is cancelled.")

@@ -5,17 +5,19 @@ from decimal import Decimal
 from pathlib import Path
 
 from runs.errors import InputError
-from runs.execution.prepare import launch
-from runs.models import Run
+from runs.execution.submit import submit_run
+from runs.models import Call, Run
 from runs.options import OPTIONS, Group, RunOptions
-from runs.planning.planner import Plan, check, make_plan
+from runs.planning.plan import Plan
+from runs.planning.planner import admit, make_plan
 from runs.providers.model_configs import require_keys
 from runs.reporting.comparison import analysis
-from runs.reporting.figures import spend
 from runs.reporting.outputs import write_files, write_outputs
+from runs.reporting.spend import spend
 from runs.sources.ingest import load_source, output_name
 from swarmweb.terminal import display
 from swarmweb.terminal.foreground import EXIT_INCOMPLETE, attend
+from swarmweb.terminal.progress import progress_of
 
 TIERS = ["service-tier=default", "service-tier=flex"]
 SHARED_GROUPS = (Group.SOURCE, Group.SCOPE, Group.OUTPUT)
@@ -26,7 +28,7 @@ def compare(options: RunOptions, variants: list[str], dry_run: bool) -> int:
     if len(varied) < 2:
         raise InputError("Give --variant two or more times, or not at all to compare the tiers.")
     for variant in varied.values():
-        _, configs = check(variant)
+        _, configs = admit(variant, None)
         if not dry_run:
             require_keys(configs)
     loaded = load_source(options)
@@ -39,9 +41,9 @@ def compare(options: RunOptions, variants: list[str], dry_run: bool) -> int:
             display.show_plan(plan)
             continue
         shared = _with_its_share(plan, list(runs.values()), len(plans) - len(runs))
-        run = runs[text] = launch(shared, in_terminal=True)
+        run = runs[text] = submit_run(shared, None, in_terminal=True)
         attend(run, loaded.workspace)
-        display.show_outcome(run)
+        progress_of(run).show_outcome()
         write_outputs(run, str(folder / str(len(runs))))
         write_files(folder, {"analysis.md": analysis(runs)})
         if run.desired != Run.Desired.RUN or run.is_active:
@@ -68,11 +70,9 @@ def _vary(options: RunOptions, text: str) -> RunOptions:
 
 def _with_its_share(plan: Plan, earlier: list[Run], variants_left: int) -> Plan:
     """An equal share of what the earlier variants left."""
-    used, options, caps = [spend(run.calls.all()) for run in earlier], plan.options, {}
+    used, options, caps = spend(Call.objects.filter(run__in=earlier)).committed, plan.options, {}
     if options.budget is not None:
-        dollars = sum((s.cost or 0) + s.unconfirmed_cost for s in used)
-        caps["budget"] = str(max(Decimal(0), options.budget - dollars) / variants_left)
+        caps["budget"] = str(max(Decimal(0), options.budget - used.dollars) / variants_left)
     if options.max_tokens is not None:
-        tokens = sum(s.tokens + s.unconfirmed_tokens for s in used)
-        caps["max_tokens"] = str(max(1, (options.max_tokens - tokens) // variants_left))
+        caps["max_tokens"] = str(max(1, (options.max_tokens - used.tokens) // variants_left))
     return replace(plan, options=RunOptions.parse(options.chosen() | caps))

@@ -14,18 +14,16 @@ from rich.live import Live
 from runs.engine.code.workspace import Workspace
 from runs.errors import InputError
 from runs.execution import control, driver, questions
-from runs.execution.prepare import launch
+from runs.execution.submit import submit_run
 from runs.models import Run
-from runs.options import RunOptions
-from runs.planning.planner import check, make_plan
-from runs.providers.model_configs import require_keys
+from runs.options import RunOptions, options_of
+from runs.planning.planner import plan_run
 from runs.reporting.findings import failing
 from runs.reporting.outputs import write_outputs
-from runs.reporting.wording import counted
-from runs.sources.ingest import load_source
 from swarmweb.cli.runs import find_run
 from swarmweb.terminal import display
 from swarmweb.terminal.display import err, out
+from swarmweb.terminal.progress import progress_of
 
 REFRESH_SECONDS = 0.5
 # Without a terminal, such as in CI, progress is a line now and then.
@@ -36,18 +34,14 @@ EXIT_FINDINGS = 4
 
 
 def start(options: RunOptions, dry_run: bool) -> int:
-    if options.kind != "swarm" and not sys.stdin.isatty():
+    if "unattended" in options_of(options.kind) and not sys.stdin.isatty():
         options = options.model_copy(update={"unattended": True})
-    _, configs = check(options)
-    if not dry_run:
-        require_keys(configs)
-    plan = make_plan(options, load_source(options))
+    plan = plan_run(options, None, needs_keys=not dry_run)
     if dry_run:
         display.show_plan(plan)
         return 0
-    run = launch(plan, in_terminal=True)
-    size = f", {counted(plan.files, 'file')}, {counted(plan.lines, 'line')}" if run.is_swarm else ""
-    err.print(display.printable(f"Run {run.pk}: {run}{size}."))
+    run = submit_run(plan, None, in_terminal=True)
+    err.print(display.printable(f"Run {run.pk}: {progress_of(run).title(plan)}."))
     if plan.destinations:
         err.print(
             display.printable(f"Sent to {run.main_model.model} at {', '.join(plan.destinations)}.")
@@ -69,7 +63,7 @@ def resume(
         while run.is_owned and run.lease_expires == expiry:
             time.sleep(0.1)
             run.refresh_from_db()
-    control.resume(run, budget, max_tokens, in_terminal=True)
+    control.resume(run, None, budget, max_tokens, in_terminal=True)
     attend(run)
     _answer_until_it_stops(run)
     return conclude(run, output or run.options.output)
@@ -113,41 +107,41 @@ def _answer_until_it_stops(run: Run) -> None:
                 err.print(display.printable(f"\n{question.agent.name} {wish}:\n{question.text}"))
                 approves = bool(question.tool) and typer.confirm("Allow it?", err=True)
                 text = "" if question.tool else typer.prompt("Answer", err=True)
-                questions.answer(question, "the terminal", text, approves, in_terminal=True)
+                questions.answer(question, None, text, approves, in_terminal=True)
             attend(run)
 
 
 def conclude(run: Run, output: str) -> int:
-    display.show_outcome(run)
+    progress_of(run).show_outcome()
     out.print(f"Outputs  {write_outputs(run, output)}")
     if run.previous_id and run.status != Run.Status.COMPLETE:
         again = f"swarmweb report {run.previous_id} -o FOLDER"
         out.print(f"They are partial. The previous run's are still stored: {again}")
     if run.can_resume:
         out.print(f"Continue with: swarmweb resume {run.pk}")
-    if run.is_swarm and (met := failing(run)):
+    if met := failing(run):
         out.print(f"Findings that meet --fail-on {run.options.fail_on}: {len(met):,}")
         return EXIT_FINDINGS
     return EXIT_STATUS.get(run.status, EXIT_INCOMPLETE)
 
 
 def _watch(run: Run, driven: Future[None], signals: list[int], stop: threading.Event) -> None:
-    is_pausing, shown, narrator = False, time.monotonic(), display.Narrator(run)
+    is_pausing, shown, progress = False, time.monotonic(), progress_of(run)
     with Live(console=err, transient=True, auto_refresh=False, redirect_stdout=False) as live:
         while not wait([driven], timeout=0.1).done:
             if signals and not is_pausing:
                 is_pausing = True
                 err.print("Pausing when the calls in flight are answered. Ctrl-C again drops them.")
                 with suppress(InputError):
-                    control.pause(run)
+                    control.pause(run, None)
             if signals and signals != [signal.SIGINT]:
                 stop.set()
-            narrator.catch_up()
+            progress.catch_up()
             if time.monotonic() - shown > (REFRESH_SECONDS if err.is_terminal else LOG_SECONDS):
                 shown = time.monotonic()
                 run.refresh_from_db()
                 if err.is_terminal:
-                    live.update(display.live_view(run), refresh=True)
+                    live.update(progress.live_view(), refresh=True)
                 else:
-                    err.print(display.status_line(run))
-    narrator.catch_up()
+                    err.print(progress.status_line())
+    progress.catch_up()

@@ -37,13 +37,12 @@ def make_source(folder, files, lines, flaws, seed=0):
 
 
 def queue(source, endpoint, **options):
-    from runs.execution.prepare import launch
+    from runs.execution.submit import submit_run
     from runs.options import RunOptions
-    from runs.planning.planner import make_plan
-    from runs.sources.ingest import load_source
+    from runs.planning.planner import plan_run
 
     given = RunOptions(path=str(source), base_url=endpoint.url, model="test-model", **options)
-    return launch(make_plan(given, load_source(given)))
+    return submit_run(plan_run(given, None), None)
 
 
 def status_of(run):

@@ -13,6 +13,7 @@ from runs.reporting.outputs import outputs
 from runs.reporting.report import report
 from runs.web.presenters.triage_list import listing, of_run
 from tests.support.repos import commit, git, write_files
+from tests.support.site import user_named
 from tests.support.swarm import PROJECT, drive, prompts_of, submit, verdict
 
 VIEWS = "app/views.py"
@@ -28,7 +29,7 @@ def change_of(case, run):
 
 def dismiss(case, reason="Only staff reach it."):
     values = {"state": "false_positive", "reason": reason}
-    return triage.decide("ada", {case.pk: case.version}, values)
+    return triage.decide(user_named("ada"), {case.pk: case.version}, values)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -91,7 +92,7 @@ def test_code_that_was_not_read_again_is_not_fixed(audit, repo):
 def test_triage_outlives_its_run_and_reaches_later_verifiers(audit, endpoint):
     first = audit()
     dismiss(case_in(first, VIEWS))
-    delete_run(first)
+    delete_run(first, None)
     [item] = [item for item in standing(audit()) if item["file"] == VIEWS]
     assert (item["triage"]["state"], item["change"]) == ("false_positive", "unchanged")
     assert "Only staff reach it." in prompts_of("verifier", endpoint)[-1].text
@@ -101,8 +102,8 @@ def test_the_second_of_two_people_is_told_and_a_decision_can_be_undone(audit):
     case = case_in(audit(), VIEWS)
     batch = dismiss(case)
     with pytest.raises(triage.Conflict, match="ada changed"):
-        triage.decide("max", {case.pk: case.version}, {"state": "confirmed"})
-    triage.undo("ada", batch)
+        triage.decide(user_named("max"), {case.pk: case.version}, {"state": "confirmed"})
+    triage.undo(user_named("ada"), batch)
     case.refresh_from_db()
     assert (case.state, case.reason, case.log.count()) == ("open", "", 2)
 
@@ -110,12 +111,12 @@ def test_the_second_of_two_people_is_told_and_a_decision_can_be_undone(audit):
 def test_a_refutation_can_be_overruled_or_put_to_more_verifiers(audit, model):
     run = audit()
     refuted = run.findings.refuted().get()
-    batch = triage.decide("ada", {refuted.case_id: 0}, {"state": "confirmed"})
+    batch = triage.decide(user_named("ada"), {refuted.case_id: 0}, {"state": "confirmed"})
     assert "Overruled findings (1)" in outputs(run)["report.md"](run)
-    triage.undo("ada", batch)
+    triage.undo(user_named("ada"), batch)
 
     model.verifier = lambda prompt: verdict(True)
-    control.ask_for_another_verdict(refuted)
+    control.ask_for_another_verdict(refuted, None)
     assert drive(run).status == "complete"
     refuted.refresh_from_db()
     assert (refuted.verification, refuted.verdicts.count()) == ("confirmed", 3)
@@ -159,7 +160,7 @@ def test_a_baseline_gives_an_empty_home_the_teams_decisions(audit, repo, tmp_pat
     dismiss(case_in(first, VIEWS))
     baseline = tmp_path / "baseline.json"
     baseline.write_text(outputs(first)["baseline.json"](first))
-    delete_run(first)
+    delete_run(first, None)
     Case.objects.all().delete()
 
     commit(repo, {VIEWS: "\n\n" + PROJECT[VIEWS], "app/new.py": "eval(fresh)\n"})

@@ -67,10 +67,10 @@ def test_a_pause_stores_the_calls_in_flight_and_a_resume_repeats_none(queue_run,
     model.delay, run = 0.3, queue_run()
     with driven_aside(run):
         wait_until(lambda: prompts_of("worker", endpoint))
-        control.pause(run)
+        control.pause(run, None)
     assert run.status == "paused"
     assert run.calls.filter(state="answered").count() == len(endpoint.billed)
-    control.resume(run)
+    control.resume(run, None)
     assert drive(run).status == "complete"
     assert repeats(endpoint) == 0
 
@@ -79,10 +79,10 @@ def test_a_cancelled_run_cannot_be_resumed(queue_run, model, endpoint):
     model.delay, run = 0.3, queue_run()
     with driven_aside(run):
         wait_until(lambda: endpoint.prompts)
-        control.cancel(run)
+        control.cancel(run, None)
     assert run.status == "cancelled"
     with pytest.raises(Exception, match="Start a new run"):
-        control.resume(run)
+        control.resume(run, None)
 
 
 def test_events_are_numbered_without_a_gap_and_name_every_agent(audit):
@@ -106,7 +106,7 @@ def test_a_database_that_fails_for_a_while_pauses_the_run_and_loses_nothing(
     monkeypatch.setattr(db_writer, "RETRY_SECONDS", 0.15)
     run = drive(queue_run())
     assert (run.status, "disk is full" in run.reason) == ("paused", True)
-    control.resume(run)
+    control.resume(run, None)
     assert (drive(run).status, repeats(endpoint)) == ("complete", 0)
 
 
@@ -124,5 +124,5 @@ def test_a_cancel_reaches_the_provider(queue_run, model, endpoint):
     model.delay, run = 30, queue_run(service_tier="flex")
     with driven_aside(run):
         call = wait_until(run.calls.exclude(remote_id="").first)
-        control.cancel(run)
+        control.cancel(run, None)
     assert call.remote_id in endpoint.cancelled

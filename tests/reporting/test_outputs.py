@@ -9,6 +9,7 @@ from runs.reporting.highlight import numbered
 from runs.reporting.outputs import outputs
 from tests.support.endpoint import Say
 from tests.support.repos import commit
+from tests.support.site import user_named
 from tests.support.swarm import finding, submit, verdict
 
 
@@ -53,7 +54,9 @@ def test_sarif_has_paths_from_the_git_root_and_leaves_out_the_dismissed(audit, r
     assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "app/views.py"
     assert (result["ruleId"], rule["properties"]["security-severity"]) == (rule["id"], "8.0")
 
-    triage.decide("ada", {run.findings.standing().get().case_id: 0}, {"state": "accepted_risk"})
+    triage.decide(
+        user_named("ada"), {run.findings.standing().get().case_id: 0}, {"state": "accepted_risk"}
+    )
     assert json.loads(output(run, "findings.sarif"))["runs"][0]["results"] == []
 
 

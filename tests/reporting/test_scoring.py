@@ -5,6 +5,7 @@ from runs.errors import InputError
 from runs.reporting.labels import labels_from_triage, read_labels
 from runs.reporting.scoring import scores
 from tests.support.repos import commit
+from tests.support.site import user_named
 from tests.support.swarm import role_of
 
 LABELS = """file,line,cwe,real
@@ -35,8 +36,8 @@ def test_the_score_agrees_with_a_case_worked_by_hand(audit, repo, endpoint, tmp_
 def test_the_sources_own_triage_serves_as_labels(audit):
     run = audit()
     cases = dict(run.findings.values_list("path", "case"))
-    triage.decide("ada", {cases["app/views.py"]: 0}, {"state": "confirmed"})
-    triage.decide("ada", {cases["jobs/queue.py"]: 0}, {"state": "false_positive"})
+    triage.decide(user_named("ada"), {cases["app/views.py"]: 0}, {"state": "confirmed"})
+    triage.decide(user_named("ada"), {cases["jobs/queue.py"]: 0}, {"state": "false_positive"})
     score = scores(run, labels_from_triage(run), 0)["After verification"]
     assert (score.true, score.false) == (1, 1)
 

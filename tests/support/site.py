@@ -4,6 +4,7 @@ import pytest
 from django.test import Client
 
 import swarmweb.celery  # noqa: F401  (wake-ups go to the scratch home's broker)
+from runs.models import User
 
 PASSWORD = "correct horse battery"
 
@@ -12,6 +13,10 @@ def signed_in(user):
     client = Client()
     client.force_login(user)
     return client
+
+
+def user_named(name):
+    return User.objects.get_or_create(username=name, defaults={"role": "admin"})[0]
 
 
 @pytest.fixture

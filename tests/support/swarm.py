@@ -15,7 +15,9 @@ from django.db import connections
 
 from runs.engine.agent import caller
 from runs.execution import driver
+from runs.execution.submit import submit_run
 from runs.options import RunOptions, flag
+from runs.planning.planner import plan_run
 from tests.support.endpoint import Say, ScriptedEndpoint
 from tests.support.repos import make_repo
 from tests.support.server import Site

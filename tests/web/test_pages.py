@@ -44,8 +44,8 @@ def test_filters_count_what_choosing_them_would_leave(audit, as_viewer):
 def test_the_costs_page_agrees_with_the_endpoints_bill(audit, endpoint, as_viewer):
     audit()
     for table in as_viewer.get("/costs/").context["tables"]:
-        [tally] = table["tallies"]
-        assert round(tally.cost * 10**6) == endpoint.input_tokens + 2 * endpoint.output_tokens
+        [(_, spent)] = table["rows"]
+        assert round(spent.cost * 10**6) == endpoint.input_tokens + 2 * endpoint.output_tokens
 
 
 def test_deleting_a_run_frees_only_what_it_alone_used(audit, as_member):

@@ -8,6 +8,8 @@ tree's contents, such as status or diff, and no caller runs one in a user's repo
 import os
 import signal
 import subprocess
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,16 +45,22 @@ ENVIRONMENT = {
 KEPT_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_PROXY", "GIT_EXEC_PATH")
 TRANSPORTS = "https:http:ssh:git:file"
 
+CHECKPOINT_SECONDS = 0.2
+
+# Called now and then during slow work, which it stops by raising.
+Checkpoint = Callable[[], None]
+
 
 def run_git(
-    folder: Path, *arguments: str, stdin: bytes = b"", network: bool = False
+    folder: Path, *arguments: str, stdin: bytes = b"", network: Checkpoint | None = None
 ) -> subprocess.CompletedProcess[bytes]:
+    """Only with `network` may it reach a remote. That is called while it waits."""
     settings = [word for setting in SETTINGS for word in ("-c", setting)]
     seconds = CLONE_SECONDS if network else GIT_SECONDS
     try:
         process = subprocess.Popen(
             ["git", "--no-pager", "-C", str(folder), *settings, *arguments],
-            env=_environment(network),
+            env=_environment(bool(network)),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -62,7 +70,9 @@ def run_git(
         raise InputError("git is not installed. Install it and try again.") from None
     with process:
         try:
-            output, errors = process.communicate(stdin, timeout=seconds)
+            output, errors = (
+                _wait(process, seconds, network) if network else process.communicate(stdin, seconds)
+            )
         except subprocess.TimeoutExpired:
             raise InputError(
                 f"git {arguments[0]} passed its limit of {seconds} seconds. "
@@ -102,6 +112,17 @@ def commit_of(folder: Path, ref: str) -> str:
         if commit := ask_git(folder, "rev-parse", "-q", "--verify", "--end-of-options", revision):
             return commit
     return ""
+
+
+def _wait(
+    process: subprocess.Popen[bytes], seconds: float, checkpoint: Checkpoint
+) -> tuple[bytes, bytes]:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(subprocess.TimeoutExpired):
+            return process.communicate(timeout=CHECKPOINT_SECONDS)
+        checkpoint()
+    raise subprocess.TimeoutExpired(process.args, seconds)
 
 
 def _environment(network: bool) -> dict[str, str]:

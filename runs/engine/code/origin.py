@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from runs.engine.code.clone import clone
-from runs.engine.code.git import ask_git, git_error, run_git
+from runs.engine.code.git import Checkpoint, ask_git, git_error, run_git
 from runs.engine.code.paths import printable
 from runs.engine.code.remotes import Remote, parse_remote, real_path
 from runs.errors import InputError
@@ -33,7 +33,9 @@ class Checkout:
 
 
 @contextmanager
-def open_origin(origin: Origin, history: bool = False) -> Iterator[Checkout]:
+def open_origin(
+    origin: Origin, history: bool = False, checkpoint: Checkpoint = lambda: None
+) -> Iterator[Checkout]:
     """A folder to read. A clone has one commit unless `history` is set, and is removed after."""
     if bool(origin.path.strip()) == bool(origin.repo.strip()):
         raise InputError("Name one source: a folder with --path, or a repository with --repo.")
@@ -49,7 +51,7 @@ def open_origin(origin: Origin, history: bool = False) -> Iterator[Checkout]:
     remote = parse_remote(origin.repo)
     with TemporaryDirectory(prefix="swarmweb-clone-") as temporary:
         top = Path(temporary).resolve()
-        yield _in_repository(clone(remote, origin.ref.strip(), top, history), remote)
+        yield _in_repository(clone(remote, origin.ref.strip(), top, history, checkpoint), remote)
 
 
 def _open_folder(name: str) -> Checkout:
@@ -96,6 +98,13 @@ def _in_repository(root: Path, remote: Remote | None) -> Checkout:
     if remote is None:
         identity, name = printable(str(root)), printable(root.name)
         return Checkout(root, identity, name, commit, prefix, in_git=True)
+    return checkout_of(remote, root, commit, prefix)
+
+
+def checkout_of(
+    remote: Remote, root: Path = Path(), commit: str = "", prefix: str = ""
+) -> Checkout:
+    """With only the remote, this is as much as is known before a clone."""
     names = remote.identity.removesuffix(".git").split("/")
     short = "/".join(names[1:][-2:]) if remote.host else names[-1]
     identity = printable(f"{remote.identity}/{prefix}".rstrip("/"))

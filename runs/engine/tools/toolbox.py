@@ -15,10 +15,21 @@ from runs.engine.tools.web import ReadPage, WebSearch, where_searches_go
 from runs.options import RunOptions
 
 
+class Toolbox:
+    """One to a session."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.osv = Osv()
+
+    def take(self, names: Iterable[str], max_chars: int) -> list[Tool[Any]]:
+        return [TOOLS[name].build(self, max_chars) for name in names]
+
+
 @dataclass(frozen=True)
 class Registration:
     # From the session's toolbox, and the most characters that an output may have.
-    build: Callable[["Toolbox", int], Tool[Any]]
+    build: Callable[[Toolbox, int], Tool[Any]]
     # The permission under which a team's agents get it. With none, it is for briefs only.
     category: str = ""
     # A tool that can carry private code out is off until --allow names its grant.
@@ -44,17 +55,6 @@ TOOLS = {
         lambda: "Any public URL that a model writes is fetched, and a URL can carry code.",
     ),
 }
-
-
-class Toolbox:
-    """One to a session."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        self.osv = Osv()
-
-    def take(self, names: Iterable[str], max_chars: int) -> list[Tool[Any]]:
-        return [TOOLS[name].build(self, max_chars) for name in names]
 
 
 def in_category(category: str) -> list[str]:

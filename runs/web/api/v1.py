@@ -1,11 +1,10 @@
-"""The JSON API. It calls the same store as the pages do."""
+"""The JSON API. It calls the same code as the pages do."""
 
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import URLPattern
 from ninja import NinjaAPI, Status
 from ninja.errors import HttpError
@@ -16,19 +15,22 @@ from pydantic import Field
 from runs.cases import triage
 from runs.engine.llm.messages import Json
 from runs.engine.swarm.records import Verification
-from runs.errors import InputError
+from runs.errors import Forbidden, InputError
 from runs.execution import control
-from runs.execution.submit import start_run
-from runs.execution.tasks import wake
+from runs.execution.submit import submit_run
 from runs.models import ApiToken, Case, Run, User
+from runs.models.findings import outcome
 from runs.options import RunOptions
+from runs.planning.planner import plan_run
 from runs.reporting import findings
 from runs.reporting.outputs import outputs
 from runs.web.api.schemas import Caps, CaseOut, Decision, Id, Problem, RunDetail, RunOut
+from runs.web.loaders import get_run, get_swarm, load
 from runs.web.views.access import Request
 from runs.web.views.downloads import attachment
 
 PROBLEMS = dict.fromkeys((400, 401, 403, 404, 409, 422), Problem)
+STATUSES = {Forbidden: 403, triage.Conflict: 409}
 
 
 class Token(HttpBearer):
@@ -51,45 +53,43 @@ api = NinjaAPI(title="Swarmweb", version="1", auth=Token(), docs_url=None, urls_
 
 @api.exception_handler(InputError)
 def refuse(request: HttpRequest, error: Any) -> HttpResponse:
-    status = 409 if isinstance(error, triage.Conflict) else 400
+    status = STATUSES.get(type(error), 400)
     return api.create_response(request, {"detail": str(error), "field": error.field}, status=status)
 
 
 @api.get("/runs", response={200: list[RunOut], **PROBLEMS})
 @paginate(Paging)
 def list_runs(request: Request, status: Run.Status | None = None) -> QuerySet[Run]:
-    runs = Run.objects.select_related("source")
+    runs = Run.objects.visible_to(request.user).select_related("source")
     return runs.filter(status=status) if status else runs
 
 
 @api.post("/runs", response={201: RunDetail, **PROBLEMS})
 def start(request: Request, options: RunOptions) -> Status[Run]:
-    run = start_run(request.user, options)
-    wake(run)
-    return Status(201, run)
+    # Planned here, so that a source that will not do is a 400.
+    return Status(201, submit_run(plan_run(options, request.user), request.user))
 
 
 @api.get("/runs/{int:run_id}", response={200: RunDetail, **PROBLEMS})
 def watch(request: Request, run_id: Id) -> Run:
-    return get_object_or_404(Run, pk=run_id)
+    return get_run(request, run_id)
 
 
 @api.post("/runs/{int:run_id}/pause", response={200: RunDetail, **PROBLEMS})
 def pause(request: Request, run_id: Id) -> Run:
-    control.pause(run := get_object_or_404(Run, pk=run_id))
+    control.pause(run := get_run(request, run_id), request.user)
     return run
 
 
 @api.post("/runs/{int:run_id}/resume", response={200: RunDetail, **PROBLEMS})
 def resume(request: Request, run_id: Id, caps: Caps) -> Run:
-    control.resume(run := get_object_or_404(Run, pk=run_id), caps.budget, caps.max_tokens)
-    wake(run)
+    control.resume(run := get_run(request, run_id), request.user, caps.budget, caps.max_tokens)
     return run
 
 
 @api.post("/runs/{int:run_id}/cancel", response={200: RunDetail, **PROBLEMS})
 def cancel(request: Request, run_id: Id) -> Run:
-    control.cancel(run := get_object_or_404(Run, pk=run_id))
+    control.cancel(run := get_run(request, run_id), request.user)
     return run
 
 
@@ -102,30 +102,30 @@ def list_findings(
     state: Case.State | None = None,
 ) -> list[Json]:
     """As in findings.json. The refuted are listed only when `verification` asks for them."""
-    run = get_object_or_404(Run, pk=run_id, kind=Run.Kind.SWARM)
+    run = get_swarm(request, run_id)
     chosen = run.findings.standing()
     if verification:
-        chosen = run.findings.filter(verification=verification)
+        chosen = run.findings.alias(outcome=outcome()).filter(outcome=verification)
     return findings.described(run, chosen.filter(case__state=state) if state else chosen)
 
 
 @api.patch("/cases/{int:case_id}", response={200: CaseOut, **PROBLEMS})
 def decide(request: Request, case_id: Id, decision: Decision) -> Case:
     """A finding's `triage` names its case and version."""
-    case = get_object_or_404(Case, pk=case_id)
+    case = load(request, Case.objects.all(), pk=case_id)
     values = decision.model_dump(exclude_unset=True, exclude={"version", "comment"})
     if "assignee" in values:
         values["assignee"] = User.objects.filter(username=decision.assignee).first()
         if decision.assignee and not values["assignee"]:
             raise InputError(f"There is no user {decision.assignee!r}.", "assignee")
-    triage.decide(request.user.username, {case.pk: decision.version}, values, decision.comment)
+    triage.decide(request.user, {case.pk: decision.version}, values, decision.comment)
     return Case.objects.get(pk=case.pk)
 
 
 @api.get("/runs/{int:run_id}/outputs/{name}", response={200: None, **PROBLEMS})
 def fetch_output(request: Request, run_id: Id, name: str) -> HttpResponse:
     """One of the run's files, such as report.md or findings.sarif."""
-    run = get_object_or_404(Run, pk=run_id)
+    run = get_run(request, run_id)
     if not (render := outputs(run).get(name)):
         raise Http404
     return attachment(render(run), name)

@@ -25,7 +25,13 @@ def usable_providers(user: User) -> dict[str, str]:
 
 def recent_sources(user: User) -> list[tuple[str, RunOptions]]:
     """Each source's name, and the options by which its latest run reached it."""
-    latest = Run.objects.values("source").annotate(last=Max("pk")).values("last")
+    latest = (
+        Run.objects.visible_to(user)
+        .prepared()
+        .values("source")
+        .annotate(last=Max("pk"))
+        .values("last")
+    )
     recent = []
     for run in Run.objects.filter(pk__in=latest).select_related("source")[: RECENT_SOURCES * 5]:
         used = run.options

@@ -32,7 +32,7 @@ class LaunchForm(forms.Form):
     # The source that `notes` were loaded for.
     notes_for = forms.CharField(widget=forms.HiddenInput, required=False)
     # The case that the run drafts a fix for.
-    fixing = forms.ModelChoiceField(Case.objects.all(), widget=forms.HiddenInput, required=False)
+    fixing = forms.ModelChoiceField(Case.objects.none(), widget=forms.HiddenInput, required=False)
     # Previews of one visit share one reading of the source.
     visit = forms.CharField(widget=forms.HiddenInput, required=False)
 
@@ -41,6 +41,8 @@ class LaunchForm(forms.Form):
     ) -> None:
         super().__init__(*args, **kwargs)
         self.kind = kind
+        fixing: Any = self.fields["fixing"]
+        fixing.queryset = Case.objects.visible_to(user)
         self.names = [name for name in options_of(kind) if may_set(user, name)]
         self.fields |= {name: option_field(name) for name in self.names}
         providers = [

@@ -40,7 +40,7 @@ def _excerpt(finding: Finding) -> list[Any]:
 
 
 def _host_url(finding: Finding) -> str:
-    source, commit = finding.run.source, finding.run.snapshot.commit
+    source, commit = finding.run.source, finding.run.commit
     if not (source.web_url and commit and finding.path):
         return ""
     view = "src" if "//bitbucket." in source.web_url else "blob"

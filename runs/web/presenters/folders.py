@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from runs.engine.code.paths import parents
 from runs.engine.code.scope import EXCLUDED, NOT_INCLUDED, OVER_MAX_FILES
-from runs.planning.planner import Plan
+from runs.planning.plan import Plan
 
 # Folders are opened, largest first, while the outline stays this short.
 ROWS = 14

@@ -6,9 +6,9 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from runs.engine.swarm.offline import LABEL
-from runs.engine.swarm.records import Verification
 from runs.models import Run
-from runs.web.presenters.rows import Rows, Spend
+from runs.reporting.figures import figures
+from runs.web.presenters.rows import Rows
 from runs.web.presenters.tree import RUNNING
 
 # Each is a template under runs/parts/ and the id of the element that holds it.
@@ -24,15 +24,14 @@ def is_driven(run: Run) -> bool:
 def header_context(run: Run, rows: Rows) -> dict[str, Any]:
     agents, driven = rows.agents.values(), is_driven(run)
     states = Counter(agent.activity(driven)[0] for agent in agents)
-    verifications = Counter(finding.verification for finding in rows.findings.values())
+    facts = figures(run)
     return {
         "run": run,
         "options": run.options,
         "driven": driven,
         "offline_label": LABEL if run.is_offline else "",
-        "spend": Spend.total(agent.spend for agent in agents),
-        "unconfirmed": Spend.total(agent.unconfirmed for agent in agents),
-        "verifications": {str(word): verifications[word] for word in Verification},
+        "spend": facts.spend,
+        "counts": facts.findings,
         "agent_count": len(agents),
         "states": dict(states, running=sum(states[state] for state in RUNNING)),
         "seconds_left": _seconds_left(run) if driven else None,

@@ -1,25 +1,29 @@
-"""What the run list says of each run, in a fixed number of queries."""
+"""The run list's rows and the tables of costs, each in a fixed number of queries."""
 
-from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Count
+from django.db.models import QuerySet
 
 from runs.models import Call, Finding, Run
-from runs.web.presenters.costs import Tally, tally_by
+from runs.reporting.counts import Counts, counts_by_run
+from runs.reporting.spend import Spend, spend_by
 
 
 @dataclass(frozen=True)
 class Summary:
     run: Run
-    verifications: dict[str, int]
-    spend: Tally | None
+    counts: Counts
+    spend: Spend | None
 
 
 def summarise(runs: list[Run]) -> list[Summary]:
-    spent = {tally.name: tally for tally in tally_by(Call.objects.filter(run__in=runs), "run_id")}
-    verifications: dict[int, dict[str, int]] = defaultdict(dict)
-    findings = Finding.objects.filter(run__in=runs).order_by("verification")
-    for run_id, word, count in findings.values_list("run_id", "verification").annotate(Count("id")):
-        verifications[run_id][word] = count
-    return [Summary(run, verifications[run.pk], spent.get(run.pk)) for run in runs]
+    spent = spend_by(Call.objects.filter(run__in=runs), "run_id")
+    counts = counts_by_run(Finding.objects.filter(run__in=runs))
+    return [Summary(run, counts[run.pk], spent.get(run.pk)) for run in runs]
+
+
+def cost_table(title: str, calls: QuerySet[Call], column: str) -> dict[str, Any]:
+    rows = spend_by(calls, column)
+    most = max((spent.tokens for spent in rows.values()), default=0)
+    return {"title": title, "rows": list(rows.items()), "most": most}

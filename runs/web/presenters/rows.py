@@ -1,9 +1,7 @@
 """A run's agents and findings, without their transcripts, in a fixed number of queries."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from decimal import Decimal
-from typing import Self
 from uuid import UUID
 
 from django.db.models import Q, TextField, Value
@@ -13,26 +11,12 @@ from django.db.models.functions import Coalesce, Left, NullIf
 from runs.engine.agent.records import AgentState, CallState, ToolState
 from runs.engine.teams.remote import REMOTE
 from runs.models import Agent, Call, Finding, Result, ToolCall, Verdict
+from runs.models.findings import outcome
+from runs.reporting.spend import Spend, spend_by
 
 # Past this many changed rows, loading them all is as quick as naming them.
 MAX_NAMED = 500
 GIST = Left(Coalesce(NullIf("answer", Value("")), KT("spec__task"), output_field=TextField()), 120)
-
-
-@dataclass(frozen=True)
-class Spend:
-    tokens: int = 0
-    # None once any of the tokens has no known price.
-    cost: Decimal | None = Decimal(0)
-
-    @classmethod
-    def total(cls, parts: Iterable["Spend"]) -> Self:
-        tokens, cost, priced = 0, Decimal(0), True
-        for part in parts:
-            tokens += part.tokens
-            cost += part.cost or 0
-            priced &= part.cost is not None or not part.tokens
-        return cls(tokens, cost if priced else None)
 
 
 @dataclass
@@ -51,9 +35,7 @@ class AgentRow:
     # For a team's agents: what it was asked or answered, and what a remote one says it used.
     gist: str
     reported_usage: dict[str, float]
-    spend: Spend = Spend()
-    # Reserved for calls that ended with no word of what they used.
-    unconfirmed: Spend = Spend()
+    spend: Spend = field(default_factory=Spend)
     last_call: str = ""
     last_error: str = ""
     tool_states: set[str] = field(default_factory=set)
@@ -123,17 +105,13 @@ def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
     )
     agents = {values[0]: AgentRow(*values) for values in found}
 
-    calls = Call.objects.filter(theirs).values_list(
-        *("agent_id", "state", "error", "input_tokens", "output_tokens", "cost"),
-        *("reserved_tokens", "reserved_cost"),
-    )
-    for agent_id, state, error, sent, written, cost, *reserved in calls:
+    calls = Call.objects.filter(theirs)
+    spent = spend_by(calls, "agent_id")
+    for agent_id, state, error in calls.values_list("agent_id", "state", "error"):
         # An agent that began between two of these queries has an event still to come.
         if agent := agents.get(agent_id):
             agent.last_call, agent.last_error = state, error
-            agent.spend = Spend.total([agent.spend, Spend(sent + written, cost)])
-            if state != CallState.SENT and reserved[0]:
-                agent.unconfirmed = Spend.total([agent.unconfirmed, Spend(*reserved)])
+            agent.spend = spent.get(agent_id, agent.spend)
 
     unfinished = ToolCall.objects.filter(theirs).exclude(
         state__in=(ToolState.DONE, ToolState.FAILED)
@@ -150,7 +128,7 @@ def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
 
 
 def _findings(chosen: Q, theirs: Q) -> dict[UUID, FindingRow]:
-    columns = ("id", "number", "title", "path", "line", "severity", "verification", "carried")
+    columns = ("id", "number", "title", "path", "line", "severity", outcome(), "carried")
     found = Finding.objects.filter(chosen).values_list(*columns)
     findings = {values[0]: FindingRow(*values) for values in found}
     for finding_id, agent_id in Result.objects.filter(theirs).values_list("finding_id", "agent_id"):

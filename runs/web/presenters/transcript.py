@@ -7,7 +7,7 @@ from typing import Any
 
 from runs.engine.agent.records import Spec
 from runs.models import Agent, Call, ToolCall
-from runs.reporting.figures import spend
+from runs.reporting.spend import spend
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from runs.engine.swarm.coverage import WORKER
 from runs.engine.teams.members import MEMBER
 from runs.engine.teams.remote import REMOTE
 from runs.engine.teams.stages import VERDICT
+from runs.reporting.spend import Spend
 from runs.reporting.wording import counted
-from runs.web.presenters.rows import AgentRow, FindingRow, Row, Spend
+from runs.web.presenters.rows import AgentRow, FindingRow, Row
 
 ROOT = "root"
 CARRIED = "carried"
@@ -195,7 +196,9 @@ def _group_face(group: Node) -> Face:
         passes=frozenset(),
         state="running" if state in RUNNING else state,
         counts=" · ".join(filter(None, [*counts, _verifications(below)])),
-        spend=Spend.total(node.face.spend for node in below if node.row),
+        spend=sum(
+            (node.face.spend for node in below if node.row and node.face.spend.attempts), Spend()
+        ),
     )
 
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from django.db.models import Max, Q, QuerySet, Value
+from django.db.models import Max, Q, QuerySet, TextField, Value
 from django.db.models.functions import Coalesce, NullIf
 
 from runs.cases.matching import VANISHED
 from runs.engine.catalog.briefs import severity_rank
+from runs.engine.swarm.records import Verification
 from runs.models import Run, Sighting, Source
+from runs.models.findings import outcome
 
 # By the name of its field in `Row` and in the URL.
 FACETS = {
@@ -50,7 +52,7 @@ class Row(NamedTuple):
 
     @property
     def is_refuted(self) -> bool:
-        return self.verification == "refuted" and self.state != "confirmed"
+        return self.verification == Verification.REFUTED
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,7 @@ def _rows(sightings: QuerySet[Sighting]) -> list[Row]:
         Coalesce("finding__title", "case__title"),
         *("path", "line"),
         Coalesce(NullIf("case__severity", Value("")), "finding__severity", Value("")),
-        Coalesce("finding__verification", Value("")),
+        Coalesce(outcome("finding__"), Value(""), output_field=TextField()),
         *("case__state", "change", "case__kind"),
         Coalesce("case__assignee__username", Value("")),
         "finding__results__finder",

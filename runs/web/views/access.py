@@ -28,8 +28,6 @@ def requires(role: UserRole) -> Callable[[View], View]:
                 raise PermissionDenied(f"This needs the {role} role. An admin can give it to you.")
             return view(request, *args, **kwargs)
 
-        # The access test reads this from every route.
-        guarded.required_role = role  # type: ignore[attr-defined]
         return cast(View, guarded)
 
     return decorate

@@ -6,7 +6,7 @@ from typing import cast
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
@@ -14,14 +14,14 @@ from runs.engine.catalog.files import MAX_CATALOG_BYTES, Kind, parse_catalog
 from runs.errors import InputError
 from runs.library import catalog, memories
 from runs.models import Memory, Source, UserRole
+from runs.web.loaders import get_run, get_source, load
 from runs.web.views.access import Request, requires
 from runs.web.views.downloads import attachment
-from runs.web.views.tabs import get_run
 
 
 def chosen_source(request: Request) -> Source | None:
     pk = request.GET.get("source", "")
-    return get_object_or_404(Source, pk=pk) if pk.isdecimal() else None
+    return get_source(request, pk) if pk.isdecimal() else None
 
 
 def back_to_list(source: Source | None) -> HttpResponse:
@@ -42,12 +42,13 @@ def editable_stack(request: Request, kind: Kind) -> catalog.Stack | None:
 def entries(request: Request) -> HttpResponse:
     source = chosen_source(request)
     stacks = catalog.stacks(source).values()
+    remembered = Memory.objects.visible_to(request.user).select_related("source")
     context = {
         "source": source,
-        "sources": Source.objects.order_by("name"),
+        "sources": Source.objects.visible_to(request.user).order_by("name"),
         "layer": catalog.layer_name(source),
         "kinds": {kind: [s for s in stacks if s.kind == kind] for kind in ("team", "type")},
-        "memories": (source.memories if source else Memory.objects).select_related("source"),
+        "memories": remembered.filter(source=source) if source else remembered,
     }
     return render(request, "catalog/list.html", context)
 
@@ -91,7 +92,7 @@ def export(request: Request) -> HttpResponse:
 @requires(UserRole.MEMBER)
 @require_POST
 def save_personas(request: Request, pk: int) -> HttpResponse:
-    run = get_run(pk)
+    run = get_run(request, pk)
     try:
         names = ", ".join(catalog.save_personas(run))
     except InputError as error:
@@ -104,7 +105,7 @@ def save_personas(request: Request, pk: int) -> HttpResponse:
 @requires(UserRole.MEMBER)
 @require_POST
 def rewrite_memory(request: Request, pk: int) -> HttpResponse:
-    memory = get_object_or_404(Memory, pk=pk)
+    memory = load(request, Memory.objects.all(), pk=pk)
     text = "" if "clear" in request.POST else request.POST.get("text", "")
     try:
         memories.rewrite(memory, request.POST.get("seen", ""), text)

@@ -1,16 +1,16 @@
 from django import forms
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import path
 
-from runs.models import Run
+from runs.models import Run, User
 from runs.reporting.comparison import overlap, side_by_side
 from runs.web.views.access import Request
 
 
 class RunChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
-    def __init__(self, label: str) -> None:
-        swarms = Run.objects.filter(kind=Run.Kind.SWARM).select_related("source")
+    def __init__(self, label: str, user: User) -> None:
+        swarms = Run.objects.visible_to(user).swarms().select_related("source")
         super().__init__(swarms, label=label, required=False)
 
     def label_from_instance(self, obj: Run) -> str:
@@ -18,12 +18,13 @@ class RunChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class PairForm(forms.Form):
-    a = RunChoice("One run")
-    b = RunChoice("Another")
+    def __init__(self, user: User, query: QueryDict) -> None:
+        super().__init__(query)
+        self.fields |= {"a": RunChoice("One run", user), "b": RunChoice("Another", user)}
 
 
 def compare(request: Request) -> HttpResponse:
-    form = PairForm(request.GET)
+    form = PairForm(request.user, request.GET)
     context: dict[str, object] = {"form": form}
     if form.is_valid() and all(runs := list(form.cleaned_data.values())):
         found = overlap(runs)

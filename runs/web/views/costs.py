@@ -8,8 +8,8 @@ from django.urls import path
 from django.utils import timezone
 
 from runs.models import Call
-from runs.reporting.figures import spend
-from runs.web.presenters.costs import table
+from runs.reporting.spend import spend
+from runs.web.presenters.listing import cost_table
 from runs.web.views.access import Request
 
 PERIODS = {"7": 7, "30": 30, "365": 365}
@@ -23,12 +23,13 @@ GROUPS = {
 
 def costs(request: Request) -> HttpResponse:
     days = PERIODS.get(request.GET.get("days", ""), 30)
-    calls = Call.objects.filter(started_at__gte=timezone.now() - timedelta(days=days))
+    since = timezone.now() - timedelta(days=days)
+    calls = Call.objects.visible_to(request.user).filter(started_at__gte=since)
     context = {
         "days": days,
         "periods": PERIODS.values(),
         "total": spend(calls),
-        "tables": [table(title, calls, column) for title, column in GROUPS.items()],
+        "tables": [cost_table(title, calls, column) for title, column in GROUPS.items()],
     }
     return render(request, "costs/all.html", context)
 

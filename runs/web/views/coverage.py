@@ -9,16 +9,17 @@ from runs.models import Run
 from runs.reporting.coverage import file_coverage
 from runs.reporting.highlight import numbered
 from runs.sources.snapshots import load_workspace
+from runs.web.loaders import get_swarm
 from runs.web.presenters import treemap
 from runs.web.views.access import Request
 from runs.web.views.paging import page_of
-from runs.web.views.tabs import get_run, render_tab
+from runs.web.views.tabs import render_tab
 
 LINES_A_PAGE = 2000
 
 
 def coverage_map(request: Request, pk: int) -> HttpResponse:
-    run, folder = get_run(pk, kind=Run.Kind.SWARM), request.GET.get("path", "")
+    run, folder = get_swarm(request, pk), request.GET.get("path", "")
     if folder and not folder.endswith("/"):
         return _file(request, run, folder)
     files = [file for file in file_coverage(run) if file.path.startswith(folder)]

@@ -7,24 +7,24 @@ from uuid import uuid4
 
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
 from runs.errors import InputError
-from runs.execution import submit
-from runs.execution.tasks import wake
+from runs.execution.submit import submit_run
 from runs.models import Finding, Source, UserRole
 from runs.options import OPTIONS, Kind
-from runs.planning.planner import Plan
+from runs.planning.plan import Plan
+from runs.planning.planner import forget_previews, preview
 from runs.reporting.findings import described
 from runs.reporting.report import describe
 from runs.web.forms.choices import recent_sources
 from runs.web.forms.launch import LaunchForm
+from runs.web.loaders import get_run, load
 from runs.web.presenters.folders import outline
 from runs.web.views.access import Request, requires
 from runs.web.views.catalog import chosen_source
-from runs.web.views.tabs import get_run
 
 KEPT_FOR_A_FIX = {"path", "repo", "ref", "provider", "base_url", "api", "model", "context_window"}
 KEPT_FOR_A_FIX |= {"input_price", "output_price", "cached_price"}
@@ -37,17 +37,17 @@ def launch(request: Request) -> HttpResponse:
         if form.is_valid():
             notes = {form.cleaned_data["notes_for"]: form.cleaned_data["notes"]}
             try:
-                run = submit.start_run(
-                    request.user,
+                run = submit_run(
                     form.options(),
-                    capped=True,
+                    request.user,
+                    propose_budget=True,
                     notes=notes,
                     fixing=form.cleaned_data["fixing"],
                 )
             except InputError as error:
                 form.refuse(error)
             else:
-                wake(run)
+                forget_previews()
                 return redirect(run)
     else:
         initial = _initial(request)
@@ -66,22 +66,22 @@ def plan(request: Request) -> HttpResponse:
     has_source = any(request.POST.get(name) for name in ("path", "repo", "url", "empty"))
     if has_source and form.is_valid():
         try:
-            planned = submit.preview(request.user, form.options(), form.cleaned_data["visit"])
+            planned = preview(form.options(), request.user, form.cleaned_data["visit"])
         except InputError as error:
             form.refuse(error)
         else:
-            context |= _described(submit.with_proposed_budget(planned))
+            context |= _described(planned.with_proposed_budget())
             context["notes_form"] = _notes_form(request, planned)
     return render(request, "launcher/_plan.html", context)
 
 
 def _initial(request: Request) -> dict[str, Any]:
     again = request.GET.get("again", "")
-    earlier = get_run(int(again)).options.chosen() if again.isdecimal() else {}
+    earlier = get_run(request, int(again)).options.chosen() if again.isdecimal() else {}
     asked = {name: value for name, value in request.GET.items() if name in OPTIONS}
     with suppress(ValidationError):
         if finding := request.GET.get("fix"):
-            earlier = _fix_for(get_object_or_404(Finding, pk=finding))
+            earlier = _fix_for(load(request, Finding.objects.all(), pk=finding))
     return earlier | asked | {"visit": uuid4().hex}
 
 
@@ -117,7 +117,12 @@ def _notes_form(request: Request, plan: Plan) -> LaunchForm | None:
     identity = plan.loaded.checkout.identity
     if request.POST.get("notes_for") == identity:
         return None
-    notes = Source.objects.filter(identity=identity).values_list("notes", flat=True).first()
+    notes = (
+        Source.objects.visible_to(request.user)
+        .filter(identity=identity)
+        .values_list("notes", flat=True)
+        .first()
+    )
     initial = {"notes": notes or "", "notes_for": identity}
     return LaunchForm(request.user, plan.options.kind, initial=initial)
 

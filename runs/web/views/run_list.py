@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
@@ -12,10 +12,10 @@ from django.views.decorators.vary import vary_on_headers
 from runs.errors import InputError
 from runs.execution import control
 from runs.execution.delete import delete_run
-from runs.execution.tasks import wake
-from runs.models import Provider, Run, UserRole
+from runs.models import Provider, Run, User, UserRole
 from runs.web.forms.filters import RunFilter
 from runs.web.forms.options import in_form_words
+from runs.web.loaders import get_run
 from runs.web.presenters.listing import summarise
 from runs.web.views.access import Request, requires
 from runs.web.views.paging import page_of
@@ -25,14 +25,15 @@ PAGE_SIZE = 25
 
 @vary_on_headers("HX-Request")
 def run_list(request: Request) -> HttpResponse:
-    form = RunFilter(request.GET)
-    runs = form.narrow(Run.objects.select_related("source", "user"))
+    form = RunFilter(request.user, request.GET)
+    visible = Run.objects.visible_to(request.user)
+    runs = form.narrow(visible.select_related("source", "user"))
     page = page_of(request, runs, PAGE_SIZE)
     context = {
         "form": form,
         "page": page,
         "rows": summarise(list(page)),
-        "is_first_visit": not Run.objects.exists(),
+        "is_first_visit": not visible.exists(),
         "has_provider": Provider.objects.exists(),
     }
     return render(request, "runs/_list.html" if request.htmx else "runs/list.html", context)
@@ -53,11 +54,9 @@ def cancel(request: Request, pk: int) -> HttpResponse:
 @requires(UserRole.MEMBER)
 @require_POST
 def resume(request: Request, pk: int) -> HttpResponse:
-    def resume_with_caps(run: Run) -> None:
-        control.resume(
-            run, request.POST.get("budget") or None, request.POST.get("max_tokens") or None
-        )
-        wake(run)
+    def resume_with_caps(run: Run, user: User) -> None:
+        budget, max_tokens = (request.POST.get(name) or None for name in ("budget", "max_tokens"))
+        control.resume(run, user, budget, max_tokens)
 
     return _act(request, pk, resume_with_caps)
 
@@ -68,10 +67,12 @@ def delete(request: Request, pk: int) -> HttpResponse:
     return _act(request, pk, delete_run, then="runs")
 
 
-def _act(request: Request, pk: int, action: Callable[[Run], None], then: str = "") -> HttpResponse:
-    run = get_object_or_404(Run, pk=pk)
+def _act(
+    request: Request, pk: int, action: Callable[[Run, User], None], then: str = ""
+) -> HttpResponse:
+    run = get_run(request, pk)
     try:
-        action(run)
+        action(run, request.user)
     except InputError as error:
         messages.error(request, in_form_words(str(error)))
         return redirect(run)

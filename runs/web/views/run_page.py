@@ -4,31 +4,32 @@ from typing import Any
 from uuid import UUID
 
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.vary import vary_on_headers
 
 from runs.models import Agent
 from runs.reporting.figures import figures, steps
 from runs.reporting.outputs import outputs, report_of
+from runs.web.loaders import get_run, load
 from runs.web.presenters import fragments, transcript
-from runs.web.presenters.costs import table
+from runs.web.presenters.listing import cost_table
 from runs.web.presenters.live_state import LiveState
 from runs.web.presenters.timeline import timeline
 from runs.web.views.access import Request
 from runs.web.views.downloads import attachment
-from runs.web.views.tabs import get_run, page_context, render_tab
+from runs.web.views.tabs import page_context, render_tab
 
 COST_GROUPS = {"Role": "agent__role", "Model": "model"}
 
 
 def tree(request: Request, pk: int) -> HttpResponse:
-    return _tree_page(request, get_run(pk).pk, {})
+    return _tree_page(request, get_run(request, pk).pk, {})
 
 
 @vary_on_headers("HX-Request")
 def inspector(request: Request, pk: int, agent_id: UUID) -> HttpResponse:
-    context = transcript.inspect(get_object_or_404(Agent, run_id=pk, pk=agent_id))
+    context = transcript.inspect(load(request, Agent.objects.all(), run_id=pk, pk=agent_id))
     if request.htmx:
         return render(request, "runs/_inspector.html", context)
     return _tree_page(request, pk, context)
@@ -36,36 +37,36 @@ def inspector(request: Request, pk: int, agent_id: UUID) -> HttpResponse:
 
 def _tree_page(request: Request, pk: int, context: dict[str, Any]) -> HttpResponse:
     live = LiveState(pk)
-    page = page_context(live, "tree") | {
+    page = page_context(request, live, "tree") | {
         "branches": fragments.branches(live.tree.root.children, pk)
     }
     return render(request, "runs/tree.html", page | context)
 
 
 def run_timeline(request: Request, pk: int) -> HttpResponse:
-    run = get_run(pk)
+    run = get_run(request, pk)
     bars, seconds = timeline(run)
     context = {"bars": bars, "seconds": seconds, "steps": steps(run)}
     return render_tab(request, run, "timeline", context)
 
 
 def run_costs(request: Request, pk: int) -> HttpResponse:
-    run = get_run(pk)
-    tables = [table(title, run.calls.all(), column) for title, column in COST_GROUPS.items()]
-    tables.append(table("Wave", run.calls.filter(agent__wave__gt=0), "agent__wave"))
+    run = get_run(request, pk)
+    tables = [cost_table(title, run.calls.all(), column) for title, column in COST_GROUPS.items()]
+    tables.append(cost_table("Wave", run.calls.filter(agent__wave__gt=0), "agent__wave"))
     facts = figures(run)
     context = {"facts": facts, "total": facts.spend, "tables": tables}
     return render_tab(request, run, "costs", context)
 
 
 def run_report(request: Request, pk: int) -> HttpResponse:
-    run = get_run(pk)
+    run = get_run(request, pk)
     files = outputs(run)
     return render_tab(request, run, "report", {"report": report_of(run), "files": files})
 
 
 def download(request: Request, pk: int, name: str) -> HttpResponse:
-    run = get_run(pk)
+    run = get_run(request, pk)
     if not (renderer := outputs(run).get(name)):
         raise Http404
     return attachment(renderer(run), name)

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
@@ -13,18 +13,18 @@ from django_htmx.http import HttpResponseClientRefresh
 from runs.engine.code.patches import file_patch
 from runs.errors import InputError
 from runs.execution import questions
-from runs.execution.tasks import wake
 from runs.models import Question, UserRole
 from runs.reporting.team_outputs import changed_files
+from runs.web.loaders import get_run, load
 from runs.web.views.access import Request, requires
-from runs.web.views.tabs import get_run, render_tab
+from runs.web.views.tabs import render_tab
 
 LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
 MAX_LINES_SHOWN = 2000
 
 
 def changes(request: Request, pk: int) -> HttpResponse:
-    run, diffs = get_run(pk), {}
+    run, diffs = get_run(request, pk), {}
     for name, (old, new) in changed_files(run).items():
         _, start, hunks = file_patch(name, old, new).decode(errors="replace").partition("\n@@")
         lines = (start + hunks).strip("\n").split("\n")
@@ -35,7 +35,7 @@ def changes(request: Request, pk: int) -> HttpResponse:
 @vary_on_headers("HX-Request")
 def inbox(request: Request) -> HttpResponse:
     template = "runs/_inbox.html" if request.htmx else "runs/inbox.html"
-    waiting, run = questions.unanswered(), request.GET.get("run", "")
+    waiting, run = questions.unanswered().visible_to(request.user), request.GET.get("run", "")
     shown = waiting.filter(run_id=int(run)) if run.isdecimal() else waiting
     return render(request, template, {"questions": shown})
 
@@ -43,14 +43,12 @@ def inbox(request: Request) -> HttpResponse:
 @requires(UserRole.MEMBER)
 @require_POST
 def answer(request: Request, pk: UUID) -> HttpResponse:
-    question = get_object_or_404(Question, pk=pk)
+    question = load(request, Question.objects.all(), pk=pk)
     text, approves = request.POST.get("answer", ""), "approve" in request.POST
     try:
-        questions.answer(question, request.user.username, text, approves)
+        questions.answer(question, request.user, text, approves)
     except InputError as error:
         messages.error(request, str(error))
-    else:
-        wake(question.run)
     return HttpResponseClientRefresh()
 
 

@@ -16,29 +16,29 @@ from django.views.decorators.vary import vary_on_headers
 from runs.cases import triage
 from runs.errors import InputError
 from runs.execution import control
-from runs.execution.tasks import wake
 from runs.models import Case, Finding, Run, Sighting, Source, UserRole
 from runs.web.forms.triage import TriageForm
+from runs.web.loaders import get_source, get_swarm, load
 from runs.web.presenters import triage_list
 from runs.web.presenters.case_detail import case_detail
 from runs.web.presenters.live_state import LiveState
 from runs.web.views.access import Request, requires
 from runs.web.views.paging import page_of
-from runs.web.views.tabs import get_run, page_context
+from runs.web.views.tabs import page_context
 
 PAGE_SIZE = 100
 STATE_KEYS = dict(zip("ocfad", Case.State, strict=True))
 
 
 def sources(request: Request) -> HttpResponse:
-    audited = Source.objects.filter(runs__kind=Run.Kind.SWARM)
+    audited = Source.objects.visible_to(request.user).filter(runs__kind=Run.Kind.SWARM)
     listed = audited.annotate(run_count=Count("runs"), last=Max("runs__created_at"))
     return render(request, "triage/sources.html", {"sources": listed.order_by("-last")})
 
 
 @vary_on_headers("HX-Request")
 def source_findings(request: Request, pk: int) -> HttpResponse:
-    source = get_object_or_404(Source, pk=pk)
+    source = get_source(request, pk)
     context = _list(request, triage_list.of_source(source))
     if request.htmx:
         return render(request, "triage/_list.html", context)
@@ -48,7 +48,7 @@ def source_findings(request: Request, pk: int) -> HttpResponse:
 
 @vary_on_headers("HX-Request")
 def run_findings(request: Request, pk: int) -> HttpResponse:
-    sightings = triage_list.of_run(get_run(pk, kind=Run.Kind.SWARM))
+    sightings = triage_list.of_run(get_swarm(request, pk))
     with suppress(ValidationError):
         if linked := request.GET.get("finding"):
             sighting = get_object_or_404(sightings, finding=linked)
@@ -57,7 +57,9 @@ def run_findings(request: Request, pk: int) -> HttpResponse:
     context = _list(request, sightings)
     if request.htmx:
         return render(request, "triage/_list.html", context)
-    return render(request, "triage/run.html", page_context(LiveState(pk), "findings") | context)
+    return render(
+        request, "triage/run.html", page_context(request, LiveState(pk), "findings") | context
+    )
 
 
 def _list(request: Request, sightings: QuerySet[Sighting]) -> dict[str, Any]:
@@ -71,7 +73,7 @@ def _list(request: Request, sightings: QuerySet[Sighting]) -> dict[str, Any]:
 
 
 def detail(request: Request, pk: int) -> HttpResponse:
-    sighting = get_object_or_404(Sighting.objects.select_related("case", "finding__run"), pk=pk)
+    sighting = load(request, Sighting.objects.select_related("case", "finding__run"), pk=pk)
     case = sighting.case
     decided = {name: getattr(case, name) for name in ("state", "severity", "assignee", "reason")}
     form = TriageForm(initial={"cases": {case.pk: case.version}, **decided})
@@ -88,36 +90,37 @@ def decide(request: Request) -> HttpResponse:
         )
     versions, comment = form.cleaned_data["cases"], form.cleaned_data["comment"]
     try:
-        batch = triage.decide(request.user.username, versions, form.values(), comment)
+        batch = triage.decide(request.user, versions, form.values(), comment)
     except triage.Conflict as error:
-        return JsonResponse({"error": str(error), "versions": _versions(versions)}, status=409)
+        return JsonResponse(
+            {"error": str(error), "versions": _versions(request, versions)}, status=409
+        )
     undo_url = reverse("triage_undo", args=[batch])
-    return JsonResponse({"undo": undo_url, "versions": _versions(versions)})
+    return JsonResponse({"undo": undo_url, "versions": _versions(request, versions)})
 
 
 @requires(UserRole.MEMBER)
 @require_POST
 def undo(request: Request, batch: UUID) -> HttpResponse:
     try:
-        return JsonResponse({"versions": _versions(triage.undo(request.user.username, batch))})
+        return JsonResponse({"versions": _versions(request, triage.undo(request.user, batch))})
     except triage.Conflict as error:
         return JsonResponse({"error": str(error)}, status=409)
 
 
-def _versions(cases: Any) -> dict[int, int]:
-    return dict(Case.objects.filter(pk__in=cases).values_list("pk", "version"))
+def _versions(request: Request, cases: Any) -> dict[int, int]:
+    visible = Case.objects.visible_to(request.user)
+    return dict(visible.filter(pk__in=cases).values_list("pk", "version"))
 
 
 @requires(UserRole.MEMBER)
 @require_POST
 def verify_again(request: Request, pk: UUID) -> HttpResponse:
-    finding = get_object_or_404(Finding, pk=pk)
+    finding = load(request, Finding.objects.all(), pk=pk)
     try:
-        control.ask_for_another_verdict(finding)
+        control.ask_for_another_verdict(finding, request.user)
     except InputError as error:
         messages.error(request, str(error))
-    else:
-        wake(finding.run)
     return redirect(finding.run)
 
 

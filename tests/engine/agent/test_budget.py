@@ -40,7 +40,7 @@ def test_the_endpoints_bill_never_passes_the_cap(seed, audit, model, endpoint):
 
     if run.status != "complete":
         assert run.status == "paused"
-        control.resume(run, budget=1, max_tokens=10**7)
+        control.resume(run, None, budget=1, max_tokens=10**7)
         assert drive(run).status == "complete"
     assert repeats(endpoint) == len(lost)
 

@@ -86,7 +86,7 @@ def test_a_lasting_outage_pauses_the_run(audit, model):
     assert f"failed {MAX_ATTEMPTS} times" in run.reason
     assert "Down for repairs" in run.reason
     model.worker = working
-    control.resume(run)
+    control.resume(run, None)
     assert drive(run).status == "complete"
 
 
@@ -125,7 +125,7 @@ def test_no_credit_pauses_the_run_and_keeps_the_replies_in_flight(audit, model, 
     assert "Account balance too low" in run.reason
     assert prompts_of("verifier", endpoint) == []
     model.worker = working
-    control.resume(run)
+    control.resume(run, None)
     assert (drive(run).status, repeats(endpoint)) == ("complete", 0)
 
 

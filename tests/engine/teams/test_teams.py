@@ -11,6 +11,7 @@ from runs.models import Memory, Run
 from runs.reporting.team_outputs import changed_files, patch
 from tests.support.endpoint import Say, error
 from tests.support.repos import commit, git
+from tests.support.site import user_named
 from tests.support.swarm import PROJECT, drive, repeats
 from tests.support.teams import define, use
 
@@ -66,7 +67,7 @@ def test_a_failed_stage_stops_the_run_and_a_resume_starts_there(audit, team_mode
     run = audit(team="programming", task="Mend it.")
     assert (run.status, "Stage 3 (tester) failed" in run.reason) == ("incomplete", True)
     team_model.turns = {}
-    control.resume(run)
+    control.resume(run, None)
     assert (drive(run).status, repeats(endpoint)) == ("complete", 0)
 
 
@@ -122,11 +123,11 @@ def test_a_tool_set_to_ask_shows_its_diff_and_waits_without_a_worker(audit, team
     assert (run.status, run.is_owned, changed_files(run)) == ("waiting", False, {})
     question = run.questions.get()
     assert "+    return int(request.query)" in question.text
-    questions.answer(question, "ada", "", approves=True)
+    questions.answer(question, user_named("ada"), "", approves=True)
     with pytest.raises(InputError, match="already answered"):
-        questions.answer(question, "max", "", approves=False)
+        questions.answer(question, user_named("max"), "", approves=False)
     assert drive(run).status == "waiting"
-    questions.answer(run.questions.last(), "ada", "Not that.", approves=False)
+    questions.answer(run.questions.last(), user_named("ada"), "Not that.", approves=False)
     assert (drive(run).status, list(changed_files(run))) == ("complete", [VIEWS])
     assert ("denied this. Not that." in team_model.told("careful")[1], repeats(endpoint)) == (
         True,

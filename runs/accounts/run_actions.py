@@ -1,0 +1,41 @@
+"""What a user may do to a run. Every action asks here."""
+
+from enum import Enum, auto
+
+from runs.accounts.launch_policy import check_relaunch
+from runs.errors import Forbidden, InputError
+from runs.models import Run, User
+
+
+class Action(Enum):
+    PAUSE = auto()
+    CANCEL = auto()
+    DELETE = auto()
+    RESUME = auto()
+    VERIFY_AGAIN = auto()
+    # Approving a tool's use too.
+    ANSWER = auto()
+
+
+# These make a run spend, on its own source and with its own keys and tools.
+CONTINUING = (Action.RESUME, Action.VERIFY_AGAIN, Action.ANSWER)
+
+
+def authorize(user: User | None, action: Action, run: Run) -> None:
+    """None is whoever runs the command, who owns the site."""
+    if why := refusal(user, action, run):
+        raise Forbidden(why)
+
+
+def refusal(user: User | None, action: Action, run: Run) -> str:
+    """Why the user may not do this, if that is so."""
+    if user is None:
+        return ""
+    if not (user.is_member and Run.objects.visible_to(user).filter(pk=run.pk).exists()):
+        return "This needs the member role. An admin can give it to you."
+    if action in CONTINUING:
+        try:
+            check_relaunch(user, run)
+        except InputError as error:
+            return f"You may continue only a run that you could have launched. {error}"
+    return ""

@@ -1,0 +1,61 @@
+"""What a run would read and cost, worked out before anything is stored or spent."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from runs.cases.baseline import Baseline
+from runs.engine.agent.model_config import ModelConfig
+from runs.engine.catalog.briefs import Brief
+from runs.engine.code.scope import Scope
+from runs.engine.code.spans import count_lines
+from runs.engine.teams.context import TeamInputs
+from runs.models import Run
+from runs.options import RunOptions
+from runs.planning import incremental
+from runs.planning.estimate import Estimate
+from runs.sources.ingest import LoadedSource
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: RunOptions
+    # None for a team or an agent.
+    brief: Brief | None
+    configs: dict[str, ModelConfig]
+    loaded: LoadedSource
+    scope: Scope
+    estimate: Estimate
+    # What the user should know before spending.
+    notices: list[str] = field(default_factory=list)
+    previous: Run | None = None
+    carry: incremental.Carry | None = None
+    baseline: Baseline | None = None
+    team_inputs: TeamInputs = field(default_factory=TeamInputs)
+
+    def with_proposed_budget(self) -> Self:
+        proposal = self.estimate.proposed_budget
+        if self.options.budget is not None or not proposal:
+            return self
+        return replace(self, options=self.options.model_copy(update={"budget": proposal}))
+
+    @property
+    def source_bytes(self) -> int:
+        """About how large the scope is."""
+        workspace = self.loaded.workspace
+        return sum(
+            len(workspace.utf8(span.path)) * span.lines // workspace.line_count(span.path)
+            for span in self.scope.spans
+        )
+
+    @property
+    def files(self) -> int:
+        return len({span.path for span in self.scope.spans})
+
+    @property
+    def lines(self) -> int:
+        return count_lines(self.scope.spans)
+
+    @property
+    def destinations(self) -> list[str]:
+        """Everywhere that the source's text may be sent."""
+        return sorted({config.endpoint.base_url for config in self.configs.values()} - {""})

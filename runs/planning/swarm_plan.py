@@ -1,0 +1,120 @@
+"""The part of planning that is particular to a swarm."""
+
+from collections import Counter
+from posixpath import splitext
+
+from runs.cases.baseline import read_baseline
+from runs.engine.agent.model_config import ModelConfig
+from runs.engine.catalog.briefs import Brief
+from runs.engine.catalog.types import PERSONA, Catalog
+from runs.engine.code.changes import diff_scope
+from runs.engine.code.dependencies import UNPARSED
+from runs.engine.code.dependencies.scope import dependency_scope
+from runs.engine.code.file_kinds import PROSE_AND_DATA
+from runs.engine.code.scope import Scope, choose_scope
+from runs.engine.code.spans import Span, count_lines, intersect, subtract
+from runs.engine.swarm.offline import LABEL, python_only
+from runs.engine.teams.context import TeamInputs
+from runs.engine.tools.toolbox import what_leaves
+from runs.errors import InputError
+from runs.library.briefs import find_brief
+from runs.library.catalog import catalog_for
+from runs.models import Source
+from runs.options import OFFLINE, RunOptions
+from runs.planning import incremental
+from runs.planning.estimate import estimate
+from runs.planning.plan import Plan
+from runs.sources.ingest import LoadedSource
+
+BULKY_LINES = 10_000
+BULKY_SHARE = 0.2
+
+
+def choose_brief(options: RunOptions) -> Brief:
+    brief = find_brief(options.brief)
+    if brief.asks and not options.focus:
+        raise InputError(f"The {brief.name} brief needs a {brief.asks}: give --focus.", "focus")
+    return brief
+
+
+def plan_swarm(
+    options: RunOptions,
+    brief: Brief,
+    configs: dict[str, ModelConfig],
+    loaded: LoadedSource,
+    source: Source | None,
+) -> Plan:
+    scope, notices = _scope(options, brief, loaded), _about_tools(options, brief)
+    unparsed = [path for path, why in scope.left_out.items() if why.startswith(UNPARSED)]
+    notices += [f"{path} {scope.left_out[path]}" for path in unparsed]
+    if options.provider == OFFLINE:
+        options = options.model_copy(update={"verify": False})
+        scope = python_only(scope, loaded.workspace)
+        notices.append(f"{LABEL}: bandit reads the Python files, and nothing is verified.")
+    notices += _about_bulk(scope)
+    # A change that touches nothing in scope is an honest, empty review.
+    if not scope.spans and not options.diff:
+        raise InputError(_why_empty(scope), "repo" if options.repo else "path")
+    baseline = read_baseline(options.baseline, brief.name) if options.baseline else None
+    previous = incremental.previous_run(loaded.checkout.identity, brief.name, options)
+    carry, to_read = None, scope.spans
+    if options.incremental and (
+        obstacle := incremental.obstacle(previous, brief, options, configs)
+    ):
+        notices.append(f"This is a full run: {obstacle}.")
+    elif options.incremental and previous:
+        carry = incremental.plan_carry(previous, loaded.workspace, scope.spans)
+        to_read = subtract(scope.spans, carry.spans)
+        notices.append(
+            f"{count_lines(to_read):,} lines are in changed files, or were unread. "
+            f"The other {count_lines(carry.spans):,} are carried from run {previous.pk}."
+        )
+    cost = estimate(sum(map(loaded.workspace.size, to_read)), options, brief, configs)
+    saved = {n: t for n, t in catalog_for(source).types.items() if PERSONA in t.tags and not t.url}
+    offered = TeamInputs(catalog=Catalog(types=saved))
+    return Plan(
+        options, brief, configs, loaded, scope, cost, notices, previous, carry, baseline, offered
+    )
+
+
+def _about_tools(options: RunOptions, brief: Brief) -> list[str]:
+    notices = what_leaves(brief.tools.all, options)
+    if brief.unit == "dependency" and "advisories" not in options.allow:
+        notices.append("Advisories are not checked. Turn that on with --allow advisories.")
+    return notices
+
+
+def _about_bulk(scope: Scope) -> list[str]:
+    """Translations or data can be most of the bill, and a list of folders does not show it."""
+    lines: Counter[str] = Counter()
+    for span in scope.spans:
+        lines[splitext(span.path)[1]] += span.lines
+    return [
+        f"{count:,} of the lines are in *{suffix} files. --exclude '*{suffix}' leaves them out."
+        for suffix, count in lines.most_common()
+        if suffix in PROSE_AND_DATA and count > max(BULKY_LINES, lines.total() * BULKY_SHARE)
+    ]
+
+
+def _scope(options: RunOptions, brief: Brief, loaded: LoadedSource) -> Scope:
+    narrowing = options.model_dump(include={"tests", "include", "exclude", "max_files"})
+    if brief.unit == "dependency":
+        scope = dependency_scope(loaded.workspace, loaded.omitted, **narrowing)
+        return _only_changed(scope, loaded.changes.lines) if loaded.changes else scope
+    if loaded.changes:
+        return diff_scope(loaded.workspace, loaded.omitted, loaded.changes, **narrowing)
+    return choose_scope(loaded.workspace, loaded.omitted, **narrowing)
+
+
+def _only_changed(scope: Scope, changed: list[Span]) -> Scope:
+    spans = intersect(scope.spans, changed)
+    untouched = {span.path for span in scope.spans} - {span.path for span in spans}
+    return Scope(spans, scope.left_out | dict.fromkeys(untouched, "unchanged"))
+
+
+def _why_empty(scope: Scope) -> str:
+    if not scope.left_out:
+        return "There is nothing to read: the source has no files, or git ignores them all."
+    reasons = Counter(scope.left_out.values()).most_common()
+    left_out = ", ".join(f"{count:,} {reason}" for reason, count in reasons)
+    return f"There is nothing to read. Left out: {left_out}. See --include, --exclude and --tests."

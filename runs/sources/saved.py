@@ -1,0 +1,18 @@
+"""The sources that the site knows."""
+
+from runs.engine.code.origin import Checkout
+from runs.models import CatalogEntry, Source
+
+
+def remember_source(checkout: Checkout) -> Source:
+    details = {"name": checkout.name, "web_url": checkout.web_url, "prefix": checkout.prefix}
+    return Source.objects.update_or_create(identity=checkout.identity, defaults=details)[0]
+
+
+def forget_if_unused(source: Source) -> None:
+    """For a source that a run only named: a mistyped address must not stay in the lists."""
+    source.lock()
+    uses = (source.runs, source.cases, source.memories, source.snapshots)
+    has_layer = CatalogEntry.objects.filter(source=source).exists()
+    if not (source.notes or has_layer or any(rows.exists() for rows in uses)):
+        source.delete()
