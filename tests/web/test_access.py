@@ -1,24 +1,61 @@
 """Every route and socket that exists, tried by a stranger and by each role."""
 
+import json
 import re
 import uuid
+from types import SimpleNamespace
 
 import pytest
+from asgiref.sync import async_to_sync
 from channels.testing import WebsocketCommunicator
 from django.conf import settings
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import URLResolver, get_resolver
+from django.urls import URLResolver, get_resolver, reverse
 
-from runs.models import UserRole
+from runs.cases import triage
+from runs.models import ApiToken, Case, CaseLog, Memory, Question, Run, UserRole
+from runs.models.sources import SourceQuerySet
 from runs.web.consumers import websocket_urlpatterns
 from swarmweb.asgi import application
 from swarmweb.middleware import SocketAuthMiddleware
 from tests.support.site import signed_in
+from tests.support.teams import TeamModel, use
 
 OPEN = {"health", "sign-in", "sign-in-link", "openapi-json"}
-LEAST_ROLE = {"/users/": UserRole.ADMIN, "/providers/": UserRole.ADMIN, "/launch/": UserRole.MEMBER}
+# The least role for every other route, by its name. The API's take a token in place of a session.
+PAGE_NAMES = {
+    UserRole.VIEWER: """
+        sign-out password tokens token_revoke api-root
+        runs run agent run_timeline run_costs run_report run_download run_changes run_coverage
+        run_findings compare costs inbox sources source_findings sighting
+        briefs brief_export catalog catalog_export fleet
+    """,
+    UserRole.MEMBER: """
+        launch launch_plan run_pause run_resume run_cancel run_delete answer
+        triage triage_undo verify_again
+        catalog_change catalog_import catalog_type catalog_team memory run_save_team
+    """,
+    UserRole.ADMIN: """
+        brief_import brief_copy brief_edit brief_delete fleet_add fleet_change fleet_log
+        providers provider provider-add provider-delete provider-test provider-models
+        override-set override-remove users user-access user-link place-allow place-remove
+    """,
+}
+PAGE_ROLES = {name: role for role, names in PAGE_NAMES.items() for name in names.split()}
+API_ROLES = {
+    "list_runs": ("GET", UserRole.VIEWER),
+    "watch": ("GET", UserRole.VIEWER),
+    "list_findings": ("GET", UserRole.VIEWER),
+    "fetch_output": ("GET", UserRole.VIEWER),
+    "start": ("POST", UserRole.MEMBER),
+    "pause": ("POST", UserRole.MEMBER),
+    "resume": ("POST", UserRole.MEMBER),
+    "cancel": ("POST", UserRole.MEMBER),
+    "decide": ("PATCH", UserRole.MEMBER),
+}
+RANKS = [UserRole.VIEWER, UserRole.MEMBER, UserRole.ADMIN]
 # A viewer may post to these, since they change only the viewer's own account.
 OWN_ACCOUNT = {"sign-out", "password", "tokens", "token_revoke"}
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
@@ -41,8 +78,12 @@ PAGES = list(walk(get_resolver().url_patterns))
 CLOSED = [(url, route) for url, route in PAGES if route.name not in OPEN]
 
 
-def role_of(route):
-    return getattr(route.callback, "required_role", None)
+def with_token(user):
+    return Client(headers={"Authorization": f"Bearer {ApiToken.issue(user, 'test')}"})
+
+
+def test_every_route_is_listed_here_once():
+    assert sorted(route.name for _, route in PAGES) == sorted([*OPEN, *PAGE_ROLES, *API_ROLES])
 
 
 def test_a_stranger_is_turned_away_from_every_route(client, db):
@@ -50,7 +91,7 @@ def test_a_stranger_is_turned_away_from_every_route(client, db):
     for url, route in CLOSED:
         for method in METHODS:
             response = client.generic(method, url)
-            if getattr(route.callback, "login_required", True):
+            if route.name not in API_ROLES:
                 assert response.status_code == 302, (method, url)
                 assert response.url.startswith("/sign-in/"), (method, url)
             else:
@@ -62,24 +103,29 @@ def test_each_role_gets_into_the_routes_that_it_should_and_no_others(role, djang
     user = django_user_model.objects.create_user("someone", role=role)
     client = signed_in(user)
     for url, route in CLOSED:
-        if route.name == "sign-out":
+        if route.name == "sign-out" or route.name in API_ROLES:
             continue
-        allowed = user.has_role(role_of(route) or UserRole.VIEWER)
+        allowed = RANKS.index(role) >= RANKS.index(PAGE_ROLES[route.name])
         for method in ("GET", "POST"):
             status = client.generic(method, url).status_code
             assert (status != 403) == allowed, (method, url, status)
             assert status < 500, (method, url)
 
 
-def test_the_privileged_areas_ask_for_their_role():
-    for prefix, role in LEAST_ROLE.items():
-        assert {role_of(route) for url, route in PAGES if url.startswith(prefix)} == {role}
-
-
-def test_a_route_that_names_no_role_is_not_an_action(as_viewer):
+@pytest.mark.parametrize("role", UserRole.values)
+def test_each_roles_token_gets_into_the_operations_that_it_should(role, django_user_model):
+    client = with_token(django_user_model.objects.create_user("someone", role=role))
     for url, route in CLOSED:
-        has_own_gate = not getattr(route.callback, "login_required", True)
-        if role_of(route) or route.name in OWN_ACCOUNT or has_own_gate:
+        if route.name in API_ROLES:
+            method, least = API_ROLES[route.name]
+            status = client.generic(method, url, "{}", "application/json").status_code
+            allowed = RANKS.index(role) >= RANKS.index(least)
+            assert status in ((200, 400, 404, 422) if allowed else (403,)), (method, url)
+
+
+def test_a_route_that_is_open_to_viewers_is_not_an_action(as_viewer):
+    for url, route in CLOSED:
+        if PAGE_ROLES.get(route.name) != UserRole.VIEWER or route.name in OWN_ACCOUNT:
             continue
         assert as_viewer.get(url).status_code != 405, f"{url} takes only POST: add @requires"
         with CaptureQueriesContext(connection) as queries:
@@ -121,6 +167,11 @@ def test_refusals_are_explained_on_a_page(as_viewer):
     assert "no such page" in as_viewer.get("/nowhere/").text
 
 
+def cookie_of(client):
+    name = settings.SESSION_COOKIE_NAME
+    return f"{name}={client.cookies[name].value}"
+
+
 async def connects(app, url, origin, cookie=""):
     headers = [(b"host", b"localhost:8000"), (b"cookie", cookie.encode())]
     if origin is not None:
@@ -133,8 +184,7 @@ async def connects(app, url, origin, cookie=""):
 
 @pytest.mark.django_db(transaction=True)
 async def test_every_socket_refuses_a_stranger_and_other_origins(as_admin):
-    name = settings.SESSION_COOKIE_NAME
-    cookie = f"{name}={as_admin.cookies[name].value}"
+    cookie = cookie_of(as_admin)
     assert websocket_urlpatterns
     for url, _ in walk(websocket_urlpatterns):
         assert not await connects(application, url, "http://localhost:8000")
@@ -154,3 +204,113 @@ async def test_a_socket_from_our_own_page_is_let_through(origin, django_user_mod
         await SocketAuthMiddleware(accept)(scope | {"user": django_user_model()}, receive, send)
 
     assert await connects(as_a_viewer, "/", origin)
+
+
+# What gives away the source below, its code, its findings or its teams' work.
+TRACES = re.compile(r"shop|views\.py|Code injection|test-model|Which colour|Remember the bees")
+# Their ids and names are of things that belong to the whole site.
+SITE_WIDE = ("/briefs/", "/fleet/", "/providers/", "/tokens/", "/users/")
+
+
+@pytest.fixture
+def world(audit, endpoint, admin):
+    """A source with one of everything that can belong to it."""
+    swarm = audit(user=admin)
+    finding = swarm.findings.get(path="app/views.py")
+    batch = triage.decide(admin, {finding.case_id: 0}, {"state": "confirmed"})
+    endpoint.script = TeamModel()
+    endpoint.script.turns = {"lead": [use("ask", question="Which colour?", target="human")]}
+    team = audit(user=admin, agent="lead", task="Ask.")
+    memory = Memory.objects.create(team="writing", source=swarm.source, text="Remember the bees.")
+    by_name = {
+        "memory": memory.pk,
+        "answer": team.questions.get().pk,
+        "source_findings": swarm.source_id,
+        "sighting": finding.sightings.get().pk,
+        "verify_again": finding.pk,
+        "run_changes": team.pk,
+    }
+
+    def address(route):
+        ids = {
+            "pk": by_name.get(route.name, swarm.pk),
+            "run_id": swarm.pk,
+            "agent_id": swarm.agents.first().pk,
+            "case_id": finding.case_id,
+            "batch": batch,
+            "name": "report.md",
+        }
+        name = f"api:{route.name}" if route.name in (*API_ROLES, "api-root") else route.name
+        return reverse(name, kwargs={key: ids[key] for key in route.pattern.converters})
+
+    return SimpleNamespace(swarm=swarm, team=team, finding=finding, address=address)
+
+
+def hide_every_source(monkeypatch):
+    monkeypatch.setattr(SourceQuerySet, "visible_to", lambda self, user: self.none())
+
+
+def stored_state():
+    return [list(table.objects.values()) for table in (Run, Case, CaseLog, Memory, Question)]
+
+
+def test_no_route_shows_or_changes_a_source_that_the_user_cannot_see(
+    world, admin, as_admin, monkeypatch
+):
+    api, swarm, case = with_token(admin), world.swarm, world.finding.case_id
+    forms = {
+        "triage": {"cases": json.dumps({case: 1}), "state": "fixed", "comment": "Mine now."},
+        "memory": {"seen": "Remember the bees.", "clear": "1"},
+        "answer": {"answer": "Blue."},
+    }
+
+    def ask(method, url, name=""):
+        if name in API_ROLES:
+            body = {"version": 1, "state": "fixed"} if name == "decide" else {}
+            return api.generic(method, url, json.dumps(body), "application/json")
+        return as_admin.get(url) if method == "GET" else as_admin.post(url, forms.get(name, {}))
+
+    # Each is (method, address, the route's name, whether it names something of the source's).
+    requests = []
+    for url, route in CLOSED:
+        names_one = bool(route.pattern.converters)
+        if route.name != "sign-out" and not (names_one and url.startswith(SITE_WIDE)):
+            methods = API_ROLES[route.name][:1] if route.name in API_ROLES else ("GET", "POST")
+            requests += [(m, world.address(route), route.name, names_one) for m in methods]
+    by_source = ("launch", "catalog", "catalog/export", "catalog/type", "catalog/team")
+    named = [f"/{page}/?source={swarm.source_id}" for page in by_source]
+    named += [f"/launch/?again={swarm.pk}", f"/launch/?fix={world.finding.pk}"]
+    lists = [f"/?source={swarm.source_id}", f"/inbox/?run={world.team.pk}"]
+    lists += [f"/runs/compare/?a={swarm.pk}&b={swarm.pk}"]
+    requests += [("GET", url, "", url in named) for url in named + lists]
+
+    # The ids are real, and the traces would be noticed.
+    for method, url, name, names_one in requests:
+        if method == "GET" and names_one:
+            assert ask(method, url, name).status_code in (200, 405), url
+    for url in ("/", "/sources/", "/costs/", "/catalog/", "/launch/", *lists):
+        assert TRACES.search(as_admin.get(url).text), url
+
+    before = stored_state()
+    hide_every_source(monkeypatch)
+    for method, url, name, names_one in requests:
+        response = ask(method, url, name)
+        assert response.status_code < 500, (method, url)
+        assert not TRACES.search(response.text), (method, url)
+        # Undoing a batch that cannot be seen undoes nothing, like one that never was.
+        if names_one and name != "triage_undo":
+            assert response.status_code in ((404, 405) if method == "GET" else (404,)), url
+    assert stored_state() == before
+
+
+def test_no_socket_opens_on_a_source_that_the_user_cannot_see(audit, as_admin, monkeypatch):
+    run = audit()
+
+    def opened():
+        urls = [url.replace("999999", str(run.pk)) for url, _ in walk(websocket_urlpatterns)]
+        origin, cookie = "http://localhost:8000", cookie_of(as_admin)
+        return {async_to_sync(connects)(application, url, origin, cookie) for url in urls}
+
+    assert opened() == {True}
+    hide_every_source(monkeypatch)
+    assert opened() == {False}

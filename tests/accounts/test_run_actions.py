@@ -1,0 +1,89 @@
+"""One may continue only a run that one could have launched."""
+
+import pytest
+from django.test import Client
+
+from runs.accounts.launch_policy import allow
+from runs.accounts.run_actions import Action, refusal
+from runs.errors import InputError
+from runs.models import AllowedPlace, ApiToken, Provider, Run
+from runs.models.sources import SourceQuerySet
+from tests.support.swarm import drive
+from tests.support.teams import define, use
+
+STORED = {"provider": "ours", "base_url": "", "input_price": None, "output_price": None}
+
+
+@pytest.fixture
+def opened(transactional_db, repo, endpoint):
+    """Members may use the repository, and the endpoint as a stored provider."""
+    allow(str(repo))
+    Provider.objects.create(name="ours", base_url=endpoint.url, api="responses")
+
+
+def permitted(user, run):
+    return {action for action in Action if not refusal(user, action, run)}
+
+
+def test_a_member_cannot_resume_a_run_on_an_admins_own_endpoint(
+    opened, audit, admin, member, as_admin, as_member
+):
+    run = audit(user=admin, budget="0.0001")
+    page = as_member.post(f"/runs/{run.pk}/resume/", {"budget": 1000}, follow=True)
+    assert "could have launched" in page.text
+    api = Client(headers={"Authorization": f"Bearer {ApiToken.issue(member, 'test')}"})
+    refused = api.post(f"/api/v1/runs/{run.pk}/resume", {"budget": 1000}, "application/json")
+    assert refused.status_code == 403
+    assert (drive(run).status, str(run.options.budget)) == ("paused", "0.0001")
+    as_admin.post(f"/runs/{run.pk}/resume/", {"budget": 1000})
+    assert drive(run).status == "complete"
+
+
+def test_nor_ask_it_for_another_verdict(opened, audit, admin, as_admin, as_member):
+    run = audit(user=admin)
+    finding = run.findings.first()
+    as_member.post(f"/findings/{finding.pk}/verify/")
+    assert (drive(run).status, finding.verdicts.count()) == ("complete", 1)
+    as_admin.post(f"/findings/{finding.pk}/verify/")
+    assert drive(run).verdicts.filter(finding=finding).count() > 1
+
+
+def test_nor_answer_any_of_its_questions(opened, audit, team_model, admin, as_admin, as_member):
+    team_model.turns = {"lead": [use("ask", question="Which colour?", target="human")]}
+    run = audit(user=admin, agent="lead", task="Ask.")
+    # While it is paused an answer resumes nothing, so only the answer's own check stands.
+    Run.objects.update(status="paused")
+    for client, is_answered in ((as_member, False), (as_admin, True)):
+        client.post(f"/questions/{run.questions.get().pk}/", {"answer": "Blue."})
+        assert run.questions.get().is_answered == is_answered
+
+
+def test_a_member_resumes_what_a_member_could_launch(opened, audit, admin, as_member):
+    run = audit(user=admin, max_tokens=500, **STORED)
+    assert run.status == "paused"
+    as_member.post(f"/runs/{run.pk}/resume/", {"max_tokens": 10**7})
+    assert drive(run).status == "complete"
+
+
+def test_what_each_user_may_do(opened, queue_run, admin, member, viewer, monkeypatch):
+    stopping = {Action.PAUSE, Action.CANCEL, Action.DELETE}
+    run = queue_run(admin, **STORED)
+    assert (permitted(member, run), permitted(viewer, run)) == (set(Action), set())
+    at_its_own_prices = queue_run(admin, provider="ours", base_url="")
+    assert permitted(member, at_its_own_prices) == stopping
+    AllowedPlace.objects.all().delete()
+    assert (permitted(member, run), permitted(admin, run)) == (stopping, set(Action))
+    monkeypatch.setattr(SourceQuerySet, "visible_to", lambda self, user: self.none())
+    assert permitted(admin, run) == set()
+
+
+def test_an_agent_type_leads_no_member_to_the_servers_own_key(
+    opened, queue_run, admin, member, monkeypatch
+):
+    # These runs are only queued, so nothing is sent.
+    monkeypatch.setenv("OPENAI_API_KEY", "the-servers-own")
+    define(costly={"model": "openai/test-model"})
+    options = STORED | {"agent": "costly", "task": "Think."}
+    with pytest.raises(InputError, match="not a stored provider"):
+        queue_run(member, **options)
+    assert "not a stored provider" in refusal(member, Action.RESUME, queue_run(admin, **options))
