@@ -1,4 +1,8 @@
-"""Each release leaves a dump of a home here. Every later release must open all of it."""
+"""Each release leaves a dump of a home here. Every later release must open all of it.
+
+In 1.0.0.sql.gz the paused run has made no call. In 1.0.0-midway.sql.gz, that release resumed it
+against the scripted model with a cap of 7,000 tokens, so it holds four replies.
+"""
 
 import gzip
 import json
@@ -9,6 +13,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+from tests.support.swarm import prompts_of, repeats
 
 HOMES = sorted(Path(__file__).parent.glob("*.sql.gz"))
 # Run in a process of its own, on that home.
@@ -44,12 +50,19 @@ print(json.dumps({
 """
 
 
+def restore(dump, terminal):
+    """Returns a connection to the home's database."""
+    terminal.home.mkdir()
+    terminal.env["SWARMWEB_SECRET_KEY"] = "the-secret-of-the-test-homes"
+    database = sqlite3.connect(terminal.home / "swarmweb.sqlite3", isolation_level=None)
+    database.executescript(gzip.decompress(dump.read_bytes()).decode())
+    return database
+
+
 @pytest.mark.parametrize("dump", HOMES, ids=lambda path: path.name)
 def test_a_released_home_opens_whole(dump, terminal):
-    terminal.home.mkdir()
-    with closing(sqlite3.connect(terminal.home / "swarmweb.sqlite3")) as database:
-        database.executescript(gzip.decompress(dump.read_bytes()).decode())
-    env = terminal.env | {"SWARMWEB_SECRET_KEY": "the-secret-of-the-test-homes"}
+    restore(dump, terminal).close()
+    env = terminal.env
     done = subprocess.run([sys.executable, "-c", OPEN_EVERYTHING], env=env, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     found = json.loads(done.stdout)
@@ -62,6 +75,35 @@ def test_a_released_home_opens_whole(dump, terminal):
         "memory": "The memory has finished.",
         "member": "a-member-token",
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "replies", "workers", "verifiers"), [("1.0.0", 0, 2, 3), ("1.0.0-midway", 4, 1, 1)]
+)
+def test_a_released_homes_paused_run_ends_and_buys_only_what_it_lacks(
+    name, replies, workers, verifiers, terminal, endpoint, tmp_path
+):
+    answered = "SELECT id, reply FROM runs_call WHERE run_id = 3 AND state = 'answered'"
+    with closing(restore(Path(__file__).with_name(f"{name}.sql.gz"), terminal)) as database:
+        database.execute(
+            """UPDATE runs_run SET frozen_options = json_set(frozen_options, '$.base_url', :url),
+            frozen_cards = json_set(frozen_cards, '$.main.endpoint.base_url', :url)""",
+            {"url": endpoint.url},
+        )
+        before = set(database.execute(answered))
+        done = terminal.command("resume", 3, "--max-tokens", 10**6, cwd=tmp_path)
+        after = set(database.execute(answered))
+    assert done.returncode == 0, done.stderr
+    summary = json.loads(next(tmp_path.glob("results/*/summary.json")).read_text())
+    assert summary["status"] == "complete"
+    assert summary["findings"] == {"confirmed": 2, "refuted": 1, "unverified": 0}
+    assert (len(before), repeats(endpoint)) == (replies, 0)
+    assert before < after
+    assert len(after - before) == len(endpoint.billed)
+    bought = [len(prompts_of(role, endpoint)) for role in ("worker", "verifier")]
+    assert bought == [workers, verifiers]
+    opening = [prompt for prompt in prompts_of("orchestrator", endpoint) if not prompt.used]
+    assert len(opening) == (0 if replies else 1)
 
 
 def test_there_is_a_home_and_the_migrations_are_up_to_date(terminal):
