@@ -90,7 +90,7 @@ def _broker() -> Diagnosis:
 
 def _providers(contact: bool) -> Iterator[Diagnosis]:
     from runs.models import Provider
-    from runs.providers.connection_test import try_out
+    from runs.providers.checks import try_out
 
     keyed = [preset for preset in PRESETS.values() if os.environ.get(preset.key_variable or "")]
     for preset in keyed:

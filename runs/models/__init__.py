@@ -1,5 +1,6 @@
 from runs.models.accounts import AllowedPlace, SignInAttempt, User, UserRole
 from runs.models.agents import Agent, Call, ToolCall
+from runs.models.api_tokens import ApiToken
 from runs.models.briefs import StoredBrief
 from runs.models.cases import Case, CaseLog, Sighting
 from runs.models.findings import Finding, Read, Result, Verdict
@@ -8,7 +9,6 @@ from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
 from runs.models.sources import Blob, File, Snapshot, Source
 from runs.models.teams import CatalogEntry, Edit, Memory, Question
-from runs.models.tokens import ApiToken
 
 __all__ = [
     "Agent",

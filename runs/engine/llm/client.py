@@ -7,9 +7,9 @@ from urllib.parse import quote
 from runs.engine.llm import chat, error_parsing, responses
 from runs.engine.llm.decoding import as_object, as_objects, as_text, parse
 from runs.engine.llm.endpoints import Endpoint
+from runs.engine.llm.error_classification import classify
 from runs.engine.llm.error_parsing import ParsedError
 from runs.engine.llm.errors import BadRequest, FieldRefused, ModelError, RetryableError
-from runs.engine.llm.failures import classify
 from runs.engine.llm.fields import OUTPUT_CAPS, adjusted
 from runs.engine.llm.messages import Json, ModelRequest, Pending, Reply
 from runs.engine.llm.presets import preset_for

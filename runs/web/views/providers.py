@@ -12,7 +12,7 @@ from runs.engine.llm.known_models import look_up
 from runs.engine.llm.presets import CUSTOM, PRESETS
 from runs.errors import InputError
 from runs.models import Provider, ProviderModel, UserRole
-from runs.providers.connection_test import endpoint_of, list_models, try_out
+from runs.providers.checks import endpoint_of, list_models, try_out
 from runs.web.forms.providers import OverrideForm, ProviderForm
 from runs.web.views.access import Request, requires
 
