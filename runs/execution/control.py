@@ -11,6 +11,7 @@ from runs.accounts.run_actions import Action, authorize
 from runs.errors import InputError
 from runs.execution.events import announce
 from runs.execution.lease import unowned
+from runs.execution.prepare import resubmitted
 from runs.execution.stopping import CANCELLED, PAUSED, run_stopped
 from runs.execution.wake import wake
 from runs.models import Finding, Run, User
@@ -63,6 +64,7 @@ def resume(
         desired=Run.Desired.RUN,
         reason="",
         in_terminal=in_terminal,
+        submission=resubmitted(run, user),
         frozen_options=options.model_dump(mode="json"),
         frozen_cards={name: config.model_dump(mode="json") for name, config in configs.items()},
         # What failed gets new attempts, and a server may have been given a larger window.

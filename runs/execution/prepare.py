@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -19,7 +20,7 @@ from runs.engine.code.workspace import Workspace
 from runs.execution.events import announce
 from runs.execution.lease import Lease
 from runs.execution.pipelines import pipeline_for
-from runs.models import Run, Scope
+from runs.models import Run, Scope, User
 from runs.models.secrets import decrypt
 from runs.options import RunOptions
 from runs.planning.incremental import PreviousRunDeleted
@@ -27,7 +28,7 @@ from runs.planning.plan import Plan
 from runs.planning.planner import make_plan, plan_run
 from runs.providers.model_configs import require_keys
 from runs.sources.batches import Atomic
-from runs.sources.saved import forget_if_unused, remember_source
+from runs.sources.saved import forget_if_unused, remember_source, save_notes
 from runs.sources.snapshots import free_snapshot, store_snapshot
 
 URL_CREDENTIALS = re.compile(r"(?<=^https://)[^/]*@|(?<=^http://)[^/]*@", re.IGNORECASE)
@@ -38,6 +39,8 @@ class Submission(BaseModel):
 
     # Only the machine that was asked is sure to have the folder, or git's credentials.
     home_id: str
+    # Whose rights it is prepared with: whoever launched it, or last resumed it.
+    user_id: int | None
     # The address as it was given, which may hold a token.
     encrypted_repo: str = ""
     # With no budget, the run gets the plan's proposal.
@@ -48,6 +51,14 @@ class Submission(BaseModel):
 
 def can_prepare_here(run: Run) -> bool:
     return run.is_prepared or Submission.model_validate(run.submission).home_id == settings.HOME_ID
+
+
+def resubmitted(run: Run, user: User | None) -> dict[str, Any] | None:
+    """An unprepared run's submission, taken over by whoever resumes it."""
+    return run.submission and run.submission | {
+        "home_id": settings.HOME_ID,
+        "user_id": user and user.pk,
+    }
 
 
 def prepare(
@@ -68,7 +79,9 @@ def prepare(
         with atomic("cloning" if run.options.repo else "reading the source"):
             repo = submission.encrypted_repo and decrypt(submission.encrypted_repo)
             options = run.options.model_copy(update={"repo": repo})
-        plan = plan_run(options, run.user, checkpoint=checkpoint)
+        plan = plan_run(
+            options, User.objects.filter(pk=submission.user_id or 0).first(), checkpoint=checkpoint
+        )
     while True:
         try:
             _store(run, plan, submission, atomic)
@@ -140,9 +153,7 @@ def _link(run: Run, plan: Plan, submission: Submission) -> None:
         remember_source(plan.loaded.checkout),
         plan.previous,
     )
-    if run.source.identity in submission.notes:
-        run.source.notes = submission.notes[run.source.identity]
-        run.source.save(update_fields=["notes"])
+    save_notes(run.source, submission.notes)
     run.save(update_fields=["source", "previous", "frozen_options", "frozen_brief", "frozen_cards"])
     if named != run.source:
         forget_if_unused(named)

@@ -35,6 +35,10 @@ def run_stopped(run: Run) -> None:
     else:
         discard_preparation(run)
     if run.status == Run.Status.CANCELLED:
+        if run.submission:
+            # It will never clone, so it has no more use for a token.
+            run.submission["encrypted_repo"] = ""
+            run.save(update_fields=["submission"])
         transaction.on_commit(partial(cancel_remote_requests, run))
 
 

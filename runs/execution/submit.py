@@ -18,7 +18,7 @@ from runs.options import RunOptions
 from runs.planning.plan import Plan
 from runs.planning.planner import admit
 from runs.sources.ingest import identify
-from runs.sources.saved import remember_source
+from runs.sources.saved import remember_source, save_notes
 
 
 def submit_run(
@@ -41,6 +41,7 @@ def submit_run(
     checkout = plan.loaded.checkout if plan else identify(options)
     submission = Submission(
         home_id=settings.HOME_ID,
+        user_id=user.pk if user else None,
         encrypted_repo=options.repo and encrypt(options.repo),
         propose_budget=propose_budget,
         notes=dict(notes),
@@ -56,6 +57,7 @@ def submit_run(
     freeze(run, options, brief, plan.configs if plan else configs, checkout.root)
     with transaction.atomic():
         run.source = remember_source(checkout)
+        save_notes(run.source, notes)
         run.save()
         Scope.objects.create(run=run)
         # Claimed before any worker can see it.

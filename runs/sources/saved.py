@@ -1,5 +1,7 @@
 """The sources that the site knows."""
 
+from collections.abc import Mapping
+
 from runs.engine.code.origin import Checkout
 from runs.models import CatalogEntry, Source
 
@@ -7,6 +9,13 @@ from runs.models import CatalogEntry, Source
 def remember_source(checkout: Checkout) -> Source:
     details = {"name": checkout.name, "web_url": checkout.web_url, "prefix": checkout.prefix}
     return Source.objects.update_or_create(identity=checkout.identity, defaults=details)[0]
+
+
+def save_notes(source: Source, by_identity: Mapping[str, str]) -> None:
+    """Notes that were typed for another source are not this one's."""
+    if source.identity in by_identity:
+        source.notes = by_identity[source.identity]
+        source.save(update_fields=["notes"])
 
 
 def forget_if_unused(source: Source) -> None:

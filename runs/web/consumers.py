@@ -2,10 +2,12 @@
 
 import asyncio
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.conf import settings
 from django.contrib.auth import get_user
 from django.db import DatabaseError
 from django.http import HttpRequest
@@ -20,6 +22,7 @@ DELETED = '<div id="main" hx-swap-oob="innerHTML"><h1>This run has been deleted<
 NOT_UNDERSTOOD = 4400
 
 NOT_ALLOWED = 4403
+FOR_MEMBERS = ("controls", "caps", "command")
 RECHECK_SECONDS = 2
 
 
@@ -59,8 +62,8 @@ class RunConsumer(AsyncWebsocketConsumer):
     @database_sync_to_async
     def _may_watch(self) -> bool:
         """By the session and the account as they are now, not as they were at the handshake."""
-        request, session = HttpRequest(), self.scope["session"]
-        request.session = type(session)(session.session_key)
+        request, sessions = HttpRequest(), import_module(settings.SESSION_ENGINE)
+        request.session = sessions.SessionStore(self.scope["session"].session_key)
         user: Any = get_user(request)
         self.scope["user"] = user
         run = Run.objects.filter(pk=self.run_id)
@@ -85,7 +88,9 @@ class RunConsumer(AsyncWebsocketConsumer):
     async def show(self, changes: Fragments, cursor: str) -> None:
         user: Any = self.scope["user"]
         html = [
-            part for name, part in changes.parts.items() if name != "controls" or user.is_member
+            part
+            for name, part in changes.parts.items()
+            if name not in FOR_MEMBERS or user.is_member
         ]
         if self.greeting and self.greeting.shows_tree:
             html += changes.tree

@@ -6,8 +6,11 @@ from django.test import Client
 from runs.accounts.launch_policy import allow
 from runs.accounts.run_actions import Action, refusal
 from runs.errors import InputError
+from runs.execution import control
+from runs.execution.submit import submit_run
 from runs.models import AllowedPlace, ApiToken, Provider, Run
 from runs.models.sources import SourceQuerySet
+from runs.options import RunOptions
 from tests.support.swarm import drive
 from tests.support.teams import define, use
 
@@ -87,3 +90,19 @@ def test_an_agent_type_leads_no_member_to_the_servers_own_key(
     with pytest.raises(InputError, match="not a stored provider"):
         queue_run(member, **options)
     assert "not a stored provider" in refusal(member, Action.RESUME, queue_run(admin, **options))
+
+
+def test_an_unprepared_run_is_prepared_with_the_rights_of_whoever_resumes_it(
+    transactional_db, admin, member, repo, endpoint, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_API_KEY", "the-servers-own-key")
+    Provider.objects.create(name="shared", base_url=endpoint.url, api="chat", default_model="m")
+    allow(str(repo))
+    define(spender={"model": "openai/gpt-4o"})
+    run = submit_run(
+        RunOptions(agent="spender", task="Go.", path=str(repo), provider="shared"), admin
+    )
+    control.pause(run, admin)
+    control.resume(run, member)
+    assert (drive(run).status, "not a stored provider" in run.reason) == ("failed", True)
+    assert not run.calls.exists()

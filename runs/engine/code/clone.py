@@ -65,7 +65,7 @@ def _fetch(remote: Remote, ref: str, folder: Path, history: bool, checkpoint: Ch
     reason = remote.scrub(git_error(done))
     if not re.search("find remote ref|not our ref|unadvertised object", reason):
         raise InputError(
-            f"Cannot clone {remote.identity}: {reason} "
+            f"Cannot clone {remote.identity}: {reason.rstrip('.')}. "
             "Check the address, and that git can clone it here without asking for a password.",
             "repo",
         )

@@ -1,6 +1,6 @@
 """The JSON API. It calls the same code as the pages do."""
 
-from typing import Any
+from typing import Any, Literal
 
 from django.contrib.auth.decorators import login_not_required
 from django.db.models import QuerySet
@@ -98,7 +98,7 @@ def cancel(request: Request, run_id: Id) -> Run:
 def list_findings(
     request: Request,
     run_id: Id,
-    verification: Verification | None = None,
+    verification: Verification | Literal["overruled"] | None = None,
     state: Case.State | None = None,
 ) -> list[Json]:
     """As in findings.json. The refuted are listed only when `verification` asks for them."""

@@ -15,6 +15,7 @@ from runs.errors import InputError
 from runs.execution import questions
 from runs.models import Question, UserRole
 from runs.reporting.team_outputs import changed_files
+from runs.web.forms.options import in_form_words
 from runs.web.loaders import get_run, load
 from runs.web.views.access import Request, requires
 from runs.web.views.tabs import render_tab
@@ -48,7 +49,7 @@ def answer(request: Request, pk: UUID) -> HttpResponse:
     try:
         questions.answer(question, request.user, text, approves)
     except InputError as error:
-        messages.error(request, str(error))
+        messages.error(request, in_form_words(str(error)))
     return HttpResponseClientRefresh()
 
 
