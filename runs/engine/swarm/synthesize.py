@@ -21,17 +21,32 @@ DETAIL_FIELDS = ("evidence", "suggested_fix", "confidence")
 
 
 class Synthesizer(SwarmRole):
+    NOTICE = "The narrative is missing or unfinished."
+
     def conclude(self, reply: Reply) -> None:
         super().conclude(reply)
-        if not self.agent.answer.strip():
-            self.fail(NoAnswer("Its reply was empty."))
-        elif reply.cut_off:
+        if reply.cut_off:
             self.agent.note = "Its reply was cut off at the output limit."
+        if self.agent.answer.strip():
+            self._tell(self.agent.note)
+        else:
+            self.fail(NoAnswer(self.agent.note or "Its reply was empty."))
 
     def fail(self, error: ModelError | NoAnswer) -> None:
         super().fail(error)
         if isinstance(error, Overflow):
             self.agent.state = AgentState.SUPERSEDED
+        if not isinstance(error, Overflow) or self.agent.key.endswith(f"/{MAX_OVERFLOWS - 1}"):
+            self._tell(self.agent.note)
+
+    def _tell(self, trouble: str) -> None:
+        """A resume can write the narrative anew, so only the latest attempt's notice stands."""
+        ledger = self.swarm.ledger
+        progress = ledger.progress
+        progress.notices = [text for text in progress.notices if not text.startswith(self.NOTICE)]
+        ledger.save(progress)
+        if trouble:
+            ledger.notice(f"{self.NOTICE} {trouble}")
 
 
 async def synthesize(swarm: Swarm) -> None:
