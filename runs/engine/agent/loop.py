@@ -22,7 +22,7 @@ async def converse(role: AgentRole, caller: Caller, workspace: Workspace) -> Rep
     history = prompts.opening(spec, workspace)
     tools = {tool.spec.name: tool for tool in role.tools()}
     closing_turn = spec.max_rounds - 1
-    remark, turn = "", 0
+    remark, turn, garbled_in_a_row = "", 0, 0
 
     while True:
         if closing := turn >= closing_turn:
@@ -37,15 +37,17 @@ async def converse(role: AgentRole, caller: Caller, workspace: Workspace) -> Rep
         reply = await caller.reply(
             Turn(agent, turn, remark, history, offered, must_finish, role.priority(turn))
         )
-        uses = reply.message.tool_uses
-        if not uses and not spec.finisher:
+        uses, garbled = reply.message.tool_uses, reply.message.garbled_call
+        garbled_in_a_row = garbled_in_a_row + 1 if garbled else 0
+        in_prose = not uses and not garbled
+        if in_prose and not spec.finisher:
             return reply
 
         calls = await use_tools(agent, turn, uses, tools, caller.ledger)
         finished = any(c.name == spec.finisher and c.state == ToolState.DONE for c in calls)
         if finished or role.is_done(turn):
             return reply
-        if turn >= closing_turn + CORRECTIONS:
+        if turn >= closing_turn + CORRECTIONS or garbled_in_a_row > CORRECTIONS:
             raise NoAnswer(_why_no_answer(reply, spec.finisher))
 
         history.append(reply.message)
@@ -53,10 +55,15 @@ async def converse(role: AgentRole, caller: Caller, workspace: Workspace) -> Rep
             Message(role="tool", text=call.result, tool_use_id=use.id)
             for use, call in zip(uses, calls, strict=True)
         ]
-        if not uses:
-            # It answered in prose, so it has nothing more to look up.
+        if in_prose:
+            # It has nothing more to look up.
             closing_turn = min(closing_turn, turn + 1)
-        remark = (prompts.CUT_OFF if reply.cut_off else "") + role.remark(turn)
+        remark = prompts.CUT_OFF if reply.cut_off else ""
+        if garbled:
+            may_call = spec.finisher or (tools and turn + 1 < closing_turn)
+            remark += prompts.NOT_CARRIED_OUT
+            remark += prompts.CALL_AGAIN if may_call else prompts.NO_TOOLS
+        remark += role.remark(turn)
         turn += 1
         if turn >= closing_turn:
             remark = prompts.paragraphs(remark, _call_to_finish(spec.finisher))
@@ -69,6 +76,8 @@ def _call_to_finish(finisher: str) -> str:
 def _why_no_answer(reply: Reply, finisher: str) -> str:
     if reply.cut_off:
         return "Its reply was cut off at the output limit. Raise --max-output-tokens."
+    if reply.message.garbled_call:
+        return "It kept writing a tool call as text that could not be carried out."
     if finisher:
         return f"It never made a valid call to {finisher}."
     return "It used up its rounds without an answer. Raise --max-rounds."

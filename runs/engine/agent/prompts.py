@@ -8,6 +8,9 @@ from runs.engine.tools.read_file import show
 CALL_FINISHER = "Call {finisher} now, with what you have. Nothing else that you write is kept."
 ANSWER_NOW = "You are out of rounds. Give your final answer now, and say what is unfinished."
 CUT_OFF = "Your reply was cut off at the output limit. Be briefer. "
+NOT_CARRIED_OUT = "Your reply holds a tool call written as text. It was not carried out. "
+CALL_AGAIN = "Make it again as a real tool call. If you were only quoting it, put it in backticks. "
+NO_TOOLS = "You have no tools now, so answer in words, and say what was left undone. "
 
 
 def opening(spec: Spec, workspace: Workspace) -> list[Message]:

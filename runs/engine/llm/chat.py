@@ -4,6 +4,7 @@ from runs.engine.llm import error_parsing
 from runs.engine.llm.decoding import as_count, as_object, as_objects, as_text, read_usage
 from runs.engine.llm.messages import Json, Message, ModelRequest, Reply, Usage
 from runs.engine.llm.presets import Preset
+from runs.engine.llm.thinking import split_thinking
 from runs.engine.llm.tool_uses import EMPTY_TURN, CallReader, replayed
 
 PATH = "/chat/completions"
@@ -77,14 +78,17 @@ def _read_message(said: Json, request: ModelRequest) -> Message:
         use = calls.add(call.get("id"), as_object(call.get("function")))
         if extras := _extras(call, CALL_FIELDS):
             call_extras[use.id] = extras
-    text = calls.take_leaked(as_text(said.get("content")))
+    content, thought = split_thinking(said.get("content"))
+    text = calls.take_written(content)
+    reasoning = as_text(
+        said.get("reasoning_content") or said.get("reasoning") or said.get("reasoning_details")
+    )
     return Message(
         role="assistant",
         text=text,
-        reasoning=as_text(
-            said.get("reasoning_content") or said.get("reasoning") or said.get("reasoning_details")
-        ),
+        reasoning="\n\n".join(filter(None, (reasoning, thought))),
         tool_uses=calls.uses,
+        garbled_call=calls.garbled,
         replay=[{"message": _extras(said, MESSAGE_FIELDS), "calls": call_extras}],
     )
 

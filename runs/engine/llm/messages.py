@@ -31,6 +31,8 @@ class Message(BaseModel):
     text: str = ""
     reasoning: str = ""
     tool_uses: list[ToolUse] = []
+    # Its text tries to call a tool, and could not be read as a call. It is then no answer.
+    garbled_call: bool = False
     # On a tool message: the ToolUse that it answers.
     tool_use_id: str = ""
     # On an assistant message: what the provider wants back on later turns. For its adapter only.

@@ -3,6 +3,7 @@
 from runs.engine.llm import error_parsing
 from runs.engine.llm.decoding import as_object, as_objects, as_text, read_usage
 from runs.engine.llm.messages import Json, Message, ModelRequest, Pending, Reply, ToolUse
+from runs.engine.llm.thinking import split_thinking
 from runs.engine.llm.tool_uses import EMPTY_TURN, CallReader, replayed
 
 PATH = "/responses"
@@ -105,7 +106,9 @@ def _read_turn(items: list[Json], request: ModelRequest) -> Message:
         if kind == "function_call":
             replay.append({"type": "function_call"})
         elif kind == "message":
-            text = calls.take_leaked(as_text(item.get("content")))
+            content, thought = split_thinking(item.get("content"))
+            thoughts.append(thought)
+            text = calls.take_written(content)
             if text.strip():
                 texts.append(text)
                 replay.append(_text_item(text) | _present(item, "phase"))
@@ -120,6 +123,7 @@ def _read_turn(items: list[Json], request: ModelRequest) -> Message:
         text="\n\n".join(texts),
         reasoning="\n\n".join(filter(None, thoughts)),
         tool_uses=calls.uses,
+        garbled_call=calls.garbled,
         replay=replay,
     )
 

@@ -6,17 +6,12 @@ from itertools import count
 
 from runs.engine.llm.decoding import as_text
 from runs.engine.llm.messages import Json, ModelRequest, ToolUse
+from runs.engine.llm.written_calls import GarbledCall, split_calls
 
 MAX_ID_LENGTH = 64
 # Servers refuse an assistant turn that has neither text nor calls.
 EMPTY_TURN = "(no reply)"
 
-LEAKED_CALL = re.compile(
-    r"<\|tool_call_begin\|>\s*(?P<id>(?:functions\.)?(?P<name>[\w-]+)(?::\d+)?)\s*"
-    r"<\|tool_call_argument_begin\|>(?P<arguments>.*?)(?:<\|tool_call_end\|>|\Z)",
-    re.DOTALL,
-)
-LEAKED_SECTION_MARK = re.compile(r"<\|tool_calls_section_(?:begin|end)\|>")
 # Escapes that would turn into unstorable text when parsed. The first group matches sound ones.
 UNSTORABLE_ESCAPE = re.compile(
     r"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\u0000|\\ud[89a-f][0-9a-f]{2}",
@@ -29,8 +24,13 @@ class CallReader:
 
     def __init__(self, request: ModelRequest) -> None:
         self.uses: list[ToolUse] = []
-        self._offered_tools = bool(request.tools)
+        self._tools = request.tools
+        self._garbled = False
         self._taken = {use.id for message in request.messages for use in message.tool_uses}
+
+    @property
+    def garbled(self) -> bool:
+        return self._garbled and not self.uses
 
     def add(self, call_id: object, function: Json) -> ToolUse:
         name = as_text(function.get("name"))
@@ -47,16 +47,18 @@ class CallReader:
         self._taken.add(use.id)
         return use
 
-    def take_leaked(self, text: str) -> str:
-        """Collect the calls that Kimi wrote as text, and return the text without them."""
-        leaked = list(LEAKED_CALL.finditer(text)) if self._offered_tools else []
-        if not leaked:
+    def take_written(self, text: str) -> str:
+        """Collect the calls that the model wrote as text, and return the text without them."""
+        try:
+            prose, written = split_calls(text, self._tools)
+        except GarbledCall:
+            self._garbled = True
             return text
         # A server that parsed some calls parsed them all: these would be repeats.
         if not self.uses:
-            for call in leaked:
-                self.add(call["id"], call.groupdict())
-        return LEAKED_SECTION_MARK.sub("", LEAKED_CALL.sub("", text)).strip()
+            for call in written:
+                self.add(call.id, vars(call))
+        return prose
 
     def _unique(self, call_id: str, name: str) -> str:
         if call_id and len(call_id) <= MAX_ID_LENGTH and call_id not in self._taken:
