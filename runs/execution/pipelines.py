@@ -10,6 +10,7 @@ from runs.engine.code.changes import MADE_UNREADABLE
 from runs.engine.code.fingerprints import LineFinder
 from runs.engine.code.spans import Span
 from runs.engine.swarm.context import SwarmInputs
+from runs.engine.swarm.offline import unanalysable
 from runs.engine.swarm.pipeline import run_swarm
 from runs.engine.teams.context import TeamRun
 from runs.engine.teams.pipeline import run_team
@@ -52,10 +53,11 @@ class SwarmPipeline(Pipeline):
 
     def load(self) -> Play:
         run = self.run
+        unread = unanalysable(run.scope.spans, run.scope.left_out)
         inputs = SwarmInputs(
             personas={t.name: t.system_prompt for t in run.team_inputs.catalog.types.values()},
             brief=run.brief,
-            scope=run.scope.spans,
+            scope=[span for span in run.scope.spans if span.path not in unread],
             notes=run.notes,
             dismissals=run.dismissals,
             changed=[Span(*span) for span in run.scope.changed],
@@ -65,6 +67,9 @@ class SwarmPipeline(Pipeline):
             for path, reason in run.scope.left_out.items()
             if reason == MADE_UNREADABLE
         ]
+        if unread:
+            path, reason = min(unread.items())
+            hidden.append(f"Python files not analysed: {len(unread):,}. {path} {reason}.")
 
         async def play(session: Session) -> list[str]:
             return await run_swarm(session, inputs) + hidden

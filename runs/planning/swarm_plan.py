@@ -13,7 +13,7 @@ from runs.engine.code.dependencies.scope import dependency_scope
 from runs.engine.code.file_kinds import PROSE_AND_DATA
 from runs.engine.code.scope import Scope, choose_scope
 from runs.engine.code.spans import Span, count_lines, intersect, subtract
-from runs.engine.swarm.offline import LABEL, python_only
+from runs.engine.swarm.offline import LABEL, python_only, unanalysable
 from runs.engine.teams.context import TeamInputs
 from runs.engine.tools.toolbox import what_leaves
 from runs.errors import InputError
@@ -51,6 +51,8 @@ def plan_swarm(
         options = options.model_copy(update={"verify": False})
         scope = python_only(scope, loaded.workspace)
         notices.append(f"{LABEL}: bandit reads the Python files, and nothing is verified.")
+        if unread := unanalysable(*scope):
+            notices.append(f"Python files that bandit cannot analyse stay unread: {len(unread):,}.")
     notices += _about_bulk(scope)
     # A change that touches nothing in scope is an honest, empty review.
     if not scope.spans and not options.diff:

@@ -53,13 +53,16 @@ def file_coverage(run: Run) -> list[FileCoverage]:
         else:
             failures[path].append((span, f"{state}: {note}"))
 
+    # A file that is in scope and has a reason here is one that no worker could be given.
+    reasons = run.scope.left_out
     for file in files.values():
         file.read, file.carried = merge(file.read), merge(file.carried)
         file.unread = subtract(file.in_scope, file.read + file.carried)
         if file.unread:
             notes = [note for span, note in failures[file.path] if intersect([span], file.unread)]
-            file.reason = notes[-1] if notes else _why_never_answered(run)
-    left_out = [FileCoverage(path, reason=reason) for path, reason in run.scope.left_out.items()]
+            why = notes[-1] if notes else _why_never_answered(run)
+            file.reason = reasons.get(file.path, why)
+    left_out = [FileCoverage(path, reason=reasons[path]) for path in reasons.keys() - files.keys()]
     return sorted([*files.values(), *left_out], key=lambda file: file.path)
 
 

@@ -32,6 +32,8 @@ class Figures:
     lines_read: int
     lines_total: int
     findings: dict[str, int]
+    # Results that stayed invalid, and so are in no finding.
+    invalid: int
     spend: Spend
     cost_is_upper_bound: bool
     # Tokens used, over what reading the scope once would take.
@@ -44,6 +46,7 @@ def figures(run: Run) -> Figures:
         lines_read=run.lines_read,
         lines_total=run.lines_total,
         findings=counts_by_run(run.findings.all())[run.pk],
+        invalid=run.results.exclude(rejection="").count(),
         spend=spent,
         cost_is_upper_bound=any(
             c.price and c.price.upper_bound for c in run.model_configs.values()

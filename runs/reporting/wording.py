@@ -27,9 +27,14 @@ def lines_of(facts: Figures) -> str:
 
 
 def tally_of(run: Run, facts: Figures) -> str:
-    if not run.brief.verify:
-        return f"{sum(facts.findings.values()):,}"
-    return ", ".join(f"{count:,} {kind}" for kind, count in facts.findings.items())
+    tally = f"{sum(facts.findings.values()):,}"
+    if run.brief.verify:
+        tally = ", ".join(f"{count:,} {kind}" for kind, count in facts.findings.items())
+    return f"{tally}; {invalid_of(facts)}" if facts.invalid else tally
+
+
+def invalid_of(facts: Figures) -> str:
+    return f"{counted(facts.invalid, 'invalid result')} set aside in rejected.json"
 
 
 def changes_of(run: Run) -> str:

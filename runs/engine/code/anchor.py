@@ -33,7 +33,24 @@ def anchor(workspace: Workspace, path: str, quote: str, line: int | None) -> Spa
         places = islice(_places(text, parts), MOST_OCCURRENCES)
         if spans := [Span(file, start, end) for start, end in places]:
             return min(spans, key=lambda span: _distance(span, claimed))
+    # Too short to search for, a quote still counts if it is all of the claimed line.
+    place = anchor_short(workspace, file, quote, line)
+    if place and place.start == line and workspace.lines(file)[line - 1].strip() == quote.strip():
+        return place
     return None
+
+
+def anchor_short(workspace: Workspace, path: str, quote: str, line: int | None) -> Span | None:
+    """The claimed line if it holds the quote, or else the nearest line that is just the quote."""
+    quote = quote.strip()
+    if not WORD.search(quote):
+        return None
+    spans = [
+        Span(path, number, number)
+        for number, text in enumerate(workspace.lines(path), 1)
+        if text.strip() == quote or (number == line and quote in text)
+    ]
+    return min(spans, key=lambda span: _distance(span, line or 1), default=None)
 
 
 def _distance(span: Span, line: int) -> tuple[int, int]:

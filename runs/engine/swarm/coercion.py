@@ -3,6 +3,9 @@
 import re
 from typing import Any
 
+from jsonschema import Draft202012Validator
+
+from runs.engine.catalog.briefs import SEVERITIES
 from runs.engine.llm.messages import Json
 from runs.engine.tools.base import unquote_json
 
@@ -10,13 +13,31 @@ WHOLE_NUMBER = re.compile(r"(?:L|lines? )?(-?\d{1,15})(?:\.0+| ?- ?\d+)?", re.IG
 NUMBER = re.compile(r"(-?\d{0,15}\.?\d{1,15}) ?(%?)")
 CWE = re.compile(r"(?:CWE\W{0,2})?0*(\d{1,5})\b", re.IGNORECASE)
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+SEVERITY_WORDS = {severity: severity for severity in SEVERITIES} | {
+    **dict.fromkeys(("crit", "blocker"), "critical"),
+    **dict.fromkeys(("important", "major"), "high"),
+    **dict.fromkeys(("moderate", "med"), "medium"),
+    "minor": "low",
+    **dict.fromkeys(("informational", "information", "informative", "note"), "info"),
+}
+# Words that say nothing of how grave a flaw is, as in "High risk (CVSS 7.5)".
+SEVERITY_PADDING = {"severity", "risk", "cvss", "score", "v"}
+OTHER_NAMES = {
+    "title": ("name", "summary"),
+    "severity": ("level", "risk"),
+    "file": ("path", "filepath", "filename", "location"),
+    "line": ("linenumber", "lineno", "startline", "linestart", "lines"),
+    "evidence": ("quote", "snippet", "codesnippet", "code"),
+    "description": ("details", "detail", "explanation"),
+    "suggested_fix": ("fix", "remediation", "recommendation"),
+    "cwe": ("cweid",),
+}
 
 
 def coerce(value: Any, schema: Json) -> Any:
     """The value in the form that the schema asks for, or unchanged if its meaning is in doubt."""
     if "enum" in schema:
-        spelling = str(value).strip().lower()
-        return next((choice for choice in schema["enum"] if str(choice).lower() == spelling), value)
+        return _as_choice(value, schema["enum"])
     match schema.get("type"):
         case "object":
             return _as_object(unquote_json(value), schema)
@@ -35,6 +56,54 @@ def coerce(value: Any, schema: Json) -> Any:
         case "string" if type(value) in (int, float):
             return str(value)
     return value
+
+
+def rename(given: Json, schema: Json) -> Json:
+    """With each missing field taken from a key that plainly means it."""
+    fields = schema["properties"]
+    spare = {_letters(key): value for key, value in given.items() if key not in fields}
+    renamed = dict(given)
+    for name in fields:
+        if given.get(name) is None:
+            values = map(spare.get, (_letters(name), *OTHER_NAMES.get(name, ())))
+            renamed[name] = next((value for value in values if value is not None), None)
+    return renamed
+
+
+def prune(value: Any, schema: Json, is_optional: bool = False) -> Any:
+    """Without the optional fields, and the items of optional lists, that the schema refuses."""
+    if isinstance(value, list):
+        part = _part(schema.get("items"))
+        items = [prune(item, part) for item in value]
+        return [item for item in items if not is_optional or fits(item, part)]
+    if not isinstance(value, dict):
+        return value
+    kept = {}
+    for name, given in value.items():
+        part = _part(schema.get("properties", {}).get(name))
+        is_required = name in schema.get("required", ())
+        pruned = prune(given, part, not is_required)
+        if is_required or fits(pruned, part):
+            kept[name] = pruned
+    return kept
+
+
+def fits(value: Any, schema: Json) -> bool:
+    return Draft202012Validator(schema).is_valid(value)
+
+
+def _letters(key: str) -> str:
+    return re.sub(r"[\W_]", "", key.lower())
+
+
+def _as_choice(value: Any, choices: list[Any]) -> Any:
+    by_spelling = {str(choice).lower(): choice for choice in choices}
+    spelling = str(value).strip().lower()
+    if spelling in by_spelling:
+        return by_spelling[spelling]
+    words = set(re.findall(r"[a-z]+", spelling)) - SEVERITY_PADDING
+    meanings = {SEVERITY_WORDS.get(word, "") for word in words} if isinstance(value, str) else ()
+    return by_spelling.get(min(meanings), value) if len(meanings) == 1 and all(meanings) else value
 
 
 def _as_object(value: Any, schema: Json) -> Any:

@@ -23,22 +23,37 @@ LABEL = "Static analysis with no model"
 CONFIDENCE = {"high": 0.9, "medium": 0.6, "low": 0.3}
 PERSONA = "bandit"
 RESULT_LINE = re.compile(r"^\{.*\}$", re.MULTILINE)
+PYTHON_SHEBANG = re.compile(rb"#![^\n]*\b(?:python|pypy)[\d.]*\b")
 
 
 def python_only(scope: Scope, workspace: Workspace) -> Scope:
-    """The part of a scope that bandit can analyse."""
-    reasons = {span.path: _why_not(span.path, workspace) for span in scope.spans}
-    left_out = {path: reason for path, reason in reasons.items() if reason}
-    spans = [span for span in scope.spans if span.path not in left_out]
-    return Scope(spans, scope.left_out | left_out)
+    """The Python in a scope. A file that bandit cannot analyse stays in it, with the reason."""
+    paths = dict.fromkeys(span.path for span in scope.spans)
+    others = {path: "not Python (offline)" for path in paths if not _is_python(path, workspace)}
+    reasons = {path: _why_unreadable(path, workspace) for path in paths if path not in others}
+    unreadable = {path: reason for path, reason in reasons.items() if reason}
+    spans = [span for span in scope.spans if span.path not in others]
+    return Scope(spans, scope.left_out | others | unreadable)
 
 
-def _why_not(path: str, workspace: Workspace) -> str:
-    if not path.endswith(".py"):
-        return "not Python (offline)"
+def unanalysable(spans: list[Span], left_out: dict[str, str]) -> dict[str, str]:
+    """The files that are in scope though no worker can read them, and why."""
+    return {span.path: left_out[span.path] for span in spans if span.path in left_out}
+
+
+def _is_python(path: str, workspace: Workspace) -> bool:
+    has_suffix = path.lower().endswith((".py", ".pyw"))
+    return has_suffix or bool(PYTHON_SHEBANG.match(workspace.utf8(path)))
+
+
+def _why_unreadable(path: str, workspace: Workspace) -> str:
+    source = bandit.python_source(workspace, path)
+    # As UTF-7 can. No finding could then be tied to a line.
+    if source.count(b"\n") != workspace.utf8(path).count(b"\n"):
+        return "has an encoding that hides line breaks (offline)"
     try:
         with warnings.catch_warnings(action="ignore"):
-            ast.parse(workspace.text(path))
+            ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return "does not parse (offline)"
     return ""
@@ -55,8 +70,8 @@ class OfflineClient:
         is_first_turn = len(request.messages) == 2
         if "submit_results" in tools:
             # A correction could only repeat the same analysis.
-            findings = await self._analyse(request.spans) if is_first_turn else []
-            return _reply(calls=[("submit_results", {"findings": findings})])
+            results = await self._analyse(request.spans) if is_first_turn else {"findings": []}
+            return _reply(calls=[("submit_results", results)])
         if not tools:
             return _reply(_narrative(task))
         if not is_first_turn:
@@ -84,19 +99,18 @@ class OfflineClient:
             ("assign_task", {"agent": PERSONA, "prompt": task}),
         ]
 
-    async def _analyse(self, shown: Sequence[Span]) -> list[Json]:
+    async def _analyse(self, shown: Sequence[Span]) -> Json:
         try:
             async with self.cores:
                 scan = await bandit.scan(self.workspace, sorted({span.path for span in shown}))
         except ToolError as error:
             raise BadRequest(message=str(error)) from None
-        for path, reason in scan.skipped.items():
-            raise BadRequest(message=f"bandit could not analyse {path}: {reason}.")
-        return [
+        findings = [
             self._finding(issue)
             for issue in scan.issues
             if any(s.path == issue.path and s.start <= issue.line <= s.end for s in shown)
         ]
+        return {"findings": findings, "skipped": scan.skipped}
 
     def _finding(self, issue: bandit.Issue) -> Json:
         lines = self.workspace.lines(issue.path)

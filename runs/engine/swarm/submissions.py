@@ -1,43 +1,29 @@
-"""What a worker submits, checked against the brief's schema and the source."""
+"""The tool with which a worker hands in its claims, and corrects them."""
 
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
 from pydantic import RootModel
 
 from runs.engine.agent.records import Agent, ToolCall, ToolState
 from runs.engine.catalog.briefs import Brief
-from runs.engine.code.anchor import anchor
-from runs.engine.code.spans import Span
-from runs.engine.code.workspace import Workspace
 from runs.engine.llm.messages import Json, ToolSpec
+from runs.engine.swarm.claims import Claim, check, salvage
 from runs.engine.swarm.coercion import coerce
 from runs.engine.swarm.context import Swarm
+from runs.engine.swarm.corrections import corrected
+from runs.engine.swarm.records import ReadState
 from runs.engine.tools.base import Output, Tool, ToolError, clip, unquote_json
+from runs.options import OFFLINE
+
+__all__ = ["Claim", "Submission", "SubmitResults"]
 
 MAX_LEADS = 3
 MAX_REMARK_CHARS = 240
-MAX_TITLE_CHARS = 200
 TEXTS = {"type": "array", "items": {"type": "string"}}
 
 Arguments = RootModel[dict[str, Any]]
-
-
-@dataclass(frozen=True)
-class Claim:
-    payload: Json
-    # Where its evidence really is, under a brief that anchors.
-    place: Span | None = None
-    fault: str = ""
-
-    @property
-    def title(self) -> str:
-        texts = (self.payload.get("title"), *self.payload.values())
-        title = next((text for text in texts if isinstance(text, str) and text.strip()), "Untitled")
-        return " ".join(title.split())[:MAX_TITLE_CHARS]
 
 
 @dataclass(frozen=True)
@@ -64,6 +50,8 @@ class SubmitResults(Tool[Arguments]):
 
     async def run(self, arguments: Arguments, call_id: UUID) -> Output:
         self._checked[call_id] = self._read(arguments)
+        if self.swarm.options.provider == OFFLINE:
+            self._give_back(arguments.root.get("skipped", {}))
         claims = self._checked[call_id].claims
         faults = [f"{claim.title!r}: {claim.fault}" for claim in claims if claim.fault]
         # A correction costs a whole further call, so a worker gets one.
@@ -72,7 +60,8 @@ class SubmitResults(Tool[Arguments]):
                 clip("\n".join(faults), 4000)
                 + "\nThe others are kept. Submit these again, mended, or else an empty list."
             )
-        return Output(f"Received {len(claims)}, of which {len(faults)} rejected.")
+        rejected = sum(bool(self._salvage(claim).fault) for claim in claims)
+        return Output(f"Received {len(claims)}, of which {rejected} rejected.")
 
     def outcome(self) -> tuple[int, Submission] | None:
         """All that the worker submitted, corrections applied, and the turn of the last of it."""
@@ -80,20 +69,44 @@ class SubmitResults(Tool[Arguments]):
             return None
         claims: list[Claim] = []
         for _, submission in submissions:
-            titles = {claim.title for claim in submission.claims}
-            again = {(claim.title, claim.place) for claim in submission.claims if not claim.fault}
-            claims = [
-                claim
-                for claim in claims
-                if not (
-                    claim.title in titles if claim.fault else (claim.title, claim.place) in again
-                )
-            ]
-            claims += submission.claims
+            claims = corrected(
+                claims, submission.claims, self.swarm.brief.result.kind, self._salvage
+            )
+        claims = [self._keep(claim) for claim in claims]
         newest_first = [submission for _, submission in reversed(submissions)]
         status = next((each.status for each in newest_first if each.status), "")
         leads = next((each.leads for each in newest_first if each.leads), [])
         return submissions[-1][0].turn, Submission(claims, status, leads)
+
+    def _salvage(self, claim: Claim) -> Claim:
+        if not claim.fault:
+            return claim
+        calls = self.swarm.ledger.find(ToolCall, agent_id=self.worker.id)
+        spans = [*self.worker.spec.spans, *(span for call in calls for span in call.spans)]
+        return salvage(claim, self.swarm.brief, self.swarm.workspace, {s.path for s in spans})
+
+    def _keep(self, claim: Claim) -> Claim:
+        kept = self._salvage(claim)
+        if (severity := kept.payload.get("severity")) and severity != claim.payload.get("severity"):
+            self.swarm.ledger.notice(
+                "A worker gave no valid severity for a finding. "
+                f"Such a finding counts as {severity} unless a verifier rates it."
+            )
+        return kept
+
+    def _give_back(self, skipped: dict[str, str]) -> None:
+        """The worker answers for its slice less the files that bandit skipped."""
+        worker, spans = self.worker, self.worker.spec.spans
+        if not (unread := [span for span in spans if span.path in skipped]):
+            return
+        self.swarm.coverage.record(worker, unread, ReadState.FAILED)
+        worker.spec = worker.spec.model_copy(
+            update={"spans": [span for span in spans if span.path not in skipped]}
+        )
+        worker.note = " ".join(
+            f"bandit could not analyse {path}: {reason}." for path, reason in skipped.items()
+        )
+        self.swarm.ledger.save(worker)
 
     def _submissions(self) -> list[tuple[ToolCall, Submission]]:
         readable = []
@@ -130,22 +143,6 @@ def parameters(brief: Brief) -> Json:
         },
         "required": [brief.result.key],
     }
-
-
-def check(item: object, brief: Brief, workspace: Workspace) -> Claim:
-    payload = coerce(item, brief.result.json_schema)
-    if not isinstance(payload, dict):
-        return Claim({"value": item}, fault="A result must be an object.")
-    if error := best_match(Draft202012Validator(brief.result.json_schema).iter_errors(payload)):
-        where = ".".join(map(str, error.absolute_path)) or "result"
-        return Claim(payload, fault=f"Invalid {where}: {error.message[:300]}.")
-    if not brief.anchor:
-        return Claim(payload)
-    if (path := workspace.resolve(payload["file"])) is None:
-        return Claim(payload, fault=f"There is no file {payload['file'][:300]!r}.")
-    if (place := anchor(workspace, path, payload["evidence"], payload["line"])) is None:
-        return Claim(payload, fault=f"Its evidence is not a quote from {path}.")
-    return Claim(payload, place)
 
 
 def _one_line(text: object) -> str:

@@ -2,12 +2,15 @@
 
 import asyncio
 import json
+import re
 import sys
+import tokenize
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from runs.engine.code.lines import normalise
 from runs.engine.code.workspace import Workspace
 from runs.engine.tools.processes import output_of
 
@@ -17,6 +20,7 @@ COMMAND = [
     # B703 reports the same calls of mark_safe under another CWE, less those with a constant.
     *("--skip", "B308"),
 ]
+CODING = re.compile(rb"^([ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 
 
 @dataclass(frozen=True)
@@ -61,13 +65,18 @@ async def scan(workspace: Workspace, paths: Sequence[str]) -> Scan:
     return Scan(issues, skipped)
 
 
+def python_source(workspace: Workspace, path: str) -> bytes:
+    """The file as Python reads it, in the encoding that it declares, turned into UTF-8."""
+    data = workspace.data(path)
+    try:
+        encoding, _ = tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)
+        utf8 = normalise(data.decode(encoding).encode())
+    except (SyntaxError, UnicodeError, LookupError):
+        utf8 = workspace.utf8(path)
+    lines = utf8.split(b"\n", 2)
+    return b"\n".join([CODING.sub(rb"\1utf-8", line) for line in lines[:2]] + lines[2:])
+
+
 def _copy(workspace: Workspace, copies: dict[str, str], folder: str) -> None:
     for copy, path in copies.items():
-        Path(folder, copy).write_bytes(_without_coding_comment(workspace.utf8(path)))
-
-
-def _without_coding_comment(utf8: bytes) -> bytes:
-    """The copy is UTF-8, whatever the first two lines say that the original was."""
-    lines = utf8.split(b"\n", 2)
-    head = [b"" if line.lstrip().startswith(b"#") else line for line in lines[:2]]
-    return b"\n".join(head + lines[2:])
+        Path(folder, copy).write_bytes(python_source(workspace, path))

@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 from runs.engine.swarm.offline import LABEL
 from runs.models import Run
 from runs.reporting.figures import figures
+from runs.reporting.wording import invalid_of
 from runs.web.presenters.rows import Rows
 from runs.web.presenters.tree import RUNNING
 
@@ -32,6 +33,7 @@ def header_context(run: Run, rows: Rows) -> dict[str, Any]:
         "offline_label": LABEL if run.is_offline else "",
         "spend": facts.spend,
         "counts": facts.findings,
+        "invalid": invalid_of(facts) if facts.invalid else "",
         "agent_count": len(agents),
         "states": dict(states, running=sum(states[state] for state in RUNNING)),
         "seconds_left": _seconds_left(run) if driven else None,

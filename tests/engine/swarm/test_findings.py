@@ -26,9 +26,12 @@ def test_a_wrong_line_is_corrected_to_where_the_quote_is(audit, model):
 @pytest.mark.parametrize(
     ("claim", "why"),
     [
-        (finding("app/ghost.py", 5, FLAW[2]), "There is no file"),
+        (finding("app/ghost.py", 5, "os.system(request.query)"), "There is no file"),
         (finding("app/views.py", 5, "os.system(request.query)"), "not a quote"),
-        (finding(*FLAW, severity="dire"), "Invalid severity"),
+        (
+            finding("app/views.py", 5, "os.system(request.query)", severity="dire"),
+            "Invalid severity",
+        ),
         ("a sentence", "must be an object"),
     ],
 )
