@@ -118,6 +118,12 @@ class RunOptions(BaseModel):
         Line, Option(Group.SCOPE, "Review what changed since the merge base with this ref.")
     ] = ""
 
+    recheck: Annotated[
+        list[Annotated[int, Field(ge=1, lt=2**31)]],
+        Field(max_length=1000),
+        Option(Group.SCOPE, "Read nothing: ask a verifier whether this case is still there."),
+    ] = []
+
     provider: Annotated[
         Line,
         Option(
@@ -257,6 +263,12 @@ class RunOptions(BaseModel):
             raise InputError("--ref needs --repo. A folder is read as it stands.", "ref")
         if self.incremental and self.diff:
             raise InputError("--incremental and --diff each set the scope. Choose one.", "diff")
+        if self.recheck and (self.incremental or self.diff):
+            raise InputError(
+                "--recheck reads nothing. Leave out --incremental and --diff.", "recheck"
+            )
+        if self.recheck and (self.provider == OFFLINE or not self.verify):
+            raise InputError("--recheck needs a verifier. Choose a model, and verify.", "recheck")
         if self.solo and self.passes > 1:
             raise InputError("--solo reads once. Leave out --passes.", "passes")
         if (self.input_price is None) != (self.output_price is None):

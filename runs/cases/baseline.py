@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from django.db.models import Q
 from pydantic import BaseModel, Field, ValidationError
 
-from runs.cases import matching, triage
-from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Location
+from runs.cases import history, triage
+from runs.cases.claims import statement_of
+from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Location, Wanted
 from runs.errors import InputError
 from runs.models import Case, Run, Sighting
 from runs.options import Line, Prose, Severity
@@ -25,6 +26,8 @@ class Entry(BaseModel):
     state: Case.State
     reason: Prose = ""
     severity: Severity | Literal[""] = ""
+    # A checksum by which its line is followed through a small edit.
+    statement: int | None = None
 
 
 class Baseline(BaseModel):
@@ -34,10 +37,13 @@ class Baseline(BaseModel):
 
 
 def export_baseline(run: Run) -> Baseline:
-    known = Q(pk__in=matching.standing(run.pk).values("case")) | Q(state__in=Case.DISMISSED)
+    known = Q(pk__in=history.standing(run).values("case")) | Q(state__in=Case.DISMISSED)
     chosen = run.source.cases.filter(known, brief=run.name, landmark__isnull=False)
     entries = [
-        Entry.model_validate(c, from_attributes=True) for c in chosen.order_by("fingerprint")
+        Entry.model_validate(case, from_attributes=True).model_copy(
+            update={"statement": statement_of(case)}
+        )
+        for case in chosen.exclude(state=Case.State.FIXED).order_by("fingerprint")
     ]
     return Baseline(format=1, brief=run.name, cases=entries)
 
@@ -67,14 +73,18 @@ def read_baseline(name: str, brief: str) -> Baseline:
 
 def adopt(run: Run, baseline: Baseline, finder: LineFinder, atomic: Atomic) -> None:
     """Mark what the baseline knows. Triage done in this home wins over the baseline's."""
-    entries = {entry.fingerprint: entry for entry in baseline.cases}
-    places = finder.locate({key: (e.landmark, e.kind) for key, e in entries.items()}).places
-    held = {(s.path, s.line, s.case.kind): s for s in run.sightings.select_related("case")}
+    # A flaw that was thought fixed is news if it is there.
+    entries = {e.fingerprint: e for e in baseline.cases if e.state != Case.State.FIXED}
+    wanted = {key: Wanted(e.landmark, e.kind or e.title, e.statement) for key, e in entries.items()}
+    places = finder.locate(wanted).places
+    sightings = run.sightings.select_related("case")
+    held = {(s.path, s.line, s.case.kind or s.case.title): s for s in sightings}
     for fingerprints in in_batches(list(places)):
         with atomic("applying the baseline"):
             for fingerprint in fingerprints:
                 entry, place = entries[fingerprint], places[fingerprint]
-                _mark(held.get((*place, entry.kind)) or _sighting_of(run, entry, place), entry)
+                known = held.get((*place, wanted[fingerprint].kind))
+                _mark(known or _sighting_of(run, entry, place), entry)
 
 
 def _sighting_of(run: Run, entry: Entry, place: Location) -> Sighting:

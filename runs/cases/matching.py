@@ -1,38 +1,27 @@
-"""Ties a run's findings to the source's cases, and says what changed since the previous run."""
+"""Ties a run's findings to the source's cases."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from hashlib import sha256
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q
 
-from runs.cases import triage
-from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Location
-from runs.engine.code.spans import subtract
-from runs.engine.swarm.records import COVERED
+from runs.cases.claims import LastClaim, Origin, have_alike_titles, is_same_flaw
+from runs.cases.history import mark_of, remember
+from runs.engine.code.fingerprints import LineFinder, LineFingerprint
+from runs.engine.code.statements import feeds, similarity
+from runs.engine.code.workspace import Workspace
+from runs.engine.swarm.records import Resolution
 from runs.models import Case, Finding, Run, Sighting
-from runs.models.findings import is_refuted
 from runs.sources.snapshots import load_workspace
 
 Change = Sighting.Change
 Marked = tuple[Finding, LineFingerprint | None]
-VANISHED = (Change.FIXED, Change.NOT_SEEN)
-
-
-def locate(run: Run, finder: LineFinder) -> list[Sighting]:
-    """Where the source's cases stand in a new run's snapshot, not yet saved."""
-    cases = (
-        run.source.cases.filter(brief=run.name).order_by("pk").values_list("pk", "landmark", "kind")
-    )
-    wanted = {pk: (LineFingerprint(*mark), kind) for pk, mark, kind in cases if mark}
-    located = finder.locate(wanted)
-    sightings = []
-    for pk, (mark, _) in wanted.items():
-        path, line = located.places.get(pk, (mark.path, 0))
-        is_gone = not line and pk not in located.lost
-        sightings.append(Sighting(run=run, case_id=pk, path=path, line=line, is_gone=is_gone))
-    return sightings
+# How alike a changed line and a reported one must be, and how near one that hands it a value.
+LEAST_SIMILARITY = 0.5
+MOST_LINES_APART = 5
 
 
 def attach(run_id: int, finding_ids: Sequence[UUID]) -> None:
@@ -40,7 +29,8 @@ def attach(run_id: int, finding_ids: Sequence[UUID]) -> None:
 
     Calls wait for that transaction, so new findings share their queries.
     """
-    findings = list(Finding.objects.filter(pk__in=finding_ids, case=None))
+    unsettled = Q(case=None) | Q(recheck__isnull=False)
+    findings = list(Finding.objects.filter(unsettled, pk__in=finding_ids))
     if not findings:
         return
     run = Run.objects.select_related("snapshot", "source").get(pk=run_id)
@@ -48,50 +38,82 @@ def attach(run_id: int, finding_ids: Sequence[UUID]) -> None:
     run.source.lock()
     paths = {finding.path for finding in findings}
     finder = LineFinder(load_workspace(run.snapshot, paths))
-    unreported = run.sightings.filter(change__in=("", *VANISHED), path__in=paths)
-    awaiting = list(unreported.select_related("case"))
-    strangers = []
     for finding in findings:
-        mark = finder.fingerprint(Location(finding.path, finding.line)) if finding.path else None
-        if mark and (sighting := _nearest(awaiting, finding, finder, mark)):
-            awaiting.remove(sighting)
-            sighting.change = _change_of(run, sighting)
-            _report(sighting, finding).save()
-            # A branch under review says nothing about the source itself.
-            if not run.options.diff:
-                Case.objects.filter(pk=sighting.case_id).update(title=finding.title, landmark=mark)
-        else:
-            strangers.append((finding, mark))
-    _open_cases(run, strangers)
+        if finding.recheck:
+            _follow_recheck(run, finding)
+    sightings = _match(run, [f for f in findings if not f.recheck and f.path], finder)
+    for sighting in sightings:
+        sighting.change = _change_of(run, sighting)
+        sighting.save()
+    remember(run, sightings, finder)
+    strangers = [finding for finding in findings if finding.case_id is None]
+    _open_cases(run, [(finding, mark_of(finding, finder)) for finding in strangers])
     Finding.objects.bulk_update(findings, ["case"], batch_size=200)
 
 
-def settle(run: Run) -> None:
-    """Called in the transaction in which a run stops."""
-    if not run.options.diff:
-        run.source.lock()
-        _account_for_the_unreported(run)
-        back = run.findings.standing().values("case")
-        for case in Case.objects.select_for_update().filter(pk__in=back, state=Case.State.FIXED):
-            triage.apply(case, {"state": Case.State.OPEN}, comment=f"Run {run.pk} found it again.")
+def _follow_recheck(run: Run, finding: Finding) -> None:
+    assert finding.recheck
+    sighting = run.sightings.select_related("case").get(case=finding.recheck["case"])
+    if finding.resolution == Resolution.MERGED:
+        return
+    if finding.resolution:
+        finding.case, sighting.finding, sighting.change = sighting.case, finding, finding.resolution
+    else:
+        is_missed = finding.recheck["line_stands"] and not run.options.recheck
+        _report(sighting, finding).change = (
+            Change.NOT_SEEN if is_missed else _change_of(run, sighting)
+        )
+    sighting.save()
 
 
-def _nearest(
-    awaiting: list[Sighting], finding: Finding, finder: LineFinder, mark: LineFingerprint
-) -> Sighting | None:
-    """The known case at the finding's line, or else within its quote: models differ on the line."""
-    near = [
-        sighting
-        for sighting in awaiting
-        if sighting.path == finding.path
-        and finding.quote_start <= sighting.line <= finding.quote_end
-        and sighting.case.kind == _kind(finding)
+def _match(run: Run, findings: list[Finding], finder: LineFinder) -> list[Sighting]:
+    """Pair findings with known cases, the surest pairs first."""
+    # An earlier release marked a case as not seen when its run was only paused.
+    unreported = run.sightings.exclude(finding__run=run)
+    awaiting = defaultdict(list)
+    for sighting in unreported.filter(path__in={f.path for f in findings}).select_related("case"):
+        awaiting[sighting.path].append(sighting)
+    pairs = [
+        (doubt, finding.number, sighting.pk, finding, sighting)
+        for finding in findings
+        for sighting in awaiting[finding.path]
+        if (doubt := _doubt(run, sighting, finding, finder.workspace)) is not None
     ]
-    for sighting in sorted(near, key=lambda sighting: abs(sighting.line - finding.line)):
-        there = finder.fingerprint(Location(sighting.path, sighting.line))
-        if sighting.line == finding.line or there.checksum != mark.checksum:
-            return sighting
-    return None
+    matched: dict[int, Sighting] = {}
+    for *_, finding, sighting in sorted(pairs, key=lambda pair: pair[:3]):
+        if finding.case_id is None and sighting.pk not in matched:
+            matched[sighting.pk] = _report(sighting, finding)
+    return list(matched.values())
+
+
+def _doubt(run: Run, sighting: Sighting, finding: Finding, workspace: Workspace) -> int | None:
+    """How far this case is from surely being this finding, or None if it is not."""
+    case, line = sighting.case, sighting.line or sighting.likely_line
+    if not line or abs(line - finding.line) > MOST_LINES_APART + finding.quote.count("\n"):
+        return None
+    if sighting.line == finding.line:
+        if is_same_flaw(case, finding):
+            return 0 if case.kind == _kind(finding) else 1
+        # Under a brief with no kinds, a line is all that names a result.
+        return None if run.brief.result.kind or case.is_dismissed else 2
+    if not is_same_flaw(case, finding):
+        return None
+    lines, claim = workspace.lines(finding.path), LastClaim.of(case)
+    known, reported = lines[line - 1], lines[finding.line - 1]
+    is_quoted = finding.quote_start <= line <= finding.quote_end
+    is_fed = feeds(known, reported) if line < finding.line else feeds(reported, known)
+    if not sighting.line:
+        is_edited = claim and similarity(claim.text, known) >= LEAST_SIMILARITY
+        return (
+            4 if is_edited and not case.is_dismissed and (line == finding.line or is_fed) else None
+        )
+    # Models differ on which line of a statement they name. A line beside it may be another flaw.
+    if not is_quoted or known.strip() == reported.strip():
+        return None
+    was_quoted = claim is not None and reported.strip() in map(str.strip, claim.quote.split("\n"))
+    if case.is_dismissed:
+        return 3 if was_quoted and have_alike_titles(case, finding) else None
+    return 3 if was_quoted or is_fed or (not claim and have_alike_titles(case, finding)) else None
 
 
 def _open_cases(run: Run, strangers: list[Marked], salt: int = 0) -> None:
@@ -103,7 +125,7 @@ def _open_cases(run: Run, strangers: list[Marked], salt: int = 0) -> None:
     known = {case.fingerprint: case for case in same}
     # One that this run has placed elsewhere is another defect that once stood here.
     taken = set(same.filter(sightings__run=run).values_list("fingerprint", flat=True))
-    new, sighted, displaced = [], [], []
+    new, sighted, displaced, origin = [], [], [], Origin.of(run)
     for (finding, mark), fingerprint in zip(strangers, fingerprints, strict=True):
         if fingerprint in taken:
             displaced.append((finding, mark))
@@ -117,6 +139,7 @@ def _open_cases(run: Run, strangers: list[Marked], salt: int = 0) -> None:
             sighting.case = Case(source_id=run.source_id, brief=run.name, fingerprint=fingerprint)
             sighting.case.title, sighting.case.kind = finding.title, _kind(finding)
             sighting.case.landmark = mark
+            sighting.case.claim = LastClaim.made_by(finding, origin).model_dump(mode="json")
             new.append(sighting.case)
         sighted.append((sighting, finding))
     Case.objects.bulk_create(new)
@@ -133,7 +156,7 @@ def _fingerprint(finding: Finding, mark: LineFingerprint | None, salt: int) -> s
 def _report(sighting: Sighting, finding: Finding) -> Sighting:
     finding.case = sighting.case
     sighting.finding, sighting.path, sighting.line = finding, finding.path, finding.line
-    sighting.is_gone = False
+    sighting.is_gone, sighting.likely_line = False, 0
     return sighting
 
 
@@ -143,37 +166,10 @@ def _kind(finding: Finding) -> str:
 
 def _change_of(run: Run, sighting: Sighting) -> str:
     case = sighting.case
-    earlier = case.sightings.filter(run_id__lt=run.pk, run__frozen_options__diff="")
-    last = earlier.exclude(change="").order_by("run_id").last()
-    if case.state == Case.State.FIXED or (last and last.change == Change.FIXED):
+    if case.state == Case.State.FIXED:
         return Change.REGRESSED
-    was_seen = case.sightings.filter(run=run.previous_id).exclude(change="").exists()
-    is_known = was_seen or sighting.in_baseline or case.state != Case.State.OPEN
-    return Change.UNCHANGED if is_known else Change.NEW
-
-
-def standing(run_id: int) -> QuerySet[Sighting]:
-    sightings = Sighting.objects.filter(run_id=run_id)
-    return sightings.exclude(change__in=("", Change.FIXED)).exclude(is_refuted("finding__"))
-
-
-def _account_for_the_unreported(run: Run) -> None:
-    """A model's silence closes nothing: the code must have been read again, and be gone."""
-    if not run.previous_id:
-        return
-    last_findings = dict(standing(run.previous_id).values_list("case", "finding"))
-    silent = run.sightings.filter(change__in=("", Change.NOT_SEEN)).select_related("case")
-    missed = [sighting for sighting in silent if sighting.case_id in last_findings]
-    read = [row.span for row in run.reads.filter(state__in=COVERED)] if missed else []
-    in_scope = {span.path for span in run.scope.spans}
-    unread = {*run.scope.left_out, *(span.path for span in subtract(run.scope.spans, read))}
-    for sighting in missed:
-        # A deleted file's code may have moved anywhere, so then all must have been read.
-        is_listed = sighting.path in in_scope or sighting.path in unread
-        was_read = sighting.path not in unread if is_listed else run.lines_read == run.lines_total
-        sighting.change = Change.FIXED if sighting.is_gone and was_read else Change.NOT_SEEN
-        sighting.finding_id = last_findings[sighting.case_id]
-        if sighting.change == Change.FIXED and not sighting.case.is_dismissed:
-            comment = f"Run {run.pk} read the code again, and the quoted line is gone."
-            triage.apply(sighting.case, {"state": Case.State.FIXED}, comment=comment)
-    Sighting.objects.bulk_update(missed, ["change", "finding"], batch_size=200)
+    if sighting.in_baseline or case.state != Case.State.OPEN:
+        return Change.UNCHANGED
+    # What only a branch, or only static analysis, has reported is news to a model's run.
+    least = Origin.STATIC_ANALYSIS if run.is_offline else Origin.MODEL
+    return Change.UNCHANGED if case.claim and case.claim["origin"] >= least else Change.NEW

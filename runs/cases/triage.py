@@ -6,6 +6,7 @@ from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.db.models import F
+from django.utils import timezone
 
 from runs.errors import InputError
 from runs.models import Case, CaseLog, Source, User
@@ -64,7 +65,8 @@ def apply(
     after = {name: _shown(case, name) for name in values}
     changes = {name: [before[name], after[name]] for name in values if before[name] != after[name]}
     if changes:
-        Case.objects.filter(pk=case.pk).update(**values, version=F("version") + 1)
+        implied = _implied_by(case.state, author) if "state" in changes else {}
+        Case.objects.filter(pk=case.pk).update(**values, **implied, version=F("version") + 1)
     if changes or comment:
         case.log.create(author=author, changes=changes, comment=comment, batch=batch or uuid4())
 
@@ -76,6 +78,13 @@ def dismissals(source: Source, brief: str) -> list[str]:
         f"{case.title}: {case.reason}"[:MAX_DISMISSAL_CHARS]
         for case in cases.order_by("-id")[:MAX_DISMISSALS]
     ]
+
+
+def _implied_by(state: str, author: str) -> dict[str, Any]:
+    if state == Case.State.FIXED:
+        return {"marked_fixed_at": timezone.now() if author else None}
+    is_real = state in (Case.State.CONFIRMED, Case.State.ACCEPTED_RISK)
+    return {"marked_fixed_at": None, "is_upheld": is_real}
 
 
 def _shown(case: Case, name: str) -> str:

@@ -1,6 +1,7 @@
 from django.db import transaction
 
 from runs.accounts.run_actions import Action, authorize
+from runs.cases.history import keep_last_sightings
 from runs.errors import InputError
 from runs.execution.lease import unowned
 from runs.models import Run, User
@@ -14,9 +15,8 @@ def delete_run(run: Run, user: User | None) -> None:
     authorize(user, Action.DELETE, run)
     if not (locked := unowned().select_for_update().filter(pk=run.pk).first()):
         raise InputError(f"Run {run.pk} is running. Cancel it first.")
-    # Runs before their source, as every writer takes them.
-    list(Run.objects.select_for_update().filter(previous=run).values_list("pk"))
     locked.source.lock()
+    keep_last_sightings(locked)
     locked.delete()
     if locked.snapshot:
         free_snapshot(locked.snapshot)

@@ -100,7 +100,8 @@ class Driver:
             run = runs.get(pk=run.pk)
         workspace = workspace or load_workspace(run.snapshot)
         records, clients = list(read_records(run)), open_clients(run, workspace)
-        return LoadedRun(run, workspace, records, clients, pipeline_for(run).load())
+        play = pipeline_for(run).load(self.writer, workspace)
+        return LoadedRun(run, workspace, records, clients, play)
 
     def _checkpoint(self) -> None:
         if self.heartbeat.is_lost:

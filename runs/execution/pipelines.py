@@ -2,18 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
+from functools import partial
 
-from runs.cases import matching
+from runs.cases import history
 from runs.cases.baseline import adopt
+from runs.cases.fixes import fix_to_check
+from runs.cases.locating import locate
+from runs.cases.rechecks import unreported
 from runs.engine.agent.session import Session
 from runs.engine.code.changes import MADE_UNREADABLE
 from runs.engine.code.fingerprints import LineFinder
 from runs.engine.code.spans import Span
-from runs.engine.swarm.context import SwarmInputs
+from runs.engine.code.workspace import Workspace
+from runs.engine.swarm.context import Swarm, SwarmInputs
+from runs.engine.swarm.fix_check import check_fix
 from runs.engine.swarm.offline import unanalysable
 from runs.engine.swarm.pipeline import run_swarm
 from runs.engine.teams.context import TeamRun
 from runs.engine.teams.pipeline import run_team
+from runs.execution.db_writer import DbWriter
 from runs.library import memories
 from runs.library.catalog import token_for
 from runs.models import Run, Sighting
@@ -34,7 +41,7 @@ class Pipeline(ABC):
         """Store what the run starts from, beyond its snapshot."""
 
     @abstractmethod
-    def load(self) -> Play: ...
+    def load(self, writer: DbWriter, workspace: Workspace) -> Play: ...
 
     @abstractmethod
     def on_stop(self) -> None: ...
@@ -43,7 +50,7 @@ class Pipeline(ABC):
 class SwarmPipeline(Pipeline):
     def prepare(self, plan: Plan, atomic: Atomic) -> None:
         run, finder = self.run, LineFinder(plan.loaded.workspace)
-        for sightings in in_batches(matching.locate(run, finder)):
+        for sightings in in_batches(locate(run, finder)):
             with atomic("matching known cases"):
                 Sighting.objects.bulk_create(sightings)
         if plan.baseline:
@@ -51,7 +58,7 @@ class SwarmPipeline(Pipeline):
         if plan.carry:
             carry_over(run, plan.carry, atomic)
 
-    def load(self) -> Play:
+    def load(self, writer: DbWriter, workspace: Workspace) -> Play:
         run = self.run
         unread = unanalysable(run.scope.spans, run.scope.left_out)
         inputs = SwarmInputs(
@@ -61,6 +68,7 @@ class SwarmPipeline(Pipeline):
             notes=run.notes,
             dismissals=run.dismissals,
             changed=[Span(*span) for span in run.scope.changed],
+            unreported=partial(writer.do, partial(unreported, run, workspace)),
         )
         hidden = [
             f"The change made {path} unreadable."
@@ -77,17 +85,26 @@ class SwarmPipeline(Pipeline):
         return play
 
     def on_stop(self) -> None:
-        matching.settle(self.run)
+        history.settle(self.run)
 
 
 class TeamPipeline(Pipeline):
     def prepare(self, plan: Plan, atomic: Atomic) -> None:
         """Its plan and its snapshot are all that it needs."""
 
-    def load(self) -> Play:
+    def load(self, writer: DbWriter, workspace: Workspace) -> Play:
         run, types = self.run, self.run.team_inputs.catalog.types.values()
         tokens = {remote.name: token_for(remote, run.source) for remote in types if remote.url}
-        return lambda session: run_team(TeamRun(session, run.team_inputs, run.notes, tokens))
+
+        async def play(session: Session) -> list[str]:
+            shortfalls = await run_team(TeamRun(session, run.team_inputs, run.notes, tokens))
+            await session.ledger.committed()
+            if shortfalls or not (fix := await writer.do(partial(fix_to_check, run, workspace))):
+                return shortfalls
+            brief, finding = fix
+            return await check_fix(Swarm(session, SwarmInputs(brief, [], run.notes)), finding)
+
+        return play
 
     def on_stop(self) -> None:
         memories.keep(self.run)

@@ -55,10 +55,10 @@ def can_prepare_here(run: Run) -> bool:
 
 def resubmitted(run: Run, user: User | None) -> dict[str, Any] | None:
     """An unprepared run's submission, taken over by whoever resumes it."""
-    return run.submission and run.submission | {
-        "home_id": settings.HOME_ID,
-        "user_id": user and user.pk,
-    }
+    if run.is_prepared:
+        return None
+    changes = {"home_id": settings.HOME_ID, "user_id": user and user.pk}
+    return Submission.model_validate(run.submission).model_dump() | changes
 
 
 def prepare(
@@ -146,8 +146,6 @@ def _store(run: Run, plan: Plan, submission: Submission, atomic: Atomic) -> None
 
 def _link(run: Run, plan: Plan, submission: Submission) -> None:
     """Tie the run to its source as the clone revealed it, and to its previous run."""
-    if plan.previous and not Run.objects.select_for_update().filter(pk=plan.previous.pk).first():
-        raise PreviousRunDeleted
     named, run.source, run.previous = (
         run.source,
         remember_source(plan.loaded.checkout),

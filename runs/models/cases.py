@@ -17,6 +17,7 @@ class Case(models.Model):
         ACCEPTED_RISK = "accepted_risk", "Accepted risk"
         FIXED = "fixed"
 
+    LIVE = (State.OPEN, State.CONFIRMED)
     DISMISSED = (State.FALSE_POSITIVE, State.ACCEPTED_RISK)
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="cases")
@@ -26,8 +27,14 @@ class Case(models.Model):
     title = models.TextField()
     kind = models.TextField(blank=True)
     landmark = models.JSONField(null=True)
+    # A `runs.cases.claims.LastClaim`. Null for a case that only a baseline has told of.
+    claim = models.JSONField(null=True)
 
     state = models.CharField(max_length=20, choices=State, default=State.OPEN)
+    # A person holds it to be real, whatever a verifier says. It outlasts a fix.
+    is_upheld = models.BooleanField(default=False)
+    # When a person, not a run, last marked it fixed.
+    marked_fixed_at = models.DateTimeField(null=True, blank=True)
     reason = models.TextField(blank=True)
     severity = models.CharField(max_length=10, blank=True, choices=[(s, s) for s in SEVERITIES])
     assignee = models.ForeignKey(
@@ -53,6 +60,11 @@ class Case(models.Model):
         return self.state in self.DISMISSED
 
 
+def closed_for(run: Run) -> models.Q:
+    """The cases that a person has taken off this run's list. A later run outweighs "fixed"."""
+    return models.Q(state__in=Case.DISMISSED) | models.Q(marked_fixed_at__gt=run.created_at)
+
+
 class Sighting(models.Model):
     """Where a case stands in one run's snapshot, and what that run made of it."""
 
@@ -62,8 +74,12 @@ class Sighting(models.Model):
         REGRESSED = "regressed"
         FIXED = "fixed"
         NOT_SEEN = "not_seen_again", "Not seen again"
+        CHANGED = "changed", "Changed, not rechecked"
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="sightings", db_index=False)
+    # Null for a case's last sighting, which stays when its run is deleted.
+    run = models.ForeignKey(
+        Run, models.CASCADE, null=True, related_name="sightings", db_index=False
+    )
     case = models.ForeignKey(Case, models.CASCADE, related_name="sightings")
     # This run's finding, or for a case that it did not report, the last one that did.
     finding = models.ForeignKey("Finding", models.SET_NULL, null=True, related_name="sightings")
@@ -71,6 +87,8 @@ class Sighting(models.Model):
     # 0 when the line was not found. `is_gone` then says that nothing like it is left.
     line = models.PositiveIntegerField(default=0)
     is_gone = models.BooleanField(default=False)
+    # For a line that was not found: the one most like it.
+    likely_line = models.PositiveIntegerField(default=0)
     in_baseline = models.BooleanField(default=False)
     # Empty while the run has nothing to say about the case.
     change = models.CharField(max_length=20, choices=Change, blank=True)

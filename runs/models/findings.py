@@ -10,18 +10,20 @@ from runs.models.runs import Recorded
 from runs.models.sources import OfSourceQuerySet
 
 OVERRULED = "overruled"
+UNDECIDED = "undecided"
 
 
 def is_refuted(finding: str = "") -> models.Q:
     """A verifier said no, and no person has overruled it. `finding` is the path to one."""
-    said_no = models.Q(**{f"{finding}verification": Verification.REFUTED})
-    return said_no & ~models.Q(**{f"{finding}case__state": Case.State.CONFIRMED})
+    said_no = {f"{finding}verification": Verification.REFUTED, f"{finding}resolution": ""}
+    return models.Q(**said_no) & ~models.Q(**{f"{finding}case__is_upheld": True})
 
 
 def outcome(finding: str = "") -> models.Case:
-    """The word that a finding is shown and counted under: its verification, or overruled."""
-    verification = f"{finding}verification"
+    """The word that a finding is shown and counted under."""
+    verification, resolution = f"{finding}verification", f"{finding}resolution"
     return models.Case(
+        models.When(**{f"{resolution}__gt": ""}, then=resolution),
         models.When(is_refuted(finding), then=verification),
         models.When(**{verification: Verification.REFUTED}, then=models.Value(OVERRULED)),
         default=verification,
@@ -51,7 +53,11 @@ class FindingQuerySet(OfSourceQuerySet["Finding"]):
         return self.filter(is_refuted())
 
     def standing(self) -> "FindingQuerySet":
-        return self.exclude(is_refuted())
+        return self.claimed().exclude(is_refuted())
+
+    def claimed(self) -> "FindingQuerySet":
+        """Without the earlier claims that were rechecked and not placed in this run's source."""
+        return self.filter(resolution="")
 
 
 class Finding(Recorded):
@@ -66,7 +72,11 @@ class Finding(Recorded):
     severity = models.CharField(max_length=10, blank=True)
     verification = models.CharField(max_length=10)
     panel = models.PositiveIntegerField(default=0)
+    revision = models.PositiveIntegerField(default=0)
+    is_undecided = models.BooleanField(default=False)
     carried = models.BooleanField(default=False)
+    recheck = models.JSONField(null=True)
+    resolution = models.CharField(max_length=20, blank=True)
     # Set in the transaction that first writes the finding.
     case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="findings")
 
@@ -86,6 +96,18 @@ class Finding(Recorded):
     def shown_severity(self) -> str:
         """A person's override wins."""
         return (self.case and self.case.severity) or self.severity
+
+    @property
+    def shown_verification(self) -> str:
+        if self.resolution:
+            return ""
+        if self.verification == Verification.REFUTED and self.case and self.case.is_upheld:
+            return OVERRULED
+        return UNDECIDED if self.is_undecided else self.verification
+
+    @property
+    def votes(self) -> list["Verdict"]:
+        return [verdict for verdict in self.verdicts.all() if not verdict.is_stale]
 
 
 class Result(Recorded):
@@ -108,6 +130,12 @@ class Verdict(Recorded):
     severity = models.CharField(max_length=10, blank=True)
     reasoning = models.TextField()
     files = models.JSONField(default=list)
+    is_decided = models.BooleanField(default=True)
+    is_stale = models.BooleanField(default=False)
 
     def __str__(self) -> str:
-        return "real" if self.is_real else "not real"
+        return vote_in_words(self.is_decided, self.is_real)
+
+
+def vote_in_words(is_decided: bool, is_real: bool) -> str:
+    return "cannot tell" if not is_decided else "real" if is_real else "not real"

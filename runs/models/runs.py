@@ -22,6 +22,10 @@ class RunQuerySet(OfSourceQuerySet["Run"]):
     def prepared(self) -> Self:
         return self.filter(submission__isnull=True)
 
+    def mainline(self) -> Self:
+        """A branch under review says nothing about the source itself."""
+        return self.filter(frozen_options__diff="")
+
 
 class Run(models.Model):
     class Kind(models.TextChoices):
@@ -57,7 +61,10 @@ class Run(models.Model):
     # What preparing the run needs. Null once its source is stored and its plan frozen.
     submission = models.JSONField(null=True, blank=True)
     snapshot = models.ForeignKey(Snapshot, models.PROTECT, null=True, related_name="runs")
-    previous = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+    # Its number stays when it is deleted, for "since run 12".
+    previous = models.ForeignKey(
+        "self", models.DO_NOTHING, null=True, blank=True, related_name="+", db_constraint=False
+    )
     # The case that this run drafts a fix for.
     fixing = models.ForeignKey("Case", models.SET_NULL, null=True, blank=True, related_name="fixes")
 

@@ -1,6 +1,7 @@
 """A range for what a run will use, from the size of its scope."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -26,6 +27,7 @@ SPARING = Habits(2, 1, 1, findings_per_worker=0.5, output_per_turn=500)
 THOROUGH = Habits(5, 3, 3, findings_per_worker=3, output_per_turn=3000)
 # For a stage, at least and at most: its turns, and the tokens in and out of each.
 TEAM_HABITS = ((3, 4000, 500), (30, 25_000, 2000))
+RECHECK_HABITS = ((1, 3000, 500), (6, 12_000, 3000))
 PROMPT_TOKENS = 1200
 VERIFIER_TOKENS = 3000
 MAX_MAP_TOKENS = 14_000
@@ -81,14 +83,29 @@ def estimate(
 
 def estimate_team(stages: int, options: RunOptions, configs: dict[str, ModelConfig]) -> Estimate:
     """Rougher than a swarm's: a team reads as much as it sees fit."""
+    return _estimate_agents(stages, TEAM_HABITS, options, configs, MAIN)
+
+
+def estimate_rechecks(cases: int, options: RunOptions, configs: dict[str, ModelConfig]) -> Estimate:
+    verifiers = cases * options.verify_votes
+    return _estimate_agents(verifiers, RECHECK_HABITS, options, configs, "verifier")
+
+
+def _estimate_agents(
+    agents: int,
+    habits: Iterable[tuple[int, int, int]],
+    options: RunOptions,
+    configs: dict[str, ModelConfig],
+    role: str,
+) -> Estimate:
     ends = [
-        Usage(input_tokens=stages * turns * prompt, output_tokens=stages * turns * output)
-        for turns, prompt, output in TEAM_HABITS
+        Usage(input_tokens=agents * turns * prompt, output_tokens=agents * turns * output)
+        for turns, prompt, output in habits
     ]
     low, high = (usage.input_tokens + usage.output_tokens for usage in ends)
     if not all(config.price for config in configs.values()):
         return Estimate((low, high), None, None)
-    config = configs[MAIN]
+    config = configs.get(role, configs[MAIN])
     cheap, dear = (config.cost(usage) or Decimal(0) for usage in ends)
     headroom = 2 * config.cost_ceiling(config.window, options.max_output_tokens)
     return Estimate((low, high), (cheap, dear), Decimal(math.ceil((dear + headroom) * 2)) / 2)

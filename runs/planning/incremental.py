@@ -6,18 +6,22 @@ from datetime import datetime
 from uuid import uuid4
 
 from runs.cases import matching
+from runs.cases.rechecks import verdicts_hold
 from runs.engine.agent.model_config import ModelConfig
-from runs.engine.catalog.briefs import Brief
+from runs.engine.catalog.briefs import Brief, severity_in
 from runs.engine.code.spans import Span, intersect, merge
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm.records import COVERED, ReadState, Verification
 from runs.models import File, Finding, Read, Result, Run, Verdict
 from runs.options import OFFLINE, RunOptions
 from runs.sources.batches import Atomic, in_batches
-from runs.sources.snapshots import blob_hash
+from runs.sources.snapshots import unchanged_paths
 
 SCOPE_OPTIONS = ("include", "exclude", "tests", "max_files")
 STAGE = "carrying results over"
+
+ENDED = (Run.Status.COMPLETE, Run.Status.INCOMPLETE)
+STOPPED_SHORT = (Run.Status.PAUSED, Run.Status.CANCELLED)
 
 
 class PreviousRunDeleted(Exception):
@@ -33,19 +37,16 @@ class Carry:
 
 
 def previous_run(identity: str, brief: str, options: RunOptions) -> Run | None:
-    """The last of the same source, brief and scope. A review of a branch never serves."""
-    earlier = Run.objects.swarms().prepared().filter(source__identity=identity, name=brief)
-    earlier = earlier.exclude(status__in=[*Run.ACTIVE, Run.Status.FAILED])
+    """The last of the same source, brief and scope. One that stopped short is a last resort."""
+    earlier = Run.objects.swarms().mainline().filter(source__identity=identity, name=brief)
     scope = {name: getattr(options, name) for name in SCOPE_OPTIONS}
-    for pk, used in earlier.values_list("pk", "frozen_options").iterator():
-        # Static analysis reads only Python, which is another scope.
-        is_alike = (used["provider"] == OFFLINE) == (options.provider == OFFLINE)
-        if (
-            is_alike
-            and not used["diff"]
-            and all(used[name] == value for name, value in scope.items())
-        ):
-            return Run.objects.filter(pk=pk).first()
+    for statuses in (ENDED, STOPPED_SHORT):
+        for run in earlier.filter(status__in=statuses, lines_read__gt=0).iterator(chunk_size=20):
+            used = run.frozen_options
+            # Static analysis reads only Python, which is another scope.
+            is_alike = (used["provider"] == OFFLINE) == (options.provider == OFFLINE)
+            if is_alike and all(used[name] == value for name, value in scope.items()):
+                return run
     return None
 
 
@@ -67,13 +68,7 @@ def obstacle(
 
 
 def plan_carry(previous: Run, workspace: Workspace, scope: list[Span]) -> Carry:
-    unchanged = {
-        path
-        for path, hash in File.objects.filter(snapshot=previous.snapshot_id).values_list(
-            "path", "blob_id"
-        )
-        if path in workspace and blob_hash(workspace.data(path)) == hash
-    }
+    unchanged = unchanged_paths(File.objects.filter(snapshot=previous.snapshot_id), workspace)
     read = [r.span for r in previous.reads.filter(state__in=COVERED) if r.path in unchanged]
     return Carry(previous, unchanged, intersect(merge(read), scope))
 
@@ -82,7 +77,7 @@ def carry_over(run: Run, carry: Carry, atomic: Atomic) -> None:
     # Oldest last, so that a file is said to be as old as its oldest reading.
     answered = carry.previous.reads.filter(state__in=COVERED).order_by("-read_at")
     read_at = dict(answered.values_list("path", "read_at"))
-    earlier = carry.previous.findings.prefetch_related("results", "verdicts")
+    earlier = carry.previous.findings.claimed().prefetch_related("results", "verdicts")
     findings = [finding for finding in earlier if finding.path in carry.unchanged]
     # Asked last. Were it gone before all was read, its lines would be carried without findings.
     if not Run.objects.filter(pk=carry.previous.pk).exists():
@@ -105,13 +100,14 @@ def _carry_findings(run: Run, carry: Carry, findings: Sequence[Finding]) -> None
     panel = options.verify_votes if run.brief.verify and options.verify else 0
     results, verdicts = [], []
     for finding in findings:
-        own_results, own_verdicts = list(finding.results.all()), list(finding.verdicts.all())
-        if not all(carry.unchanged.issuperset(verdict.files) for verdict in own_verdicts):
-            own_verdicts = []
+        own_results, own_verdicts = list(finding.results.all()), finding.votes
+        if not verdicts_hold(own_verdicts, carry.unchanged):
+            own_verdicts, finding.is_undecided = [], False
             finding.verification = Verification.UNVERIFIED
-            finding.severity = finding.severity and str(finding.payload["severity"]).lower()
+            finding.severity = finding.severity and severity_in(finding.payload)
         finding.panel = max(panel, finding.panel) if own_verdicts and panel else panel
         finding.pk, finding.run, finding.case, finding.carried = uuid4(), run, None, True
+        finding.recheck = None
         rows: list[Result | Verdict] = [*own_results, *own_verdicts]
         for row in rows:
             row.pk, row.run, row.finding, row.agent = uuid4(), run, finding, None

@@ -11,6 +11,7 @@ from runs.library.briefs import find_brief
 from runs.models import Source, User
 from runs.options import OFFLINE, RunOptions
 from runs.planning.plan import Plan
+from runs.planning.recheck_plan import plan_recheck
 from runs.planning.swarm_plan import choose_brief, plan_swarm
 from runs.planning.team_plan import plan_team
 from runs.providers.model_configs import choose_models, require_keys, require_prices
@@ -67,7 +68,8 @@ def make_plan(options: RunOptions, loaded: LoadedSource, user: User | None = Non
     brief, configs = admit(options, user)
     source = Source.objects.filter(identity=loaded.checkout.identity).first()
     if brief:
-        plan = plan_swarm(options, brief, configs, loaded, source)
+        planner = plan_recheck if options.recheck else plan_swarm
+        plan = planner(options, brief, configs, loaded, source)
     else:
         plan = plan_team(options, configs[MAIN], loaded, source)
     if user:

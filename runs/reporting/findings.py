@@ -5,8 +5,10 @@ from django.db.models import QuerySet
 from runs.engine.catalog.briefs import severity_rank
 from runs.engine.code.spans import Span, by_path
 from runs.engine.llm.messages import Json
-from runs.engine.swarm.records import Verification
-from runs.models import Case, Finding, Run, Sighting, Verdict
+from runs.engine.swarm.records import Resolution, Verification
+from runs.models import Finding, Run, Sighting, Verdict
+from runs.models.cases import closed_for
+from runs.models.findings import OVERRULED, UNDECIDED
 from runs.reporting.masking import Mask
 
 
@@ -16,20 +18,25 @@ def standing(run: Run) -> list[Json]:
 
 
 def actionable(run: Run) -> list[Json]:
-    """Neither refuted nor dismissed."""
-    return [item for item in standing(run) if item["triage"]["state"] not in Case.DISMISSED]
+    """What neither a verifier nor a person has taken off the list."""
+    return described(run, _not_closed(run, run.findings.standing()))
 
 
 def failing(run: Run) -> list[Json]:
-    """What meets --fail-on."""
+    """What meets --fail-on. A flaw whose code has changed counts until it is known to be fixed."""
     if not (threshold := run.options.fail_on):
         return []
+    unproven = _not_closed(run, run.findings.filter(resolution=Resolution.CHANGED))
     return [
         item
-        for item in actionable(run)
+        for item in actionable(run) + described(run, unproven)
         if severity_rank(item.get("severity", "")) <= severity_rank(threshold)
         and not item["in_baseline"]
     ]
+
+
+def _not_closed(run: Run, findings: QuerySet[Finding]) -> QuerySet[Finding]:
+    return findings.exclude(case__in=run.source.cases.filter(closed_for(run)))
 
 
 def rejected(run: Run) -> list[Json]:
@@ -40,11 +47,20 @@ def rejected(run: Run) -> list[Json]:
     ]
     return [
         *(
-            {**item, "rejected": "refuted", "reason": item["verdict"]["reasoning"]}
+            {**item, "rejected": "refuted", "reason": (item["verdict"] or {}).get("reasoning")}
             for item in refuted
         ),
         *({**item, "rejected": "invalid"} for item in Mask(run)(invalid)),
     ]
+
+
+def shown_verification(item: Json) -> str:
+    """For a standing finding."""
+    if item["verification"] == Verification.REFUTED:
+        return OVERRULED
+    is_unverified = item["verification"] == Verification.UNVERIFIED
+    cannot_tell = is_unverified and any(vote["undecided"] for vote in item["votes"])
+    return UNDECIDED if cannot_tell else str(item["verification"])
 
 
 def described(run: Run, findings: QuerySet[Finding]) -> list[Json]:
@@ -70,10 +86,11 @@ def _most_severe_first(finding: Finding) -> tuple[int, str, int, int]:
 def _describe(finding: Finding, sighting: Sighting) -> Json:
     case = finding.case
     assert case
-    results, verdicts = finding.results.all(), finding.verdicts.all()
+    results, verdicts = finding.results.all(), finding.votes
     is_real = finding.verification == Verification.CONFIRMED
     is_decided = finding.verification != Verification.UNVERIFIED
-    deciding = next((v for v in verdicts if is_decided and v.is_real == is_real), None)
+    agreeing = (v for v in verdicts if v.is_decided and v.is_real == is_real)
+    deciding = next(agreeing, None) if is_decided else None
     severities = {
         "severity": finding.shown_severity,
         "finder_severity": finding.payload.get("severity"),
@@ -104,6 +121,7 @@ def _describe(finding: Finding, sighting: Sighting) -> Json:
 def _verdict(verdict: Verdict) -> Json:
     return {
         "is_real": verdict.is_real,
+        "undecided": not verdict.is_decided,
         "confidence": verdict.confidence,
         "adjusted_severity": verdict.severity or None,
         "reasoning": verdict.reasoning,

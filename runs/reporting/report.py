@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from runs.cases import matching
+from runs.cases import history
 from runs.engine.agent.records import AgentState
 from runs.engine.llm.messages import Json
 from runs.engine.swarm.coverage import WORKER
@@ -24,7 +24,8 @@ HEADLINE_FIELDS = ("title", "severity", "file", "line", "evidence", "cwe", "conf
 
 
 def report(run: Run) -> str:
-    sections = (_opening, _narrative, _findings, _changes, _leads, _sources, _coverage)
+    read = (_narrative, _findings, _changes, _leads, _sources, _coverage)
+    sections = (_opening, *(read if run.is_prepared else [_nothing_read]))
     return "\n\n".join(block for section in sections for block in section(run)) + "\n"
 
 
@@ -43,7 +44,7 @@ def _opening(run: Run) -> Iterator[str]:
         "Read": lines_of(facts),
         run.brief.result.key.capitalize(): tally_of(run, facts),
         "Of those, dismissed in triage": dismissed,
-        f"Since run {run.previous_id}": changes_of(run),
+        f"Since run {run.previous_id}" if run.previous_id else "Changes": changes_of(run),
         "Analysis": LABEL if run.is_offline else models,
         "Cost": cost_of(facts),
     }
@@ -52,11 +53,15 @@ def _opening(run: Run) -> Iterator[str]:
         yield f"> {plain(notice)}"
 
 
+def _nothing_read(run: Run) -> Iterator[str]:
+    yield "The source was not read, so this report says nothing about it."
+
+
 def _narrative(run: Run) -> Iterator[str]:
     writer = run.agents.filter(role=SYNTHESIZER).last()
     if writer and writer.state == AgentState.DONE:
         yield contained(Mask(run)(writer.answer))
-    if writer and writer.note:
+    if writer and writer.note and not any(writer.note in notice for notice in run.notices):
         yield f"> The narrative is missing or unfinished. {plain(writer.note)}"
 
 
@@ -65,7 +70,7 @@ def _findings(run: Run) -> Iterator[str]:
     name = run.brief.result.key.replace("_", " ")
     if not standing:
         yield f"## {name.capitalize()}\n\nNone stand in the lines that were read."
-    for kind in ("confirmed", "unverified", "overruled", "dismissed"):
+    for kind in ("confirmed", "undecided", "unverified", "overruled", "dismissed"):
         if group := [item for item in standing if _section_of(item) == kind]:
             heading = f"{kind} {name}" if run.brief.verify or kind == "dismissed" else name
             yield f"## {heading.capitalize()} ({len(group)})"
@@ -79,16 +84,20 @@ def _findings(run: Run) -> Iterator[str]:
 def _section_of(item: Json) -> str:
     if item["triage"]["state"] in Case.DISMISSED:
         return "dismissed"
-    return "overruled" if item["verification"] == "refuted" else str(item["verification"])
+    return findings.shown_verification(item)
 
 
 def _changes(run: Run) -> Iterator[str]:
-    if not (vanished := run.sightings.filter(change__in=matching.VANISHED).select_related("case")):
+    if not (unlisted := history.unlisted(run).select_related("case", "finding")):
         return
-    yield f"## No longer reported since run {run.previous_id}"
-    mask = Mask(run.previous or run)
-    for sighting in vanished:
-        said = f"{mask(sighting.case.title)} ({sighting.path})"
+    yield "## No longer reported" + (f" since run {run.previous_id}" if run.previous_id else "")
+    masks = [Mask(each) for each in Run.objects.filter(pk__in=[run.pk, run.previous_id])]
+    for sighting in unlisted:
+        said = f"{sighting.case.title} ({sighting.path})"
+        if (finding := sighting.finding) and finding.recheck and finding.votes:
+            said += f". Verifier: {finding.votes[-1].reasoning}"
+        for mask in masks:
+            said = mask(said)
         yield f"- {sighting.get_change_display()}: {plain(said)}"
 
 
@@ -114,6 +123,8 @@ def describe(item: Json, run: Run) -> Iterator[str]:
                 yield f"{label} {plain(value)}"
     if item["verdict"]:
         yield f"**Verifier:** {plain(item['verdict']['reasoning'])}"
+    elif doubts := [vote["reasoning"] for vote in item["votes"] if vote["undecided"]]:
+        yield f"**The verifier could not tell:** {plain(doubts[-1])}"
     if (triage := item["triage"])["state"] != Case.State.OPEN:
         yield f"**Triage:** {Case.State(triage['state']).label}. {plain(triage['reason'])}"
 

@@ -20,7 +20,7 @@ MAX_RESULTS = 25_000
 
 
 def sarif(run: Run) -> Json:
-    # GitHub ignores suppressions and would open an alert, so what is dismissed is left out.
+    # GitHub ignores suppressions and would open an alert, so what is closed is left out.
     items = [item for item in findings.actionable(run) if item.get("file")][:MAX_RESULTS]
     rules = [_rule(run, item) for item in items]
     driver = {
@@ -64,7 +64,7 @@ def _rule(run: Run, item: Json) -> Json:
 def _result(run: Run, item: Json, rule: Json) -> Json:
     fix = item.get("suggested_fix")
     parts = (
-        f"{item['title'].rstrip('.')} ({item['verification']}).",
+        f"{item['title'].rstrip('.')} ({findings.shown_verification(item)}).",
         item.get("description"),
         fix and f"Suggested fix: {fix}",
     )
@@ -81,5 +81,7 @@ def _result(run: Run, item: Json, rule: Json) -> Json:
         "message": {"text": re.sub(r"[{}]", r"\g<0>\g<0>", text)},
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"primaryLocationLineHash": item["fingerprint"]},
-        "baselineState": "unchanged" if item["change"] == "unchanged" else "new",
+        "baselineState": "unchanged"
+        if item["change"] in ("unchanged", "not_seen_again")
+        else "new",
     }

@@ -36,7 +36,7 @@ class Score:
 
 def scores(run: Run, labels: Sequence[Label], distance: int) -> dict[str, Score]:
     """Before verification every finding counts, and after it only the confirmed."""
-    findings = list(run.findings.all())
+    findings = list(run.findings.claimed())
     finding_cost = spend(run.calls.exclude(agent__role=VERIFIER)).cost
     stages = {"Before verification": _score(findings, labels, distance, finding_cost)}
     if run.brief.verify and run.options.verify:

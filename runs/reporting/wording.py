@@ -5,7 +5,7 @@ from collections import Counter
 
 from django.template.defaultfilters import pluralize
 
-from runs.cases import matching
+from runs.cases import history
 from runs.models import Run, Sighting
 from runs.reporting.amounts import money
 from runs.reporting.figures import Figures
@@ -38,12 +38,13 @@ def invalid_of(facts: Figures) -> str:
 
 
 def changes_of(run: Run) -> str:
-    """Against the previous run, or "" if there is none to compare with."""
-    if not run.previous_id or run.options.diff:
+    """Against earlier runs, or "" if there is none to compare with."""
+    if run.options.diff or not (run.previous_id or history.unlisted(run).exists()):
         return ""
-    counts = Counter(matching.standing(run.pk).values_list("change", flat=True))
+    counts = Counter(history.standing(run).values_list("change", flat=True))
     counts[Sighting.Change.FIXED] = run.sightings.filter(change=Sighting.Change.FIXED).count()
-    return ", ".join(f"{counts[change]:,} {change.label.lower()}" for change in Sighting.Change)
+    shown = [change for change in Sighting.Change if counts[change] or change != change.CHANGED]
+    return ", ".join(f"{counts[change]:,} {change.label.lower()}" for change in shown)
 
 
 def cost_of(facts: Figures) -> str:

@@ -73,6 +73,14 @@ def load_workspace(snapshot: Snapshot | None, paths: Iterable[str] | None = None
     return Workspace({path: zlib.decompress(data) for path, data in rows})
 
 
+def unchanged_paths(files: QuerySet[File], workspace: Workspace) -> set[str]:
+    """Those of an earlier snapshot's files that the workspace has as they were."""
+    hashes = files.values_list("path", "blob_id")
+    return {
+        path for path, was in hashes if path in workspace and blob_hash(workspace.data(path)) == was
+    }
+
+
 def blob_hash(data: bytes) -> str:
     return sha256(data).hexdigest()
 

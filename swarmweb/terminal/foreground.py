@@ -114,7 +114,7 @@ def _answer_until_it_stops(run: Run) -> None:
 def conclude(run: Run, output: str) -> int:
     progress_of(run).show_outcome()
     out.print(f"Outputs  {write_outputs(run, output)}")
-    if run.previous_id and run.status != Run.Status.COMPLETE:
+    if run.status != Run.Status.COMPLETE and Run.objects.filter(pk=run.previous_id or 0).exists():
         again = f"swarmweb report {run.previous_id} -o FOLDER"
         out.print(f"They are partial. The previous run's are still stored: {again}")
     if run.can_resume:

@@ -87,11 +87,11 @@ class SwarmProgress(Progress):
         return [lines_of(facts), tally_of(self.run, facts)]
 
     def _outcome(self, facts: Figures) -> dict[str, str]:
-        changes = changes_of(self.run)
+        changes, previous = changes_of(self.run), self.run.previous_id
         return {
             "Read": lines_of(facts),
             "Found": tally_of(self.run, facts),
-            "Changes": changes and f"since run {self.run.previous_id}: {changes}",
+            "Changes": f"since run {previous}: {changes}" if previous and changes else changes,
         }
 
 

@@ -103,6 +103,7 @@ def test_an_unprepared_run_is_prepared_with_the_rights_of_whoever_resumes_it(
         RunOptions(agent="spender", task="Go.", path=str(repo), provider="shared"), admin
     )
     control.pause(run, admin)
-    control.resume(run, member)
+    # One token pays for no call, so nothing could be sent even if the rule failed.
+    control.resume(run, member, max_tokens=1)
     assert (drive(run).status, "not a stored provider" in run.reason) == ("failed", True)
     assert not run.calls.exists()

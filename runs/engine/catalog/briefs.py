@@ -174,3 +174,8 @@ def _check_nesting(node: object, depth: int = 0) -> None:
 def severity_rank(severity: str) -> int:
     """0 for the most severe. No severity sorts last."""
     return SEVERITIES.index(severity) if severity in SEVERITIES else len(SEVERITIES)
+
+
+def severity_in(result: dict[str, Any]) -> str:
+    severity = str(result.get("severity", "")).lower()
+    return severity if severity in SEVERITIES else ""

@@ -3,13 +3,15 @@
 A fingerprint holds checksums and no text, so an exported one does not spread a leaked secret.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import compress, count
 from typing import Generic, NamedTuple, TypeVar
 from zlib import crc32
 
+from runs.engine.code.statements import checksum_of, similarity, statement, uncommented
 from runs.engine.code.workspace import Workspace
 
 Key = TypeVar("Key", bound=Hashable)
@@ -20,6 +22,9 @@ CONTEXT = 8
 LEAST_LIKENESS = 0.5
 # With more than this, the same text in another file may be the line, so it is not called gone.
 FAINT_LIKENESS = 0.1
+
+# A line that more files hold than this says nothing about where code went.
+MOST_HOLDERS = 20
 
 
 class Location(NamedTuple):
@@ -38,6 +43,14 @@ class LineFingerprint(NamedTuple):
     after: list[int]
 
 
+class Wanted(NamedTuple):
+    mark: LineFingerprint
+    # No two of one kind are given the same place.
+    kind: str
+    # Its `statement`, if that is known, by which it is followed through a small edit.
+    statement: int | None = None
+
+
 @dataclass
 class Located(Generic[Key]):
     places: dict[Key, Location] = field(default_factory=dict)
@@ -51,6 +64,7 @@ class LineFinder:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._files: dict[str, tuple[list[int], list[int]]] = {}
+        self._statements = cache(lambda line: (checksum_of(uncommented(line)), statement(line)))
 
     def fingerprint(self, place: Location) -> LineFingerprint:
         numbers, _ = self._file(place.path)
@@ -58,12 +72,12 @@ class LineFinder:
             return LineFingerprint(place.path, 0, 0, 0, [], [])
         return self._fingerprint_at(place.path, numbers.index(place.line))
 
-    def locate(self, wanted: Mapping[Key, tuple[LineFingerprint, str]]) -> Located[Key]:
-        """Where each line stands now. No two of one kind are given the same place."""
+    def locate(self, wanted: Mapping[Key, Wanted]) -> Located[Key]:
+        """Where each line stands now."""
         located: Located[Key] = Located()
         taken: set[tuple[Location, str]] = set()
         at_home = {
-            key: list(self._like(mark.path, {mark.checksum})) for key, (mark, _) in wanted.items()
+            key: list(self._like(mark.path, {mark.checksum})) for key, (mark, *_) in wanted.items()
         }
         self._assign(wanted, at_home, located, taken)
 
@@ -75,9 +89,13 @@ class LineFinder:
                 elsewhere[there.checksum].append((place, there))
         anywhere = {key: elsewhere[mark.checksum] for key, mark in strays.items()}
         self._assign(wanted, anywhere, located, taken)
+        for key in [key for key in strays if key not in located.places]:
+            if edited := self._restated(wanted[key], taken):
+                located.places[key] = edited
+                taken.add((edited, wanted[key].kind))
 
         for key in strays.keys() - located.places.keys():
-            mark, kind = wanted[key]
+            mark, kind, _ = wanted[key]
             has_moved = mark.path not in self.workspace
             if any(
                 has_moved or there.path == mark.path or _likeness(mark, there) > FAINT_LIKENESS
@@ -87,9 +105,65 @@ class LineFinder:
                 located.lost.add(key)
         return located
 
+    def successors(
+        self,
+        gone: Mapping[Key, tuple[LineFingerprint, str]],
+        is_taken: Callable[[Key, Location], bool],
+    ) -> dict[Key, Location]:
+        """For each fingerprint and the text of its line, the line that is most like it now."""
+        clues = {n for mark, _ in gone.values() for n in (mark.checksum, *mark.before, *mark.after)}
+        holders = defaultdict(list)
+        for path in self.workspace.paths if gone else ():
+            for clue in clues.intersection(self._file(path)[1]):
+                holders[clue].append(path)
+        found = {}
+        for key, (mark, text) in gone.items():
+            rare = (n for n in {*mark.before, *mark.after} if len(holders[n]) <= MOST_HOLDERS)
+            shared = Counter(path for clue in rare for path in holders[clue])
+            others = [*holders[mark.checksum][:MOST_HOLDERS], *dict(shared.most_common(3))]
+            scored = [
+                pair
+                for path in dict.fromkeys([mark.path, *others])
+                for pair in self._scored(path, mark, text)
+                if not is_taken(key, pair[1])
+            ]
+            if scored:
+                found[key] = max(scored, key=lambda pair: pair[0])[1]
+        return found
+
+    def _scored(
+        self, path: str, mark: LineFingerprint, text: str
+    ) -> Iterator[tuple[float, Location]]:
+        numbers, checksums = self._file(path)
+        lines, neighbours = (
+            self.workspace.lines(path) if numbers else [],
+            {*mark.before, *mark.after},
+        )
+        for index, number in enumerate(numbers):
+            is_old = checksums[index] in neighbours and checksums[index] != mark.checksum
+            alike = 0 if is_old else similarity(text, lines[number - 1])
+            if path == mark.path or alike >= LEAST_LIKENESS:
+                is_near = not neighbours.isdisjoint(checksums[max(0, index - 2) : index + 3])
+                context = _likeness(mark, self._fingerprint_at(path, index)) if is_near else 0
+                yield alike + context, Location(path, number)
+
+    def _restated(self, wanted: Wanted, taken: set[tuple[Location, str]]) -> Location | None:
+        """The line in its old surroundings, with another comment or another use of its result."""
+        mark, options = wanted.mark, []
+        for index, number in enumerate(self._file(mark.path)[0]):
+            line, place = self.workspace.lines(mark.path)[number - 1], Location(mark.path, number)
+            code, own = self._statements(line)
+            if (code == mark.checksum or own == wanted.statement) and (
+                place,
+                wanted.kind,
+            ) not in taken:
+                options.append((_likeness(mark, self._fingerprint_at(mark.path, index)), place))
+        likeness, best = max(options, default=(0, None))
+        return best if likeness >= LEAST_LIKENESS else None
+
     def _assign(
         self,
-        wanted: Mapping[Key, tuple[LineFingerprint, str]],
+        wanted: Mapping[Key, Wanted],
         candidates: Mapping[Key, list[tuple[Location, LineFingerprint]]],
         located: Located[Key],
         taken: set[tuple[Location, str]],

@@ -1,10 +1,11 @@
 """What every role in one swarm shares."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from runs.engine.agent.model_config import MAIN
-from runs.engine.agent.records import Agent
+from runs.engine.agent.records import Agent, Record
 from runs.engine.agent.role import AgentRole
 from runs.engine.agent.session import Session
 from runs.engine.agent.sizing import bytes_for
@@ -20,6 +21,10 @@ PROMPT_OVERHEAD = 1500
 SMALLEST_SLICE_BYTES = 700
 
 
+async def no_records() -> list[Record]:
+    return []
+
+
 @dataclass(frozen=True)
 class SwarmInputs:
     brief: Brief
@@ -32,6 +37,8 @@ class SwarmInputs:
     personas: dict[str, str] = field(default_factory=dict)
     # With --diff: the lines that the change touched.
     changed: list[Span] = field(default_factory=list)
+    # Asked once the reading is stored: the earlier claims that no worker reported again.
+    unreported: Callable[[], Awaitable[list[Record]]] = no_records
 
 
 class Swarm:

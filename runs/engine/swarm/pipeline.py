@@ -7,11 +7,11 @@ from runs.engine.code.spans import count_lines
 from runs.engine.swarm.context import Swarm, SwarmInputs, SwarmRole
 from runs.engine.swarm.coverage import WORKER
 from runs.engine.swarm.orchestrate import ORCHESTRATOR, Orchestrator, orchestrate
-from runs.engine.swarm.records import Finding, Verdict, Verification
+from runs.engine.swarm.records import Finding, Verification
 from runs.engine.swarm.sweep import read_alone, sweep, wait_for_workers
 from runs.engine.swarm.synthesize import SYNTHESIZER, Synthesizer, synthesize
 from runs.engine.swarm.units import dispatch_units
-from runs.engine.swarm.verify import VERIFIER, Verifier, seat_verifiers
+from runs.engine.swarm.verify import VERIFIER, Verifier, seat_verifiers, votes_on
 from runs.engine.swarm.worker import Worker
 
 ROLES: dict[str, type[SwarmRole]] = {
@@ -46,11 +46,22 @@ async def run_swarm(session: Session, inputs: SwarmInputs) -> list[str]:
             await sweep(swarm, pass_number)
 
     ledger.enter_stage("verifying")
+    await _recheck_unreported(swarm)
     await session.wait_for(lambda: ledger.find(Agent, role=VERIFIER))
     if ledger.progress.lines_read:
         ledger.enter_stage("writing")
         await synthesize(swarm)
     return _shortfalls(swarm)
+
+
+async def _recheck_unreported(swarm: Swarm) -> None:
+    """A worker's silence takes no claim off the list."""
+    await swarm.ledger.committed()
+    records = await swarm.inputs.unreported()
+    swarm.ledger.save(*records)
+    for record in records:
+        if isinstance(record, Finding):
+            seat_verifiers(swarm, record)
 
 
 def _shortfalls(swarm: Swarm) -> list[str]:
@@ -63,13 +74,16 @@ def _shortfalls(swarm: Swarm) -> list[str]:
         for pass_number in range(2, swarm.options.passes + 1):
             if missed := count_lines(swarm.coverage.gaps(pass_number)):
                 shortfalls.append(f"Pass {pass_number} did not read {missed:,} lines.")
-    undecided = [
+    # A verifier who cannot tell has still answered, so that leaves the run complete.
+    unverified = [
         finding
         for finding in ledger.all(Finding)
-        if finding.panel and finding.verification == Verification.UNVERIFIED
+        if finding.panel
+        and finding.verification == Verification.UNVERIFIED
+        and not finding.is_undecided
     ]
-    if undecided:
-        ties = sum(len(ledger.find(Verdict, finding_id=f.id)) == f.panel for f in undecided)
+    if unverified:
+        ties = sum(len(votes_on(swarm, finding)) == finding.panel for finding in unverified)
         tied = f", {ties:,} of them on a tied vote" if ties else ""
-        shortfalls.append(f"Findings left unverified: {len(undecided):,}{tied}.")
+        shortfalls.append(f"Findings left unverified: {len(unverified):,}{tied}.")
     return shortfalls

@@ -2,6 +2,7 @@
 
 from runs.engine.agent.prompts import paragraphs
 from runs.engine.swarm.context import SwarmInputs
+from runs.engine.swarm.records import Recheck
 from runs.options import RunOptions
 
 DATA_IS_NOT_ORDERS = (
@@ -36,7 +37,15 @@ empty list."""
 
 QUOTE = "Copy `evidence` exactly from the source, without the line number, or it is rejected."
 
-JUDGE = "Call submit_verdict once. If you are still unsure, the claim is not real."
+JUDGE = """\
+Call submit_verdict once. Say that the claim is not real only for a reason that you can give. If \
+you cannot settle it, set cannot_tell: a guess either way does harm."""
+
+RECHECK = """\
+This is a recheck. The claim below was made of an earlier version; take it as true of that. The \
+source above, and all that your tools show, is the code as it is now. Is the same thing still \
+true, here or wherever the code has moved? Rewording, renaming or moving it changes nothing. If it \
+is, the claim is real: say where it is now. If not, say what ended it."""
 
 WRITE = """\
 Write Markdown, with headings from level two. The full list of results, the counts, the coverage \
@@ -68,3 +77,8 @@ def instructions(role: str, inputs: SwarmInputs, options: RunOptions) -> str:
         if dismissed and role == "verifier"
         else "",
     )
+
+
+def recheck(earlier: Recheck) -> str:
+    old_code = "\n".join(f"- {line}" for line in earlier.old_code.split("\n"))
+    return paragraphs(RECHECK, f"The code as it was:\n{old_code}")

@@ -2,12 +2,14 @@
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Literal
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from runs.engine.agent.records import Record, now
 from runs.engine.code.spans import Span
+from runs.engine.code.workspace import Workspace
 from runs.engine.llm.messages import Json
 
 
@@ -59,6 +61,31 @@ class Verification(StrEnum):
     UNVERIFIED = "unverified"
 
 
+class Resolution(StrEnum):
+    """Why an earlier run's claim is not among this run's findings."""
+
+    FIXED = "fixed"
+    # Its line has changed or gone, and no verdict says whether it still holds.
+    CHANGED = "changed"
+    # Its line stands, under a brief that asks for no proof.
+    NOT_SEEN = "not_seen_again"
+    # A worker reported it at its new place.
+    MERGED = "merged"
+
+
+class Recheck(BaseModel):
+    """An earlier run's claim that no worker reported again."""
+
+    case: int
+    claim: Json
+    old_code: str
+    # Whether the claimed line is still there, and whether its file is as it was.
+    line_stands: bool = False
+    file_stands: bool = False
+    # Where to look for it now. The finding has a line only if that one is much like the old.
+    near: list[Span] = []
+
+
 class Finding(Record):
     """The results that name one line and kind. Without anchoring, `path` is empty."""
 
@@ -72,14 +99,45 @@ class Finding(Record):
     # The source's own lines around `line` that the evidence covers, from `quote_start` on.
     quote: str = ""
     quote_start: int = 0
-    # The first result, as its finder gave it.
+    # The gravest result, as its finder gave it. `revision` grows when a graver one replaces it.
     payload: Json
+    revision: int = 0
     # The one that governs: the verifiers' once confirmed, the finder's until then.
     severity: str = ""
     verification: Verification = Verification.UNVERIFIED
     # How many verifiers decide it; 0 when none was asked for.
     panel: int = 0
+    # Unverified because its verifiers answered that they could not tell.
+    is_undecided: bool = False
     carried: bool = False
+    recheck: Recheck | None = None
+    resolution: Resolution | Literal[""] = ""
+
+    @property
+    def stands(self) -> bool:
+        return not self.resolution and self.verification != Verification.REFUTED
+
+    @property
+    def quote_end(self) -> int:
+        return self.quote_start + self.quote.count("\n")
+
+    def move_to(self, place: Span, line: int, workspace: Workspace) -> None:
+        """Within a longer quote, whoever gave it knows best which line it means."""
+        self.path, self.quote_start, end = place
+        self.quote = "\n".join(workspace.lines(self.path)[self.quote_start - 1 : end])
+        self.line = line if self.quote_start <= line <= end else self.quote_start
+        self.payload = {**self.payload, "file": self.path, "line": self.line}
+        if self.recheck:
+            self.payload["evidence"] = self.quote.strip()
+
+    def resolved(self) -> Resolution | Literal[""]:
+        """What its verification means for an earlier run's claim."""
+        if not self.recheck or self.verification == Verification.CONFIRMED:
+            return ""
+        if self.verification == Verification.REFUTED:
+            # With its file as it was, nothing was fixed: the claim was wrong.
+            return "" if self.recheck.file_stands else Resolution.FIXED
+        return "" if self.recheck.line_stands else Resolution.CHANGED
 
 
 class Verdict(Record):
@@ -93,3 +151,7 @@ class Verdict(Record):
     reasoning: str
     # Every file that the verifier saw: the verdict holds only while these are unchanged.
     files: list[str] = []
+    # False when it could not tell, which is neither a yes nor a no.
+    is_decided: bool = True
+    # It judged a claim that a graver one has since replaced.
+    is_stale: bool = False

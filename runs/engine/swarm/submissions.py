@@ -17,8 +17,6 @@ from runs.engine.swarm.records import ReadState
 from runs.engine.tools.base import Output, Tool, ToolError, clip, unquote_json
 from runs.options import OFFLINE
 
-__all__ = ["Claim", "Submission", "SubmitResults"]
-
 MAX_LEADS = 3
 MAX_REMARK_CHARS = 240
 TEXTS = {"type": "array", "items": {"type": "string"}}

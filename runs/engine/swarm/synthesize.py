@@ -12,7 +12,7 @@ from runs.engine.llm.errors import ModelError, Overflow
 from runs.engine.llm.messages import Reply
 from runs.engine.swarm import prompts
 from runs.engine.swarm.context import Swarm, SwarmRole
-from runs.engine.swarm.records import Finding, Verification
+from runs.engine.swarm.records import Finding
 
 SYNTHESIZER = "synthesizer"
 MAX_OVERFLOWS = 3
@@ -51,7 +51,7 @@ class Synthesizer(SwarmRole):
 
 async def synthesize(swarm: Swarm) -> None:
     ledger = swarm.ledger
-    findings = [f for f in ledger.all(Finding) if f.verification != Verification.REFUTED]
+    findings = [f for f in ledger.all(Finding) if f.stands]
     findings.sort(key=lambda f: (severity_rank(f.severity), f.path, f.line, f.key))
     claims = [_describe(finding) for finding in findings]
     read = f"{ledger.progress.lines_read:,} of {count_lines(swarm.inputs.scope):,} lines were read."

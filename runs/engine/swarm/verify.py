@@ -1,26 +1,24 @@
 """Skeptics: each sees one claim, fresh, and tries to refute it."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from statistics import median_low
-from typing import Annotated, Any, Literal
-from uuid import UUID
-
-from pydantic import BaseModel, Field, model_validator
+from typing import Any
 
 from runs.engine.agent.limiter import Priority
 from runs.engine.agent.prompts import paragraphs
-from runs.engine.agent.records import Agent, AgentState, Spec, ToolCall, ToolState
+from runs.engine.agent.records import Agent, AgentState, Spec, ToolCall
 from runs.engine.agent.role import NoAnswer
 from runs.engine.catalog.briefs import SEVERITIES
-from runs.engine.code.spans import Span
+from runs.engine.code.spans import Span, merge
 from runs.engine.llm.errors import ModelError
 from runs.engine.llm.messages import Reply
 from runs.engine.swarm import prompts
-from runs.engine.swarm.coercion import coerce
 from runs.engine.swarm.context import Swarm, SwarmRole
 from runs.engine.swarm.records import Finding, Result, Verdict, Verification
-from runs.engine.tools.base import Output, Tool, clip
+from runs.engine.swarm.verdicts import Judgement, PlacedJudgement, SubmitVerdict
+from runs.engine.tools.base import Tool, clip
 from runs.engine.tools.toolbox import granted
 
 VERIFIER = "verifier"
@@ -32,39 +30,28 @@ MAX_CLAIM_CHARS = 8000
 STAND_INS = 1
 
 
-class Judgement(BaseModel):
-    is_real: bool
-    confidence: Annotated[float, Field(ge=0, le=1)]
-    adjusted_severity: Literal["critical", "high", "medium", "low", "info", "none"] = "none"
-    reasoning: str
-
-    @model_validator(mode="before")
-    @classmethod
-    def _coerce(cls, given: object) -> object:
-        return coerce(given, SubmitVerdict().spec.parameters)
-
-
-class SubmitVerdict(Tool[Judgement]):
-    name = "submit_verdict"
-    description = "Give your verdict, and end your work."
-    arguments = Judgement
-
-    async def run(self, arguments: Judgement, call_id: UUID) -> Output:
-        return Output("Received.")
-
-
 class Verifier(SwarmRole):
+    def __init__(self, agent: Agent, swarm: Swarm) -> None:
+        super().__init__(agent, swarm)
+        assert agent.finding_id
+        self.finding = swarm.ledger.get(Finding, agent.finding_id)
+        shape = PlacedJudgement if _is_moved(self.finding) else Judgement
+        is_lost = _is_moved(self.finding) and not self.finding.line
+        self.submit = SubmitVerdict(swarm.workspace, shape, needs_place=is_lost)
+
     def tools(self) -> Sequence[Tool[Any]]:
-        return [*self.granted_tools(), SubmitVerdict()]
+        return [*self.granted_tools(), self.submit]
 
     def priority(self, turn: int) -> Priority:
         return Priority.CHECKING
 
     def conclude(self, reply: Reply) -> None:
-        ledger, finding = self.swarm.ledger, self._finding()
+        ledger, finding = self.swarm.ledger, self.finding
         calls = ledger.find(ToolCall, agent_id=self.agent.id)
-        submitted = [c for c in calls if c.name == SubmitVerdict.name and c.state == ToolState.DONE]
-        judgement = SubmitVerdict().parse(submitted[-1].arguments)
+        judgement = self.submit.outcome(calls)
+        if judgement.is_real and (place := judgement.place(self.swarm.workspace)):
+            finding.move_to(place, place.start, self.swarm.workspace)
+            ledger.save(finding)
         seen = [*self.agent.spec.spans, *(span for call in calls for span in call.spans)]
         severity = judgement.adjusted_severity
         ledger.save(
@@ -76,6 +63,8 @@ class Verifier(SwarmRole):
                 severity=severity if severity in SEVERITIES else "",
                 reasoning=judgement.reasoning,
                 files=sorted({span.path for span in seen}),
+                is_decided=judgement.is_decided,
+                is_stale=not self.agent.key.startswith(_key_prefix(finding)),
             )
         )
         self.agent.state = AgentState.DONE
@@ -84,21 +73,17 @@ class Verifier(SwarmRole):
 
     def fail(self, error: ModelError | NoAnswer) -> None:
         super().fail(error)
-        seat_verifiers(self.swarm, self._finding())
-
-    def _finding(self) -> Finding:
-        assert self.agent.finding_id
-        return self.swarm.ledger.get(Finding, self.agent.finding_id)
+        seat_verifiers(self.swarm, self.finding)
 
 
 def seat_verifiers(swarm: Swarm, finding: Finding) -> None:
     """Count a finding's votes, and start only as many verifiers as could still decide it."""
     if not finding.panel:
         return
-    verdicts = swarm.ledger.find(Verdict, finding_id=finding.id)
+    verdicts = votes_on(swarm, finding)
     _decide(swarm, finding, verdicts)
-
-    verifiers = swarm.ledger.find(Agent, finding_id=finding.id)
+    everyone = swarm.ledger.find(Agent, finding_id=finding.id)
+    verifiers = [agent for agent in everyone if agent.key.startswith(_key_prefix(finding))]
     failed = [
         verifier
         for verifier in verifiers
@@ -107,8 +92,7 @@ def seat_verifiers(swarm: Swarm, finding: Finding) -> None:
     ]
     if any(verifier.state == AgentState.REFUSED for verifier in failed):
         return
-    real = sum(verdict.is_real for verdict in verdicts)
-    needed = _majority(finding) - max(real, len(verdicts) - real)
+    needed = _votes_needed(finding, verdicts)
     seats = finding.panel - len(verdicts) - max(0, len(failed) - STAND_INS)
     if needed <= seats:
         at_work = sum(verifier.is_open for verifier in verifiers)
@@ -116,11 +100,22 @@ def seat_verifiers(swarm: Swarm, finding: Finding) -> None:
             swarm.session.start(Verifier(_new_verifier(swarm, finding, seat), swarm))
 
 
+def votes_on(swarm: Swarm, finding: Finding) -> list[Verdict]:
+    return [v for v in swarm.ledger.find(Verdict, finding_id=finding.id) if not v.is_stale]
+
+
+def _votes_needed(finding: Finding, verdicts: list[Verdict]) -> int:
+    """For the side that leads to win."""
+    sides = Counter(verdict.is_real for verdict in verdicts if verdict.is_decided)
+    return _majority(finding) - max(sides.values(), default=0)
+
+
 def _decide(swarm: Swarm, finding: Finding, verdicts: list[Verdict]) -> None:
-    real = [verdict for verdict in verdicts if verdict.is_real]
+    decided = [verdict for verdict in verdicts if verdict.is_decided]
+    real = [verdict for verdict in decided if verdict.is_real]
     if len(real) >= _majority(finding):
         verification = Verification.CONFIRMED
-    elif len(verdicts) - len(real) >= _majority(finding):
+    elif len(decided) - len(real) >= _majority(finding):
         verification = Verification.REFUTED
     else:
         verification = Verification.UNVERIFIED
@@ -129,9 +124,22 @@ def _decide(swarm: Swarm, finding: Finding, verdicts: list[Verdict]) -> None:
     if verification == Verification.CONFIRMED and severity and ranks:
         # Of two middle votes, the more severe.
         severity = SEVERITIES[median_low(ranks)]
-    if (verification, severity) != (finding.verification, finding.severity):
+    is_past_deciding = _votes_needed(finding, verdicts) > finding.panel - len(verdicts)
+    is_undecided = is_past_deciding and len(decided) < len(verdicts)
+    before = (finding.verification, finding.severity, finding.is_undecided)
+    if before != (verification, severity, is_undecided):
         finding.verification, finding.severity = verification, severity
+        finding.is_undecided, finding.resolution = is_undecided, finding.resolved()
         swarm.ledger.save(finding)
+
+
+def _key_prefix(finding: Finding) -> str:
+    revision = f".{finding.revision}" if finding.revision else ""
+    return f"{VERIFIER}/{finding.key}{revision}/"
+
+
+def _is_moved(finding: Finding) -> bool:
+    return finding.recheck is not None and not finding.recheck.line_stands
 
 
 def _majority(finding: Finding) -> int:
@@ -139,35 +147,44 @@ def _majority(finding: Finding) -> int:
 
 
 def _new_verifier(swarm: Swarm, finding: Finding, seat: int) -> Agent:
-    claim = clip(json.dumps(finding.payload, ensure_ascii=False), MAX_CLAIM_CHARS)
     reminder = f"You are skeptic {seat + 1}. Judge on your own." if seat else ""
     return Agent(
-        key=f"{VERIFIER}/{finding.key}/{seat}",
+        key=f"{_key_prefix(finding)}{seat}",
         role=VERIFIER,
         name=f"verifier {seat + 1}" if seat or finding.panel > 1 else VERIFIER,
         parent_id=swarm.ledger.find(Result, finding_id=finding.id)[0].agent_id,
         finding_id=finding.id,
         retry=swarm.session.retry,
-        spec=Spec(
-            model=swarm.model_for(VERIFIER),
-            instructions=prompts.instructions(VERIFIER, swarm.inputs, swarm.options),
-            task=paragraphs(f"The claim:\n{claim}", reminder),
-            spans=_excerpt(swarm, finding),
-            tools=granted(swarm.brief.tools.verifier, swarm.options),
-            finisher=SubmitVerdict.name,
-            max_rounds=swarm.rounds,
-        ),
+        spec=verifier_spec(swarm, finding, reminder),
     )
 
 
-def _excerpt(swarm: Swarm, finding: Finding) -> list[Span]:
-    """The code around the finding. The verifier has tools for the rest."""
-    if not finding.path:
-        return []
+def verifier_spec(swarm: Swarm, finding: Finding, reminder: str = "") -> Spec:
+    recheck = finding.recheck
+    claim = json.dumps(recheck.claim if recheck else finding.payload, ensure_ascii=False)
+    places = [Span(finding.path, finding.quote_start, finding.quote_end)] if finding.line else []
+    places += recheck.near if recheck else []
+    return Spec(
+        model=swarm.model_for(VERIFIER),
+        instructions=prompts.instructions(VERIFIER, swarm.inputs, swarm.options),
+        task=paragraphs(
+            prompts.recheck(recheck) if recheck and not recheck.file_stands else "",
+            f"The claim:\n{clip(claim, MAX_CLAIM_CHARS)}",
+            reminder,
+        ),
+        spans=merge(span for place in places for span in _excerpt(swarm, place)),
+        tools=granted(swarm.brief.tools.verifier, swarm.options),
+        finisher=SubmitVerdict.name,
+        max_rounds=swarm.rounds,
+    )
+
+
+def _excerpt(swarm: Swarm, place: Span) -> list[Span]:
+    """The code around the place. The verifier has tools for the rest."""
+    path, first, last = place
     room = min(MAX_EXCERPT_BYTES, swarm.room(VERIFIER, 0.25))
-    first, last = finding.quote_start, finding.quote_start + finding.quote.count("\n")
     for share in (1, 2, 4, 16):
-        around = Span(finding.path, first - LINES_BEFORE // share, last + LINES_AFTER // share)
+        around = Span(path, first - LINES_BEFORE // share, last + LINES_AFTER // share)
         # Not `size`, which indexes the whole file to measure these few lines.
         if len(swarm.workspace.numbered(around).encode()) <= room:
             return [swarm.workspace.clip(around)]

@@ -17,7 +17,7 @@ from runs.engine.llm.messages import Reply
 from runs.engine.swarm import prompts
 from runs.engine.swarm.context import SMALLEST_SLICE_BYTES, Swarm, SwarmRole
 from runs.engine.swarm.coverage import WORKER
-from runs.engine.swarm.findings import file_claim
+from runs.engine.swarm.findings import file_claim, gravest_first
 from runs.engine.swarm.records import ReadState
 from runs.engine.swarm.submissions import SubmitResults
 from runs.engine.tools.base import Tool
@@ -86,7 +86,7 @@ class Worker(SwarmRole):
             for span in call.spans
         ]
         swarm.coverage.record(agent, agent.spec.spans + fetched, ReadState.ANSWERED)
-        for claim in submission.claims:
+        for claim in gravest_first(submission.claims):
             file_claim(swarm, agent, claim)
         return True
 

@@ -37,7 +37,7 @@ class Tool(ABC, Generic[A]):
 
     @property
     def spec(self) -> ToolSpec:
-        return ToolSpec(self.name, self.description, _schema(self.arguments))
+        return ToolSpec(self.name, self.description, schema_of(self.arguments))
 
     @abstractmethod
     async def run(self, arguments: A, call_id: UUID) -> Output:
@@ -84,7 +84,7 @@ def _explain(invalid: ValidationError) -> str:
 
 
 @cache
-def _schema(arguments: type[BaseModel]) -> Json:
+def schema_of(arguments: type[BaseModel]) -> Json:
     """Pydantic's schema, flat and without its titles: every request pays for these bytes."""
     schema = arguments.model_json_schema()
     definitions = schema.pop("$defs", {})

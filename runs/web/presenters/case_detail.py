@@ -3,6 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
+from runs.cases.fixes import has_passed_recheck
 from runs.models import Finding, Sighting
 from runs.reporting.findings import described
 from runs.reporting.highlight import numbered
@@ -13,8 +14,15 @@ LINES_AROUND = 7
 
 
 def case_detail(sighting: Sighting) -> dict[str, Any]:
-    context = {"sighting": sighting, "case": sighting.case, "finding": sighting.finding}
-    if not (finding := sighting.finding):
+    case, finding = sighting.case, sighting.finding
+    context = {
+        "sighting": sighting,
+        "case": case,
+        "finding": finding,
+        "fixes": [(run, has_passed_recheck(run)) for run in case.fixes.all()],
+        "can_recheck": bool(case.claim and case.landmark and case.claim["severity"]),
+    }
+    if not finding:
         return context
     run = finding.run
     [item] = described(run, run.findings.filter(pk=finding.pk))
@@ -27,7 +35,7 @@ def case_detail(sighting: Sighting) -> dict[str, Any]:
         ],
         "item": item,
         "as_markdown": "\n\n".join(describe(item, run)),
-        "lines": _excerpt(finding) if finding.path else [],
+        "lines": _excerpt(finding) if finding.line else [],
         "host_url": _host_url(finding),
     }
 

@@ -11,7 +11,7 @@ from django.db.models.functions import Coalesce, Left, NullIf
 from runs.engine.agent.records import AgentState, CallState, ToolState
 from runs.engine.teams.remote import REMOTE
 from runs.models import Agent, Call, Finding, Result, ToolCall, Verdict
-from runs.models.findings import outcome
+from runs.models.findings import outcome, vote_in_words
 from runs.reporting.spend import Spend, spend_by
 
 # Past this many changed rows, loading them all is as quick as naming them.
@@ -39,7 +39,7 @@ class AgentRow:
     last_call: str = ""
     last_error: str = ""
     tool_states: set[str] = field(default_factory=set)
-    vote: tuple[bool, float] | None = None
+    vote: tuple[str, float] | None = None
 
     def activity(self, driven: bool) -> tuple[str, str]:
         """Its state in a word, and why. Nothing moves in a run that nobody drives."""
@@ -120,10 +120,12 @@ def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
         if agent := agents.get(agent_id):
             agent.tool_states.add(state)
 
-    votes = Verdict.objects.filter(theirs).values_list("agent_id", "is_real", "confidence")
-    for agent_id, is_real, confidence in votes:
+    votes = Verdict.objects.filter(theirs).values_list(
+        "agent_id", "is_decided", "is_real", "confidence"
+    )
+    for agent_id, is_decided, is_real, confidence in votes:
         if agent := agents.get(agent_id):
-            agent.vote = (is_real, confidence)
+            agent.vote = (vote_in_words(is_decided, is_real), confidence)
     return agents
 
 

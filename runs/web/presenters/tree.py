@@ -17,7 +17,7 @@ from runs.web.presenters.rows import AgentRow, FindingRow, Row
 
 ROOT = "root"
 CARRIED = "carried"
-CARRIED_LABEL = "Carried from the previous run"
+CARRIED_LABEL = "From earlier runs"
 RUNNING = ("calling", "retrying", "working")
 FAILED = ("failed", "refused")
 # A group shows the first of these states that any of its workers is in.
@@ -155,8 +155,8 @@ def _agent_face(agent: AgentRow, driven: bool) -> Face:
     if agent.sweep:
         detail = f"sweep · {detail}"
     if agent.vote:
-        is_real, confidence = agent.vote
-        vote = f"{'Real' if is_real else 'Not real'}, {confidence:.0%} sure"
+        said, confidence = agent.vote
+        vote = f"{said.capitalize()}, {confidence:.0%} sure"
     passes = {"running"} if state in RUNNING else {"failed"} if state in FAILED else set()
     return Face(label, detail, state, why, vote=vote, spend=agent.spend, passes=frozenset(passes))
 
@@ -169,7 +169,7 @@ def _slice(spans: list[tuple[str, int, int]]) -> tuple[str, str]:
 
 
 def _finding_face(finding: FindingRow) -> Face:
-    place = f"{finding.path}:{finding.line}" if finding.path else ""
+    place = f"{finding.path}:{finding.line}" if finding.line else finding.path
     finders = len(set(finding.finders))
     return Face(
         finding.title,

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from django.db.models import Max, Q, QuerySet, TextField, Value
+from django.db.models import Case, Max, Q, QuerySet, TextField, Value, When
+from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce, NullIf
 
-from runs.cases.matching import VANISHED
 from runs.engine.catalog.briefs import severity_rank
 from runs.engine.swarm.records import Verification
 from runs.models import Run, Sighting, Source
-from runs.models.findings import outcome
+from runs.models.findings import OVERRULED, UNDECIDED, outcome
 
 # By the name of its field in `Row` and in the URL.
 FACETS = {
@@ -32,6 +32,16 @@ ORDERS = {
     "newest": lambda row: -row.case,
 }
 MAX_CHOICES = 40
+
+# A case whose run was deleted has only its last claim to go by.
+VERIFICATION = Case(
+    When(finding__resolution__gt="", then=Value("")),
+    When(finding__is_undecided=True, then=Value(UNDECIDED)),
+    When(finding__isnull=False, then=outcome("finding__")),
+    When(case__is_upheld=True, case__claim__verification="refuted", then=Value(OVERRULED)),
+    default=Coalesce(KT("case__claim__verification"), Value(""), output_field=TextField()),
+    output_field=TextField(),
+)
 
 
 class Row(NamedTuple):
@@ -69,8 +79,8 @@ def of_run(run: Run) -> QuerySet[Sighting]:
 
 def of_source(source: Source) -> QuerySet[Sighting]:
     """Each case as it was last seen, reviews of branches aside."""
-    runs = source.runs.filter(frozen_options__diff="").values("pk")
-    seen = Sighting.objects.filter(run__in=runs).exclude(change="")
+    of_the_source = Q(run__in=source.runs.mainline()) | Q(run=None, case__source=source)
+    seen = Sighting.objects.filter(of_the_source).exclude(change="")
     return Sighting.objects.filter(
         pk__in=seen.values("case").annotate(last=Max("pk")).values("last")
     )
@@ -88,7 +98,7 @@ def listing(sightings: QuerySet[Sighting], query: Mapping[str, Any]) -> dict[str
         return rows if kept is None else [row for row in rows if row.id in kept]
 
     shown = sorted(narrowed(), key=ORDERS.get(query.get("sort", ""), ORDERS["severity"]))
-    shown.sort(key=lambda row: row.change in VANISHED)
+    shown.sort(key=lambda row: row.change == Sighting.Change.FIXED)
     group = query.get("group") if query.get("group") in FACETS else ""
     if group:
         shown.sort(key=lambda row: _place_of(group, _group_of(row, group)))
@@ -126,8 +136,14 @@ def _rows(sightings: QuerySet[Sighting]) -> list[Row]:
         *("pk", "case", "case__version"),
         Coalesce("finding__title", "case__title"),
         *("path", "line"),
-        Coalesce(NullIf("case__severity", Value("")), "finding__severity", Value("")),
-        Coalesce(outcome("finding__"), Value(""), output_field=TextField()),
+        Coalesce(
+            NullIf("case__severity", Value("")),
+            "finding__severity",
+            KT("case__claim__severity"),
+            Value(""),
+            output_field=TextField(),
+        ),
+        VERIFICATION,
         *("case__state", "change", "case__kind"),
         Coalesce("case__assignee__username", Value("")),
         "finding__results__finder",

@@ -51,7 +51,7 @@ def _file(request: Request, run: Run, name: str) -> HttpResponse:
         "lines": numbered(list(page), name, page.start_index()),
         "unread": unread,
         "reads": run.reads.filter(path=name).select_related("agent").order_by("start"),
-        "findings": run.findings.filter(path=name).order_by("line"),
+        "findings": run.findings.claimed().filter(path=name).order_by("line"),
     }
     return render_tab(request, run, "file", context)
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
@@ -16,7 +16,10 @@ from django.views.decorators.vary import vary_on_headers
 from runs.cases import triage
 from runs.errors import InputError
 from runs.execution import control
+from runs.execution.submit import submit_run
 from runs.models import Case, Finding, Run, Sighting, Source, UserRole
+from runs.planning.recheck_plan import options_for_recheck
+from runs.web.forms.options import in_form_words
 from runs.web.forms.triage import TriageForm
 from runs.web.loaders import get_source, get_swarm, load
 from runs.web.presenters import triage_list
@@ -31,8 +34,11 @@ STATE_KEYS = dict(zip("ocfad", Case.State, strict=True))
 
 
 def sources(request: Request) -> HttpResponse:
-    audited = Source.objects.visible_to(request.user).filter(runs__kind=Run.Kind.SWARM)
-    listed = audited.annotate(run_count=Count("runs"), last=Max("runs__created_at"))
+    audited = Source.objects.visible_to(request.user).filter(
+        Q(runs__in=Run.objects.swarms().prepared())
+        | Exists(Case.objects.filter(source=OuterRef("pk")))
+    )
+    listed = audited.annotate(run_count=Count("runs", distinct=True), last=Max("runs__created_at"))
     return render(request, "triage/sources.html", {"sources": listed.order_by("-last")})
 
 
@@ -51,7 +57,7 @@ def run_findings(request: Request, pk: int) -> HttpResponse:
     sightings = triage_list.of_run(get_swarm(request, pk))
     with suppress(ValidationError):
         if linked := request.GET.get("finding"):
-            sighting = get_object_or_404(sightings, finding=linked)
+            sighting = get_object_or_404(sightings, case__findings=linked)
             is_refuted = Finding.objects.refuted().filter(pk=linked).exists()
             return redirect(f"{request.path}?case={sighting.case_id}{'&view=refuted' * is_refuted}")
     context = _list(request, sightings)
@@ -120,8 +126,21 @@ def verify_again(request: Request, pk: UUID) -> HttpResponse:
     try:
         control.ask_for_another_verdict(finding, request.user)
     except InputError as error:
-        messages.error(request, str(error))
+        messages.error(request, in_form_words(str(error)))
     return redirect(finding.run)
+
+
+@requires(UserRole.MEMBER)
+@require_POST
+def recheck(request: Request, pk: int) -> HttpResponse:
+    case = load(request, Case.objects.all(), pk=pk)
+    try:
+        if not (options := options_for_recheck(case)):
+            raise InputError("No run is left to say where this source is. Start a new run.")
+        return redirect(submit_run(options, request.user, propose_budget=True))
+    except InputError as error:
+        messages.error(request, in_form_words(str(error)))
+        return redirect(reverse("source_findings", args=[case.source_id], query={"case": pk}))
 
 
 urlpatterns = [
@@ -132,4 +151,5 @@ urlpatterns = [
     path("triage/", decide, name="triage"),
     path("triage/<uuid:batch>/undo/", undo, name="triage_undo"),
     path("findings/<uuid:pk>/verify/", verify_again, name="verify_again"),
+    path("cases/<int:pk>/recheck/", recheck, name="case_recheck"),
 ]

@@ -1,0 +1,114 @@
+"""What a run leaves on its cases. A run never undoes what a later one, or a person, has said."""
+
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+
+from runs.cases import triage
+from runs.cases.claims import LastClaim, Origin, is_same_flaw
+from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Location
+from runs.engine.swarm.records import Resolution
+from runs.models import Case, Finding, Run, Sighting
+from runs.models.cases import closed_for
+from runs.models.findings import is_refuted
+from runs.sources.snapshots import load_workspace
+
+Change = Sighting.Change
+
+
+def settle(run: Run) -> None:
+    """Called in the transaction in which a run stops, which may be more than once."""
+    run.source.lock()
+    _merge_moved_cases(run)
+    sightings = list(run.sightings.filter(finding__run=run).select_related("case", "finding"))
+    moved = set(run.findings.filter(recheck__isnull=False).values_list("path", flat=True))
+    remember(run, sightings, LineFinder(load_workspace(run.snapshot, moved)))
+    if run.options.diff:
+        return
+    latest = run.sightings.exclude(case__in=spoken_of_later(run))
+    cases = Case.objects.select_for_update()
+    for case in cases.filter(pk__in=latest.filter(change=Change.FIXED).values("case")):
+        _close(case, run)
+    back = latest.filter(finding__in=run.findings.standing()).values("case")
+    for case in cases.filter(pk__in=back, state=Case.State.FIXED).exclude(closed_for(run)):
+        state = Case.State.CONFIRMED if case.is_upheld else Case.State.OPEN
+        triage.apply(case, {"state": state}, comment=f"Run {run.pk} found it again.")
+
+
+def remember(run: Run, sightings: list[Sighting], finder: LineFinder) -> None:
+    """Keep each finding's claim on its case, and its line too where `finder` has the file."""
+    if not sightings:
+        return
+    origin, later, changed = Origin.of(run), set(spoken_of_later(run)), []
+    for sighting in sightings:
+        case, finding = sighting.case, sighting.finding
+        if not finding or finding.resolution or case.pk in later:
+            continue
+        # A case's line and its claim go together, so a lesser origin changes neither.
+        if case.claim and case.claim["origin"] > origin:
+            continue
+        before = (case.title, case.claim, case.landmark)
+        case.title = finding.title
+        case.claim = LastClaim.made_by(finding, origin).model_dump(mode="json")
+        if finding.path in finder.workspace and (mark := mark_of(finding, finder)):
+            case.landmark = list(mark)
+        if (case.title, case.claim, case.landmark) != before:
+            changed.append(case)
+    Case.objects.bulk_update(changed, ["title", "claim", "landmark"], batch_size=100)
+
+
+def mark_of(finding: Finding, finder: LineFinder) -> LineFingerprint | None:
+    return finder.fingerprint(Location(finding.path, finding.line)) if finding.path else None
+
+
+def spoken_of_later(run: Run) -> Iterable[int]:
+    later = Run.objects.mainline().filter(source=run.source_id, pk__gt=run.pk)
+    return Sighting.objects.filter(run__in=later).exclude(change="").values_list("case", flat=True)
+
+
+def standing(run: Run) -> QuerySet[Sighting]:
+    """The cases that are on this run's list."""
+    return run.sightings.exclude(change__in=("", Change.FIXED)).exclude(is_refuted("finding__"))
+
+
+def unlisted(run: Run) -> QuerySet[Sighting]:
+    """The cases that it has something to say of, and that are not among its findings."""
+    return run.sightings.exclude(change="").exclude(finding__in=run.findings.claimed())
+
+
+def keep_last_sightings(run: Run) -> None:
+    """Before a run is deleted, so that no case leaves its source's list with it."""
+    if run.options.diff or not run.is_prepared:
+        return
+    others = Run.objects.mainline().filter(source=run.source_id).exclude(pk=run.pk)
+    seen = Sighting.objects.filter(run__in=others).exclude(change="")
+    last = run.sightings.exclude(change="").exclude(case__in=seen.values("case"))
+    Sighting.objects.filter(run=None, case__in=last.values("case")).delete()
+    last.update(run=None, finding=None)
+
+
+def _close(case: Case, run: Run) -> None:
+    said = f"Run {run.pk} found it fixed"
+    # A person may have reopened it since this run first said so.
+    if case.state in Case.LIVE and not case.log.filter(comment__startswith=said).exists():
+        verdicts = run.verdicts.filter(finding__case=case, is_real=False, is_decided=True)
+        why = verdicts.values_list("reasoning", flat=True).first()
+        comment = f"{said}: {why or 'its file was read again, and it is no longer reported.'}"
+        triage.apply(case, {"state": Case.State.FIXED}, comment=comment)
+
+
+def _merge_moved_cases(run: Run) -> None:
+    """A verifier may find an old flaw just where a worker reported it as new."""
+    rechecked = run.findings.standing().filter(recheck__line_stands=False).select_related("case")
+    for moved in rechecked:
+        assert moved.case
+        there = run.findings.standing().filter(
+            path=moved.path, line=moved.line, recheck__isnull=True
+        )
+        untouched = there.filter(sightings__change=Change.NEW, case__log=None, case__fixes=None)
+        twin = next((each for each in untouched if is_same_flaw(moved.case, each)), None)
+        if twin and twin.case and twin.case.sightings.count() == 1 and not moved.case.is_dismissed:
+            Finding.objects.filter(pk=twin.pk).update(case=moved.case)
+            Finding.objects.filter(pk=moved.pk).update(resolution=Resolution.MERGED, panel=0)
+            run.sightings.filter(case=moved.case).update(finding=twin)
+            twin.case.delete()

@@ -1,0 +1,162 @@
+"""The earlier claims that a run must answer for, though none of its workers reported them."""
+
+from collections.abc import Iterable, Iterator
+from uuid import uuid4
+
+from runs.cases.claims import LastClaim, Origin, is_live
+from runs.cases.history import spoken_of_later
+from runs.engine.agent.records import Record
+from runs.engine.catalog.briefs import Brief
+from runs.engine.code.file_kinds import EMPTY, LOCK_FILE, TEST, VENDORED
+from runs.engine.code.scope import EXCLUDED, NOT_INCLUDED, OVER_MAX_FILES, narrow
+from runs.engine.code.spans import Span, subtract
+from runs.engine.code.statements import similarity
+from runs.engine.code.workspace import Workspace
+from runs.engine.swarm import records
+from runs.engine.swarm.records import COVERED, Resolution, Verification
+from runs.engine.swarm.verdicts import LEAST_CONFIDENCE
+from runs.engine.tools.base import clip
+from runs.models import Case, File, Finding, Run, Sighting, Verdict
+from runs.sources.snapshots import load_workspace, unchanged_paths
+
+LINES_AROUND = 10
+# Less alike than this, a line is only somewhere to look, and not the claim's new place.
+LEAST_SIMILARITY = 0.25
+# Left out by where they are or by the user's wish, not for what they hold.
+NOT_ASKED_FOR = (EXCLUDED, NOT_INCLUDED, OVER_MAX_FILES, TEST, VENDORED, LOCK_FILE)
+FINDER = "an earlier run"
+
+
+def unreported(run: Run, workspace: Workspace) -> list[Record]:
+    """Each as a finding of this run, for the engine to store and to send to verifiers."""
+    options = run.options
+    if options.diff:
+        return []
+    silent = run.sightings.exclude(finding__run=run).exclude(case__in=spoken_of_later(run))
+    silent = silent.filter(case__claim__isnull=False).select_related("case").order_by("pk")
+    if options.recheck:
+        owed = list(silent.filter(case__in=options.recheck))
+    else:
+        alike = silent.filter(case__claim__origin=int(Origin.of(run)))
+        owed = list(_answered_for(run, [s for s in alike if is_live(s.case)], workspace))
+    return [record for sighting in owed for record in _records(run, sighting, workspace)]
+
+
+def as_finding(
+    case: Case, sighting: Sighting, workspace: Workspace, old_code: str, file_stands: bool = False
+) -> records.Finding:
+    """The case's last claim, at the place where it most likely is in this workspace."""
+    claim = LastClaim.model_validate(case.claim)
+    path, line = sighting.path, sighting.line or sighting.likely_line
+    old_place = (str(claim.payload.get("file")), claim.line)
+    near = [(path, line)] if line else []
+    near += [old_place] if old_place[0] in workspace and (old_place[0] != path or not line) else []
+    finding = records.Finding(
+        key=f"recheck/{case.pk}",
+        title=case.title,
+        kind=claim.kind,
+        path=path,
+        payload=claim.payload,
+        severity=claim.severity,
+        recheck=records.Recheck(
+            case=case.pk,
+            claim=claim.payload,
+            old_code=old_code,
+            line_stands=bool(sighting.line),
+            file_stands=file_stands and bool(sighting.line),
+            near=[
+                Span(p, n, n) for p, number in near if (n := min(number, workspace.line_count(p)))
+            ],
+        ),
+    )
+    if sighting.line or (
+        line and similarity(claim.text, workspace.lines(path)[line - 1]) >= LEAST_SIMILARITY
+    ):
+        finding.move_to(Span(path, line, line), line, workspace)
+    return finding
+
+
+def old_code_of(claim: LastClaim, last: Finding | None) -> str:
+    if not (last and last.path):
+        return claim.quote
+    lines = load_workspace(last.run.snapshot, [last.path]).lines(last.path)
+    around = lines[max(0, last.quote_start - 1 - LINES_AROUND) : last.quote_end + LINES_AROUND]
+    return clip("\n".join(around), 6000)
+
+
+def verdicts_hold(verdicts: Iterable[Verdict], unchanged: set[str]) -> bool:
+    """While every file that their verifiers saw is as it was. A guess never held."""
+    return all(
+        unchanged.issuperset(verdict.files) and verdict.confidence >= LEAST_CONFIDENCE
+        for verdict in verdicts
+    )
+
+
+def _answered_for(run: Run, sightings: list[Sighting], workspace: Workspace) -> Iterator[Sighting]:
+    """Those in code that the run was asked to read, and did not leave unread."""
+    if not sightings:
+        return
+    scope, options = run.scope, run.options
+    read = [row.span for row in run.reads.filter(state__in=COVERED)]
+    unread = {span.path for span in subtract(scope.spans, read)}
+    paths: dict[str, list[Span]] = {sighting.path: [] for sighting in sightings}
+    unwanted = narrow(paths, {}, options.include, options.exclude, None).left_out
+    for sighting in sightings:
+        path = sighting.path
+        # A deleted file's code may have moved anywhere, so then all must have been read.
+        is_unread = path in unread if path in workspace else bool(unread)
+        why = scope.left_out.get(path)
+        is_skipped = why in NOT_ASKED_FOR or (run.is_offline and why not in (None, EMPTY))
+        if not (is_unread or is_skipped or path in unwanted):
+            yield sighting
+
+
+def _records(run: Run, sighting: Sighting, workspace: Workspace) -> list[Record]:
+    case, options = sighting.case, run.options
+    claim = LastClaim.model_validate(case.claim)
+    earlier = case.findings.claimed().filter(run__in=Run.objects.mainline().filter(pk__lt=run.pk))
+    last = earlier.filter(payload=claim.payload).select_related("run").order_by("run").last()
+    votes = last.votes if last else []
+    unchanged = _unchanged(last, workspace, votes) if last else set()
+    finding = as_finding(
+        case, sighting, workspace, old_code_of(claim, last), sighting.path in unchanged
+    )
+    said: list[Record] = [
+        finding,
+        records.Result(agent_id=None, finding_id=finding.id, finder=FINDER, payload=claim.payload),
+    ]
+    if run.is_offline:
+        # Static analysis misses nothing that it once found, so its silence suffices.
+        finding.resolution = Resolution.FIXED
+    elif not needs_proof(run.brief):
+        finding.resolution = Resolution.FIXED if sighting.is_gone else Resolution.NOT_SEEN
+    elif sighting.line and not options.recheck and claim.verification == Verification.REFUTED:
+        # A person has overruled this verdict already.
+        finding.verification, finding.carried = claim.verification, True
+    else:
+        finding.resolution = finding.resolved()
+        is_unreadable = sighting.path in run.scope.left_out and sighting.path not in workspace
+        finding.panel = options.verify_votes if options.verify and not is_unreadable else 0
+        is_as_judged = sighting.line and sighting.path in unchanged and not options.recheck
+        if last and votes and is_as_judged and verdicts_hold(votes, unchanged):
+            finding.verification, finding.carried = Verification(last.verification), True
+            finding.panel = finding.panel and max(finding.panel, last.panel)
+            said += [_copy(vote, finding) for vote in votes]
+    return said
+
+
+def needs_proof(brief: Brief) -> bool:
+    """Whether its results are such as a gate counts."""
+    return brief.verify and "severity" in brief.result.properties
+
+
+def _unchanged(last: Finding, workspace: Workspace, votes: list[Verdict]) -> set[str]:
+    paths = {last.path, *(path for vote in votes for path in vote.files)}
+    files = File.objects.filter(snapshot=last.run.snapshot_id, path__in=paths)
+    return unchanged_paths(files, workspace)
+
+
+def _copy(vote: Verdict, finding: records.Finding) -> records.Verdict:
+    kept = {name: getattr(vote, name) for name in records.Verdict.model_fields}
+    own = {"id": uuid4(), "number": 0, "finding_id": finding.id, "agent_id": None}
+    return records.Verdict(**kept | own)

@@ -1,0 +1,43 @@
+"""What stays of a line of code through a small edit. It is rough, and fits most languages."""
+
+import re
+from zlib import crc32
+
+STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|(?<=\s)(?:#|//|/\*).*""")
+# `return`, or the names that a value is assigned to.
+OPENING = re.compile(r"\s*(?:return\b|yield\b|(?:[\w.$<>\[\],]++:?\s*+){1,4}:?=(?![=>~]))")
+ASSIGNED = re.compile(r"\s*(?:\w++\s++)?([\w.$]++)\s*+(?::[^=]*+)?[+.]?=(?![=>~])")
+WORD = re.compile(r"\w+")
+LONGEST_LINE = 2000
+
+
+def checksum_of(text: str) -> int:
+    return crc32(text.encode().translate(None, b" \t\f\v"))
+
+
+def uncommented(line: str) -> str:
+    return (
+        STRING_OR_COMMENT.sub(lambda found: found[1] or "", line[:LONGEST_LINE])
+        + line[LONGEST_LINE:]
+    )
+
+
+def statement(line: str) -> int:
+    """A checksum of the line without its trailing comment, and of a call without its receiver."""
+    code = uncommented(line).rstrip("; \t")
+    opening = OPENING.match(code)
+    # Where nothing is called, the name is what the line is about.
+    return checksum_of(code[opening.end() :] if opening and "(" in code else code)
+
+
+def similarity(one: str, other: str) -> float:
+    """The share of their words that two lines have in common."""
+    ours, theirs = set(WORD.findall(one)), set(WORD.findall(other))
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs)) if ours else 0
+
+
+def feeds(line: str, later: str) -> bool:
+    """Whether the line sets a variable that the later one uses."""
+    assigned = ASSIGNED.match(line)
+    used = later[opening.end() :] if (opening := OPENING.match(later)) else later
+    return bool(assigned and re.search(rf"(?<![\w$]){re.escape(assigned[1])}\b", used))
