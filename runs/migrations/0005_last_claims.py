@@ -1,12 +1,14 @@
 """Gives each existing case its last claim, and what its history of triage implies."""
 
+from typing import Any
+
 from django.db import migrations
 
 BRANCH, STATIC_ANALYSIS, MODEL = range(3)
 FIELDS = ("kind", "payload", "severity", "verification", "line", "quote", "quote_start")
 
 
-def remember_claims(apps, schema_editor):
+def remember_claims(apps: Any, schema_editor: Any) -> None:
     Case, Finding, Run, Verdict = (
         apps.get_model("runs", name) for name in ("Case", "Finding", "Run", "Verdict")
     )
@@ -16,7 +18,7 @@ def remember_claims(apps, schema_editor):
     }
     sure_noes = Verdict.objects.filter(is_real=False, confidence__gte=0.5)
     refuted = set(sure_noes.values_list("finding", flat=True))
-    claims = {}
+    claims: dict[int, dict[str, Any]] = {}
     findings = Finding.objects.exclude(case=None).order_by("run_id")
     for claim in findings.values("id", "run", "case", *FIELDS).iterator():
         case, claim["origin"] = claim.pop("case"), origins[claim.pop("run")]
@@ -28,9 +30,9 @@ def remember_claims(apps, schema_editor):
     Case.objects.bulk_update(cases, ["claim"], batch_size=100)
 
 
-def replay_triage(apps, schema_editor):
+def replay_triage(apps: Any, schema_editor: Any) -> None:
     Case, CaseLog = apps.get_model("runs", "Case"), apps.get_model("runs", "CaseLog")
-    cases = {}
+    cases: dict[int, Any] = {}
     for entry in CaseLog.objects.filter(changes__has_key="state").order_by("pk").iterator():
         case = cases.setdefault(entry.case_id, Case(pk=entry.case_id))
         state = entry.changes["state"][1]
