@@ -121,6 +121,8 @@ def _records(run: Run, sighting: Sighting, workspace: Workspace) -> list[Record]
     finding = as_finding(
         case, sighting, workspace, old_code_of(claim, last), sighting.path in unchanged
     )
+    finding.take_from_claim(run.brief.result, workspace)
+    finding.severity = claim.severity
     said: list[Record] = [
         finding,
         records.Result(agent_id=None, finding_id=finding.id, finder=FINDER, payload=claim.payload),

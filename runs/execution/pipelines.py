@@ -6,6 +6,7 @@ from functools import partial
 
 from runs.cases import history
 from runs.cases.baseline import adopt
+from runs.cases.cwe import are_related
 from runs.cases.fixes import fix_to_check
 from runs.cases.locating import locate
 from runs.cases.rechecks import unreported
@@ -14,8 +15,9 @@ from runs.engine.code.changes import MADE_UNREADABLE
 from runs.engine.code.fingerprints import LineFinder
 from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
-from runs.engine.swarm.context import Swarm, SwarmInputs
+from runs.engine.swarm.context import Swarm
 from runs.engine.swarm.fix_check import check_fix
+from runs.engine.swarm.inputs import SwarmInputs
 from runs.engine.swarm.offline import unanalysable
 from runs.engine.swarm.pipeline import run_swarm
 from runs.engine.teams.context import TeamRun
@@ -56,7 +58,7 @@ class SwarmPipeline(Pipeline):
         if plan.baseline:
             adopt(run, plan.baseline, finder, atomic)
         if plan.carry:
-            carry_over(run, plan.carry, atomic)
+            carry_over(run, plan.carry, plan.loaded.workspace, atomic)
 
     def load(self, writer: DbWriter, workspace: Workspace) -> Play:
         run = self.run
@@ -68,6 +70,7 @@ class SwarmPipeline(Pipeline):
             notes=run.notes,
             dismissals=run.dismissals,
             changed=[Span(*span) for span in run.scope.changed],
+            are_related=are_related,
             unreported=partial(writer.do, partial(unreported, run, workspace)),
         )
         hidden = [

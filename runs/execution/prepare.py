@@ -131,6 +131,7 @@ def _store(run: Run, plan: Plan, submission: Submission, atomic: Atomic) -> None
         "notes": run.source.notes,
         "dismissals": triage.dismissals(run.source, run.name),
         "notices": plan.notices,
+        "system_notes": plan.carry.previous.system_notes if plan.carry else "",
         "lines_total": plan.lines,
         "lines_read": count_lines(plan.carry.spans) if plan.carry else 0,
         "source_tokens": plan.source_bytes // 4,

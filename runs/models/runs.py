@@ -98,6 +98,7 @@ class Run(models.Model):
     stage = models.CharField(max_length=40, blank=True)
     lines_read = models.PositiveIntegerField(default=0)
     notices = models.JSONField(default=list)
+    system_notes = models.TextField(blank=True)
     windows = models.JSONField(default=dict)
     adjustments = models.JSONField(default=dict)
 

@@ -12,6 +12,7 @@ from runs.engine.catalog.briefs import Brief, severity_in
 from runs.engine.code.spans import Span, intersect, merge
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm.records import COVERED, ReadState, Verification
+from runs.engine.swarm.traces import anchored
 from runs.models import File, Finding, Read, Result, Run, Verdict
 from runs.options import OFFLINE, RunOptions
 from runs.sources.batches import Atomic, in_batches
@@ -73,7 +74,7 @@ def plan_carry(previous: Run, workspace: Workspace, scope: list[Span]) -> Carry:
     return Carry(previous, unchanged, intersect(merge(read), scope))
 
 
-def carry_over(run: Run, carry: Carry, atomic: Atomic) -> None:
+def carry_over(run: Run, carry: Carry, workspace: Workspace, atomic: Atomic) -> None:
     # Oldest last, so that a file is said to be as old as its oldest reading.
     answered = carry.previous.reads.filter(state__in=COVERED).order_by("-read_at")
     read_at = dict(answered.values_list("path", "read_at"))
@@ -87,7 +88,7 @@ def carry_over(run: Run, carry: Carry, atomic: Atomic) -> None:
             Read.objects.bulk_create(_carried_read(run, span, read_at[span.path]) for span in spans)
     for batch in in_batches(findings):
         with atomic(STAGE):
-            _carry_findings(run, carry, batch)
+            _carry_findings(run, carry, batch, workspace)
 
 
 def _carried_read(run: Run, span: Span, read_at: datetime) -> Read:
@@ -95,7 +96,9 @@ def _carried_read(run: Run, span: Span, read_at: datetime) -> Read:
     return Read(id=uuid4(), run=run, number=1, state=state, read_at=read_at, **span._asdict())
 
 
-def _carry_findings(run: Run, carry: Carry, findings: Sequence[Finding]) -> None:
+def _carry_findings(
+    run: Run, carry: Carry, findings: Sequence[Finding], workspace: Workspace
+) -> None:
     options = run.options
     panel = options.verify_votes if run.brief.verify and options.verify else 0
     results, verdicts = [], []
@@ -104,10 +107,13 @@ def _carry_findings(run: Run, carry: Carry, findings: Sequence[Finding]) -> None
         if not verdicts_hold(own_verdicts, carry.unchanged):
             own_verdicts, finding.is_undecided = [], False
             finding.verification = Verification.UNVERIFIED
+            finding.tier = str(finding.payload.get(run.brief.result.tier, ""))
             finding.severity = finding.severity and severity_in(finding.payload)
         finding.panel = max(panel, finding.panel) if own_verdicts and panel else panel
         finding.pk, finding.run, finding.case, finding.carried = uuid4(), run, None, True
         finding.recheck = None
+        if any(step["file"] not in carry.unchanged for step in finding.trace):
+            finding.trace = [step.model_dump() for step in anchored(finding.trace, workspace)]
         rows: list[Result | Verdict] = [*own_results, *own_verdicts]
         for row in rows:
             row.pk, row.run, row.finding, row.agent = uuid4(), run, finding, None

@@ -6,8 +6,8 @@ from runs.accounts.launch_policy import check_accounts, check_launch
 from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.git import Checkpoint
+from runs.engine.swarm.offline import suits_bandit
 from runs.errors import InputError
-from runs.library.briefs import find_brief
 from runs.models import Source, User
 from runs.options import OFFLINE, RunOptions
 from runs.planning.plan import Plan
@@ -29,7 +29,7 @@ def admit(options: RunOptions, user: User | None) -> tuple[Brief | None, dict[st
     if user:
         check_launch(user, options)
     brief = choose_brief(options) if options.kind == "swarm" else None
-    if options.provider == OFFLINE and not (brief and brief.result == find_brief("audit").result):
+    if options.provider == OFFLINE and not (brief and suits_bandit(brief)):
         raise InputError("With no model, only an audit can run. Choose a provider.", "provider")
     configs = choose_models(options)
     if options.budget is not None:

@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 
-from runs.engine.catalog.briefs import severity_rank
+from runs.engine.catalog.briefs import ResultShape, severity_rank
 from runs.engine.code.spans import Span, by_path
 from runs.engine.llm.messages import Json
 from runs.engine.swarm.records import Resolution, Verification
@@ -69,7 +69,7 @@ def described(run: Run, findings: QuerySet[Finding]) -> list[Json]:
     changed = by_path(Span(*span) for span in run.scope.changed) if run.options.diff else None
     items = []
     for finding in sorted(loaded, key=_most_severe_first):
-        items.append(_describe(finding, sightings[finding.pk]))
+        items.append(_describe(finding, sightings[finding.pk], run.brief.result))
         if changed is not None:
             items[-1]["on_changed_lines"] = any(
                 span.start <= finding.quote_end and finding.quote_start <= span.end
@@ -83,7 +83,7 @@ def _most_severe_first(finding: Finding) -> tuple[int, str, int, int]:
     return severity_rank(finding.shown_severity), finding.path, finding.line, finding.number
 
 
-def _describe(finding: Finding, sighting: Sighting) -> Json:
+def _describe(finding: Finding, sighting: Sighting, shape: ResultShape) -> Json:
     case = finding.case
     assert case
     results, verdicts = finding.results.all(), finding.votes
@@ -95,9 +95,11 @@ def _describe(finding: Finding, sighting: Sighting) -> Json:
         "severity": finding.shown_severity,
         "finder_severity": finding.payload.get("severity"),
     }
+    governing = {shape.tier: finding.tier, shape.trace: finding.trace}
     return {
         "title": finding.title,
-        **finding.payload,
+        **{name: value for name, value in finding.payload.items() if name not in governing},
+        **{name: value for name, value in governing.items() if name and value},
         **(severities if finding.shown_severity else {}),
         "verification": finding.verification,
         "verdict": _verdict(deciding) if deciding else None,

@@ -30,6 +30,7 @@ SHORTEST_SECRET = 4
 STRUCTURAL = {
     *("file", "path", "slice", "severity", "finder_severity", "adjusted_severity", "fingerprint"),
     *("verification", "state", "change", "role", "outcome", "id", "parent", "landmark", "brief"),
+    "tier",
 }
 
 

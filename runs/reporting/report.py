@@ -1,21 +1,23 @@
 """report.md. Only the narrative is a model's; every finding and figure comes from the rows."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from runs.cases import history
 from runs.engine.agent.records import AgentState
+from runs.engine.catalog.briefs import ResultShape
 from runs.engine.llm.messages import Json
 from runs.engine.swarm.coverage import WORKER
 from runs.engine.swarm.offline import LABEL
+from runs.engine.swarm.records import group_key
 from runs.engine.swarm.synthesize import SYNTHESIZER
 from runs.models import Case, Run
 from runs.reporting import findings
 from runs.reporting.coverage import file_coverage
 from runs.reporting.figures import figures
 from runs.reporting.masking import Mask
-from runs.reporting.wording import changes_of, cost_of, lines_of, plain, tally_of
+from runs.reporting.wording import changes_of, code, cost_of, lines_of, plain, tally_of
 from runs.sources.snapshots import load_workspace
 
 MAX_FILES_LISTED = 50
@@ -74,11 +76,35 @@ def _findings(run: Run) -> Iterator[str]:
         if group := [item for item in standing if _section_of(item) == kind]:
             heading = f"{kind} {name}" if run.brief.verify or kind == "dismissed" else name
             yield f"## {heading.capitalize()} ({len(group)})"
-            for item in group:
-                yield from describe(item, run)
+            yield from _by_tier(group, run)
     if rejected := Counter(item["rejected"] for item in findings.rejected(run)):
         counts = " and ".join(f"{count} {why}" for why, count in rejected.items())
         yield f"Not shown: {counts}. They are in rejected.json, with the reasons."
+
+
+def _by_tier(items: list[Json], run: Run) -> Iterator[str]:
+    shape = run.brief.result
+    tiers = {tier: [i for i in items if i.get(shape.tier) == tier] for tier in shape.tiers}
+    if not any(tiers.values()):
+        yield from _by_cause(items, run, level=3)
+        return
+    tiers["no tier given"] = [item for item in items if item.get(shape.tier) not in shape.tiers]
+    for tier, members in tiers.items():
+        if members:
+            yield f"### {plain(tier.capitalize())} ({len(members)})"
+            yield from _by_cause(members, run, level=4)
+
+
+def _by_cause(items: list[Json], run: Run, level: int) -> Iterator[str]:
+    """Each cause stands where its gravest place would."""
+    field, causes = run.brief.result.group, defaultdict(list)
+    for number, item in enumerate(items):
+        causes[group_key(item.get(field, "")) or number].append(item)
+    for places in causes.values():
+        if is_shared := len(places) > 1:
+            yield f"{'#' * level} One cause, {len(places)} places: {plain(places[0][field])}"
+        for item in places:
+            yield from describe(item, run, level + is_shared)
 
 
 def _section_of(item: Json) -> str:
@@ -101,21 +127,31 @@ def _changes(run: Run) -> Iterator[str]:
         yield f"- {sighting.get_change_display()}: {plain(said)}"
 
 
-def describe(item: Json, run: Run) -> Iterator[str]:
+def describe(item: Json, run: Run, level: int = 3) -> Iterator[str]:
     """One finding, as blocks of Markdown."""
-    yield f"### {plain(item['title'])}"
+    shape = run.brief.result
+    yield f"{'#' * level} {plain(item['title'])}"
     place = f"{item['file']}:{item['line']}" if "file" in item and "line" in item else ""
     passes = f"in {item['passes']} of {run.options.passes} passes" if run.options.passes > 1 else ""
     finders = f"found by {', '.join(item['found_by'])} {passes}"
     is_changed = item.get("on_changed_lines")
     diff = "" if is_changed is None else f"{'on' if is_changed else 'not on'} changed lines"
-    facts = (item.get("severity"), place or item.get("file"), item.get("cwe"), finders, diff)
+    facts = (
+        item.get("severity"),
+        item.get(shape.tier),
+        place or item.get("file"),
+        item.get("cwe"),
+        finders,
+        diff,
+    )
     yield " · ".join(plain(fact) for fact in facts if fact)
     if evidence := item.get("evidence"):
         fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", str(evidence)))])
         yield f"{fence}\n{evidence}\n{fence}"
-    for name in run.brief.result.properties:
-        if name not in HEADLINE_FIELDS and (value := item.get(name)) not in (None, "", []):
+    if steps := item.get(shape.trace):
+        yield "\n".join(["**Trace:**", "", *(_step(*pair) for pair in enumerate(steps, 1))])
+    for name in prose_fields(shape):
+        if (value := item.get(name)) not in (None, "", []):
             label = f"**{plain(name.replace('_', ' ').capitalize())}:**"
             if isinstance(value, list):
                 yield "\n".join([label, *(f"- {plain(part)}" for part in value)])
@@ -127,6 +163,17 @@ def describe(item: Json, run: Run) -> Iterator[str]:
         yield f"**The verifier could not tell:** {plain(doubts[-1])}"
     if (triage := item["triage"])["state"] != Case.State.OPEN:
         yield f"**Triage:** {Case.State(triage['state']).label}. {plain(triage['reason'])}"
+
+
+def prose_fields(shape: ResultShape) -> list[str]:
+    """Those of a result's fields that have no place of their own."""
+    placed = (*HEADLINE_FIELDS, shape.tier, shape.trace)
+    return [name for name in shape.properties if name not in placed]
+
+
+def _step(number: int, step: Json) -> str:
+    note = f" {plain(step['note'])}:" if step["note"] else ""
+    return f"{number}. {plain(step['file'])}:{step['line']}{note} {code(step['evidence'])}"
 
 
 def _leads(run: Run) -> Iterator[str]:

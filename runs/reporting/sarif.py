@@ -68,20 +68,34 @@ def _result(run: Run, item: Json, rule: Json) -> Json:
         item.get("description"),
         fix and f"Suggested fix: {fix}",
     )
-    # Brackets would make a link, and braces a placeholder.
-    text = re.sub(r"[\[\]]", r"\\\g<0>", "\n\n".join(str(part) for part in parts if part))
-    line = item["line"] if isinstance(item.get("line"), int) and item["line"] > 0 else 1
-    location = {
-        "artifactLocation": {"uri": quote(run.source.prefix + str(item["file"]))},
-        "region": {"startLine": line, "endLine": line},
-    }
+    shape = run.brief.result
+    steps = [
+        {"location": _location(run, step) | {"message": _message(step["note"] or step["evidence"])}}
+        for step in item.get(shape.trace, [])
+    ]
     return {
+        **({"codeFlows": [{"threadFlows": [{"locations": steps}]}]} if steps else {}),
+        **({"properties": {"tier": item[shape.tier]}} if shape.tier in item else {}),
         "ruleId": rule["id"],
         "level": rule["defaultConfiguration"]["level"],
-        "message": {"text": re.sub(r"[{}]", r"\g<0>\g<0>", text)},
-        "locations": [{"physicalLocation": location}],
+        "message": _message("\n\n".join(str(part) for part in parts if part)),
+        "locations": [_location(run, item)],
         "partialFingerprints": {"primaryLocationLineHash": item["fingerprint"]},
         "baselineState": "unchanged"
         if item["change"] in ("unchanged", "not_seen_again")
         else "new",
     }
+
+
+def _location(run: Run, place: Json) -> Json:
+    line = place["line"] if isinstance(place.get("line"), int) and place["line"] > 0 else 1
+    physical = {
+        "artifactLocation": {"uri": quote(run.source.prefix + str(place["file"]))},
+        "region": {"startLine": line, "endLine": line},
+    }
+    return {"physicalLocation": physical}
+
+
+def _message(text: str) -> Json:
+    """Brackets would make a link, and braces a placeholder."""
+    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\[\]]", r"\\\g<0>", text))}

@@ -18,6 +18,12 @@ def plain(value: object) -> str:
     return MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
 
 
+def code(text: str) -> str:
+    """A span of code that Markdown shows as it is, on one line."""
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{ticks} {' '.join(text.split())} {ticks}"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{pluralize(number)}"
 

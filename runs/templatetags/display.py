@@ -38,6 +38,12 @@ def badge(word: str) -> str:
 
 
 @register.filter
+def tier_badge(tier: str) -> str:
+    """A tier is a brief's own word, so it is never used as a class."""
+    return format_html('<span class="badge tier">{}</span>', tier.capitalize()) if tier else ""
+
+
+@register.filter
 def ago(moment: datetime) -> str:
     roughly = str(naturaltime(moment))
     if "," in roughly:

@@ -6,6 +6,7 @@ from runs.engine.llm.messages import Message
 from runs.engine.tools.read_file import show
 
 CALL_FINISHER = "Call {finisher} now, with what you have. Nothing else that you write is kept."
+REFERENCES = "Your slice ends here. It uses these definitions, which others answer for:"
 ANSWER_NOW = "You are out of rounds. Give your final answer now, and say what is unfinished."
 CUT_OFF = "Your reply was cut off at the output limit. Be briefer. "
 NOT_CARRIED_OUT = "Your reply holds a tool call written as text. It was not carried out. "
@@ -16,10 +17,12 @@ NO_TOOLS = "You have no tools now, so answer in words, and say what was left und
 def opening(spec: Spec, workspace: Workspace) -> list[Message]:
     """What agents share comes first, so that a provider's prefix cache can serve it."""
     source = [show(workspace, span) for span in spec.spans]
+    if spec.references:
+        source += [REFERENCES, *(show(workspace, span) for span in spec.references)]
     return [
         Message(role="system", text=paragraphs(spec.instructions, spec.persona)),
         *spec.history,
-        Message(role="user", text=paragraphs(*source, spec.task)),
+        Message(role="user", text=paragraphs(spec.preface, *source, spec.task)),
     ]
 
 

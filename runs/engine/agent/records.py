@@ -35,7 +35,11 @@ class Spec(BaseModel):
     # Earlier turns of the same conversation.
     history: list[Message] = []
     task: str
+    # Said before the source, so that a long slice is read with its purpose in mind.
+    preface: str = ""
     spans: list[Span] = []
+    # Shown after the slice to help with it. They do not count as read.
+    references: list[Span] = []
     tools: list[str] = []
     # The tool whose call ends the agent. With none, it ends on a plain answer.
     finisher: str = ""
@@ -150,6 +154,8 @@ class Progress(Record):
     stage: str = ""
     lines_read: int = 0
     notices: list[str] = []
+    # What an orchestrator learned of the source, for every agent after it.
+    system_notes: str = ""
     # By model: the context window that an overflow revealed, and the fields that it refused.
     windows: dict[str, int] = {}
     adjustments: dict[str, dict[str, str | None]] = {}

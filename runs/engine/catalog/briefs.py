@@ -27,6 +27,9 @@ MAX_SCHEMA_DEPTH = 12
 # Most severe first.
 SEVERITIES: tuple[str, ...] = get_args(Severity)
 ANCHOR_FIELDS = {"file": "string", "line": "integer", "evidence": "string"}
+
+# What a brief may name one of its result's fields for.
+FIELD_ROLES = ("kind", "tier", "trace", "group")
 # The outputs add these to each result.
 RESERVED_FIELDS = {
     *("verification", "verdict", "votes", "found_by", "passes", "finder_severity", "fingerprint"),
@@ -74,12 +77,22 @@ class ResultShape(Part):
     key: Name
     # The field that tells apart two results on one line.
     kind: str = ""
+    # The field whose choices sort results into lists that are kept apart.
+    tier: str = ""
+    # The field that lists a result's steps through the source, each quoted as its evidence is.
+    trace: str = ""
+    # The field whose text is the same for results that share a cause.
+    group: str = ""
     json_schema: dict[str, Any] = Field(alias="schema")
 
     @property
     def properties(self) -> dict[str, Any]:
         properties: dict[str, Any] = self.json_schema["properties"]
         return properties
+
+    @property
+    def tiers(self) -> list[str]:
+        return [str(choice) for choice in self.properties.get(self.tier, {}).get("enum", [])]
 
     @field_validator("json_schema")
     @classmethod
@@ -100,8 +113,19 @@ class ResultShape(Part):
             raise ValueError(f"`{self.key}` is taken: choose another key")
         if taken := RESERVED_FIELDS & self.properties.keys():
             raise ValueError(f"the outputs have a field `{min(taken)}` of their own: rename yours")
-        if self.kind and self.kind not in self.properties:
-            raise ValueError(f"kind is {self.kind!r}, but no field is: add one, or clear kind")
+        for role in FIELD_ROLES:
+            if (name := getattr(self, role)) and name not in self.properties:
+                raise ValueError(f"{role} is {name!r}, but no field is: add one, or clear {role}")
+        if self.tier and not self.tiers:
+            raise ValueError(f"the tier field `{self.tier}` needs choices")
+        steps = self.properties.get(self.trace, {}).get("items")
+        has_steps = (
+            isinstance(steps, dict) and ANCHOR_FIELDS.keys() <= steps.get("properties", {}).keys()
+        )
+        if self.trace and not has_steps:
+            raise ValueError(
+                f"the trace `{self.trace}` must list objects with file, line, evidence"
+            )
         return self
 
 
@@ -114,6 +138,8 @@ class Brief(Part):
     unit: Literal["planned", "file", "dependency"] = "planned"
     anchor: bool = False
     verify: bool = False
+    # What workers and verifiers both judge by.
+    rubric: str = ""
     prompts: Prompts
     tools: Tools = Tools()
     result: ResultShape

@@ -41,3 +41,15 @@ def feeds(line: str, later: str) -> bool:
     assigned = ASSIGNED.match(line)
     used = later[opening.end() :] if (opening := OPENING.match(later)) else later
     return bool(assigned and re.search(rf"(?<![\w$]){re.escape(assigned[1])}\b", used))
+
+
+def is_one_statement(lines: list[str]) -> bool:
+    """Whether a bracket that the first line opens is still open at the last."""
+    depth = 0
+    for line in lines[:-1]:
+        code = STRING_OR_COMMENT.sub("", line[:LONGEST_LINE]).rstrip()
+        depth += code.count("(") + code.count("[") - code.count(")") - code.count("]")
+        # A brace or an arrow opens a body, whose statements are their own.
+        if depth <= 0 or code.endswith(("{", "=>", ":")):
+            return False
+    return True

@@ -1,17 +1,15 @@
 """What every role in one swarm shares."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 from runs.engine.agent.model_config import MAIN
-from runs.engine.agent.records import Agent, Record
+from runs.engine.agent.records import Agent
 from runs.engine.agent.role import AgentRole
 from runs.engine.agent.session import Session
 from runs.engine.agent.sizing import bytes_for
-from runs.engine.catalog.briefs import Brief
-from runs.engine.code.spans import Span
+from runs.engine.swarm import prompts
 from runs.engine.swarm.coverage import Coverage
+from runs.engine.swarm.inputs import SwarmInputs
 from runs.engine.tools.base import MAX_OUTPUT_CHARS, Tool
 from runs.engine.tools.toolbox import Toolbox
 
@@ -19,26 +17,6 @@ DEFAULT_ROUNDS = 6
 # Instructions, tools, persona and task, in tokens.
 PROMPT_OVERHEAD = 1500
 SMALLEST_SLICE_BYTES = 700
-
-
-async def no_records() -> list[Record]:
-    return []
-
-
-@dataclass(frozen=True)
-class SwarmInputs:
-    brief: Brief
-    scope: list[Span]
-    # What the source's owners want every agent to know.
-    notes: str = ""
-    # Why people dismissed earlier findings in this source as false positives.
-    dismissals: list[str] = field(default_factory=list)
-    # Saved from earlier swarms, by name, for the orchestrator to use again.
-    personas: dict[str, str] = field(default_factory=dict)
-    # With --diff: the lines that the change touched.
-    changed: list[Span] = field(default_factory=list)
-    # Asked once the reading is stored: the earlier claims that no worker reported again.
-    unreported: Callable[[], Awaitable[list[Record]]] = no_records
 
 
 class Swarm:
@@ -52,6 +30,10 @@ class Swarm:
 
     def model_for(self, role: str) -> str:
         return role if role in self.session.caller.configs else MAIN
+
+    def instructions(self, role: str) -> str:
+        notes = self.ledger.progress.system_notes
+        return prompts.instructions(role, self.inputs, self.options, notes)
 
     def room(self, role: str, share: float) -> int:
         """The bytes of source or findings that fill this share of a role's context window."""

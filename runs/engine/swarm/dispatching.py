@@ -13,12 +13,14 @@ from runs.engine.code.slices import cut, named_spans
 from runs.engine.code.spans import Span, count_lines, subtract
 from runs.engine.swarm.context import Swarm
 from runs.engine.swarm.coverage import WORKER
+from runs.engine.swarm.findings import listed
+from runs.engine.swarm.notes import publish_notes
 from runs.engine.swarm.records import Finding, Result
 from runs.engine.swarm.worker import Assignment, dispatch, slice_bytes, take
 from runs.engine.tools.base import Output, Tool, ToolError, clip, unquote_json
 
-MAX_RESULTS_TOLD = 5
-MAX_STATUS_CHARS = 1500
+MAX_RESULTS_TOLD = 40
+MAX_STATUS_CHARS = 8000
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]
 
@@ -47,6 +49,8 @@ class Dispatcher:
         swarm, key = self.swarm, f"task/{call_id.hex}/{part}"
         if not swarm.ledger.find(Agent, key=f"{key}/0"):
             swarm.ledger.enter_stage("reading")
+            # The notes may come later in the same turn.
+            publish_notes(swarm, self.calls())
             waves = self.waves()
             assignment = Assignment(
                 key=key,
@@ -65,7 +69,13 @@ class Dispatcher:
             return [worker for worker in started if worker.key.startswith(f"{key}/")]
 
         await swarm.session.wait_for(workers)
-        return self._status(workers())
+        findings = self._findings(workers())
+        if workers()[0].wave < swarm.options.max_waves:
+            # Only a further wave could make use of the verdicts.
+            await swarm.session.wait_for(
+                lambda: [a for f in findings for a in swarm.ledger.find(Agent, finding_id=f.id)]
+            )
+        return self._status(workers(), findings)
 
     def _slices(self, named: list[Span]) -> list[list[Span]]:
         swarm, limit = self.swarm, slice_bytes(self.swarm)
@@ -74,25 +84,29 @@ class Dispatcher:
         again = take(swarm, subtract(swarm.coverage.within_scope(named), fresh), limit)
         return cut(fresh + again, swarm.workspace, limit) or [[]]
 
-    def _status(self, workers: list[Agent]) -> str:
+    def _findings(self, workers: list[Agent]) -> list[Finding]:
         ledger = self.swarm.ledger
+        results = (
+            result for worker in workers for result in ledger.find(Result, agent_id=worker.id)
+        )
+        ids = dict.fromkeys(result.finding_id for result in results)
+        return [ledger.get(Finding, id) for id in ids if id]
+
+    def _status(self, workers: list[Agent], findings: list[Finding]) -> str:
         done = [worker for worker in workers if worker.state == AgentState.DONE]
-        results = [result for worker in done for result in ledger.find(Result, agent_id=worker.id)]
-        findings = [ledger.get(Finding, r.finding_id) for r in results if r.finding_id]
         read = count_lines(span for worker in done for span in worker.spec.spans)
         lines = [f"Read {read:,} lines. Results: {len(findings)}."]
         lines += [f"Lead {id}: {lead}" for worker in done for id, lead in worker.leads.items()]
-        lines += [
-            f"- {finding.title}" + (f" ({finding.path}:{finding.line})" if finding.path else "")
-            for finding in findings[:MAX_RESULTS_TOLD]
-        ]
         lines += [
             f"A worker failed: {worker.note}"
             for worker in workers
             if worker.state in (AgentState.FAILED, AgentState.REFUSED)
         ]
         lines += [worker.answer for worker in done if worker.answer]
-        return clip("\n".join(lines), MAX_STATUS_CHARS)
+        lines += [listed(findings, MAX_RESULTS_TOLD)] if findings else []
+        return clip(
+            "\n".join(lines), min(MAX_STATUS_CHARS, self.swarm.room(self.orchestrator.role, 0.05))
+        )
 
 
 # Kimi models were trained on these two tools with exactly these parameters.

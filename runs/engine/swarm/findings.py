@@ -1,18 +1,20 @@
 """Groups a run's results into findings."""
 
 import json
+from collections.abc import Iterable
 from hashlib import sha256
 
 from runs.engine.agent.records import Agent
 from runs.engine.catalog.briefs import severity_in, severity_rank
+from runs.engine.code.statements import is_one_statement
 from runs.engine.swarm.claims import Claim
 from runs.engine.swarm.context import Swarm
 from runs.engine.swarm.records import Finding, Result, Verdict
 from runs.engine.swarm.verify import seat_verifiers
 
 FROM_THE_CLAIM = (
-    *("title", "payload", "quote", "quote_start"),
-    *("severity", "verification", "is_undecided"),
+    *("title", "kind", "payload", "line", "quote", "quote_start"),
+    *("severity", "tier", "trace", "group", "verification", "is_undecided"),
 )
 
 
@@ -27,8 +29,8 @@ def file_claim(swarm: Swarm, worker: Agent, claim: Claim) -> None:
     )
     if not claim.fault:
         finding = _as_finding(swarm, claim)
-        if known := swarm.ledger.find(Finding, key=finding.key):
-            finding = _merged(swarm, known[0], finding)
+        if known := _repeated(swarm, worker, finding):
+            finding = _merged(swarm, known, finding)
         swarm.ledger.save(finding)
         result.finding_id = finding.id
     swarm.ledger.save(result)
@@ -41,6 +43,21 @@ def gravest_first(claims: list[Claim]) -> list[Claim]:
     return sorted(claims, key=lambda claim: severity_rank(severity_in(claim.payload)))
 
 
+def listed(findings: Iterable[Finding], limit: int) -> str:
+    """For another agent: the gravest first, and word of any that are left off."""
+    ordered = sorted(findings, key=lambda f: (not f.stands, severity_rank(f.severity), f.number))
+    lines = []
+    for finding in ordered[:limit]:
+        place = finding.path and f"{finding.path}:{finding.line}"
+        verdict = finding.verification if finding.panel else ""
+        cause = finding.group and f"cause: {finding.group}"
+        facts = ", ".join(filter(None, [place, finding.severity, finding.tier, verdict, cause]))
+        lines.append(f"- {finding.title}" + (f" ({facts})" if facts else ""))
+    if len(ordered) > limit:
+        lines.append(f"[This list is cut: {len(ordered) - limit:,} more, none of them graver.]")
+    return "\n".join(lines)
+
+
 def _as_finding(swarm: Swarm, claim: Claim) -> Finding:
     brief, payload = swarm.brief, claim.payload
     finding = Finding(
@@ -48,14 +65,41 @@ def _as_finding(swarm: Swarm, claim: Claim) -> Finding:
         title=claim.title,
         kind=str(payload.get(brief.result.kind, "")).strip(),
         payload=payload,
-        severity=severity_in(payload),
         panel=swarm.options.verify_votes if brief.verify and swarm.options.verify else 0,
     )
+    finding.take_from_claim(brief.result, swarm.workspace)
     if claim.place:
         finding.move_to(claim.place, payload["line"], swarm.workspace)
         # With no kind, only their words can tell two claims on one line apart.
         finding.key = _digest([finding.path, finding.line, (finding.kind or finding.title).lower()])
     return finding
+
+
+def _repeated(swarm: Swarm, worker: Agent, new: Finding) -> Finding | None:
+    """The finding that this one only says again, if there is one."""
+    if same := swarm.ledger.find(Finding, key=new.key):
+        return same[0]
+    for known in swarm.ledger.find(Finding, path=new.path) if new.path else ():
+        is_quoted = new.quote_start <= known.line <= new.quote_end
+        if known.recheck or not is_quoted or not _are_alike(swarm, known, new):
+            continue
+        if known.line == new.line:
+            return known
+        # Two workers may name different lines of one statement. One who names both means two.
+        finders = {result.agent_id for result in swarm.ledger.find(Result, finding_id=known.id)}
+        lines = swarm.workspace.lines(new.path)[
+            min(known.line, new.line) - 1 : max(known.line, new.line)
+        ]
+        if worker.id not in finders and is_one_statement(lines):
+            return known
+    return None
+
+
+def _are_alike(swarm: Swarm, one: Finding, other: Finding) -> bool:
+    kinds = one.kind.lower(), other.kind.lower()
+    if all(kinds):
+        return kinds[0] == kinds[1] or swarm.inputs.are_related(*kinds)
+    return one.title.lower() == other.title.lower()
 
 
 def _merged(swarm: Swarm, known: Finding, new: Finding) -> Finding:

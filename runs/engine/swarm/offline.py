@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import uuid4
 
+from runs.engine.catalog.briefs import ANCHOR_FIELDS, Brief
 from runs.engine.code.scope import Scope
 from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
@@ -22,6 +23,7 @@ from runs.engine.tools.base import ToolError
 LABEL = "Static analysis with no model"
 CONFIDENCE = {"high": 0.9, "medium": 0.6, "low": 0.3}
 PERSONA = "bandit"
+FIELDS = {*ANCHOR_FIELDS, "title", "severity", "description", "suggested_fix", "cwe", "confidence"}
 RESULT_LINE = re.compile(r"^\{.*\}$", re.MULTILINE)
 PYTHON_SHEBANG = re.compile(rb"#![^\n]*\b(?:python|pypy)[\d.]*\b")
 
@@ -57,6 +59,12 @@ def _why_unreadable(path: str, workspace: Workspace) -> str:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return "does not parse (offline)"
     return ""
+
+
+def suits_bandit(brief: Brief) -> bool:
+    """Whether its results take what bandit has to say, and ask for no more."""
+    result, required = brief.result, brief.result.json_schema.get("required", [])
+    return result.key == "findings" and {*required} <= FIELDS <= result.properties.keys()
 
 
 @dataclass

@@ -13,6 +13,7 @@ from runs.engine.llm.errors import ModelError, Overflow
 from runs.engine.swarm import prompts
 from runs.engine.swarm.context import Swarm, SwarmRole
 from runs.engine.swarm.dispatching import AssignTask, CreateSubagent, Dispatcher, DispatchWorkers
+from runs.engine.swarm.notes import WriteNotes
 from runs.engine.swarm.worker import slice_bytes
 from runs.engine.tools.base import Tool
 from runs.engine.tools.toolbox import granted
@@ -31,9 +32,10 @@ class Orchestrator(SwarmRole):
         self.dispatcher = Dispatcher(swarm, agent)
 
     def tools(self) -> Sequence[Tool[Any]]:
+        tools = [*self.granted_tools(), WriteNotes(self.swarm)]
         if self.swarm.options.interface == "structured":
-            return [*self.granted_tools(), DispatchWorkers(self.dispatcher)]
-        return [*self.granted_tools(), CreateSubagent(), AssignTask(self.dispatcher)]
+            return [*tools, DispatchWorkers(self.dispatcher)]
+        return [*tools, CreateSubagent(), AssignTask(self.dispatcher)]
 
     def remark(self, turn: int) -> str:
         if not (wave := self.dispatcher.waves().get(turn)):
@@ -86,7 +88,7 @@ def _spec(swarm: Swarm, shrink: int) -> Spec:
     saved = "\n".join(f"- {name}: {text[:200]}" for name, text in swarm.inputs.personas.items())
     return Spec(
         model=swarm.model_for(ORCHESTRATOR),
-        instructions=prompts.instructions(ORCHESTRATOR, swarm.inputs, options),
+        instructions=swarm.instructions(ORCHESTRATOR),
         task=paragraphs(
             f"There are {count_lines(wanted):,} lines to read. {prompts.MAP}\n{listing}",
             saved and f"{prompts.SAVED}\n{saved}",

@@ -4,8 +4,9 @@ from runs.engine.agent.probe import PROBE, Probe, probe_models
 from runs.engine.agent.records import Agent
 from runs.engine.agent.session import Session
 from runs.engine.code.spans import count_lines
-from runs.engine.swarm.context import Swarm, SwarmInputs, SwarmRole
+from runs.engine.swarm.context import Swarm, SwarmRole
 from runs.engine.swarm.coverage import WORKER
+from runs.engine.swarm.inputs import SwarmInputs
 from runs.engine.swarm.orchestrate import ORCHESTRATOR, Orchestrator, orchestrate
 from runs.engine.swarm.records import Finding, Verification
 from runs.engine.swarm.sweep import read_alone, sweep, wait_for_workers

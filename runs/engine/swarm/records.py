@@ -8,9 +8,11 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from runs.engine.agent.records import Record, now
+from runs.engine.catalog.briefs import ResultShape, severity_in
 from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
 from runs.engine.llm.messages import Json
+from runs.engine.swarm.traces import TraceStep, anchored
 
 
 class ReadState(StrEnum):
@@ -86,10 +88,15 @@ class Recheck(BaseModel):
     near: list[Span] = []
 
 
+def group_key(cause: object) -> str:
+    return " ".join(str(cause).split()).rstrip(".").lower()[:200]
+
+
 class Finding(Record):
     """The results that name one line and kind. Without anchoring, `path` is empty."""
 
-    indexed = ("key",)
+    # A recheck's path may change, so it is not to be looked up by that.
+    indexed = ("key", "path")
 
     key: str
     title: str
@@ -102,8 +109,12 @@ class Finding(Record):
     # The gravest result, as its finder gave it. `revision` grows when a graver one replaces it.
     payload: Json
     revision: int = 0
-    # The one that governs: the verifiers' once confirmed, the finder's until then.
+    # Those that govern: the verifiers' once confirmed, the finder's until then.
     severity: str = ""
+    tier: str = ""
+    trace: list[TraceStep] = []
+    # Findings with the same text here share a cause.
+    group: str = ""
     verification: Verification = Verification.UNVERIFIED
     # How many verifiers decide it; 0 when none was asked for.
     panel: int = 0
@@ -130,6 +141,13 @@ class Finding(Record):
         if self.recheck:
             self.payload["evidence"] = self.quote.strip()
 
+    def take_from_claim(self, shape: ResultShape, workspace: Workspace) -> None:
+        """Set what a verifier may correct to what the finder said."""
+        self.severity = severity_in(self.payload)
+        self.tier = str(self.payload.get(shape.tier, ""))
+        self.group = group_key(self.payload.get(shape.group, ""))
+        self.trace = anchored(self.payload.get(shape.trace), workspace)
+
     def resolved(self) -> Resolution | Literal[""]:
         """What its verification means for an earlier run's claim."""
         if not self.recheck or self.verification == Verification.CONFIRMED:
@@ -148,6 +166,9 @@ class Verdict(Record):
     is_real: bool
     confidence: float
     severity: str = ""
+    # Empty where it leaves the finder's.
+    tier: str = ""
+    trace: list[TraceStep] = []
     reasoning: str
     # Every file that the verifier saw: the verdict holds only while these are unchanged.
     files: list[str] = []

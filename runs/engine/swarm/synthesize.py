@@ -6,11 +6,10 @@ from hashlib import sha256
 from runs.engine.agent.prompts import paragraphs
 from runs.engine.agent.records import Agent, AgentState, Spec
 from runs.engine.agent.role import NoAnswer
-from runs.engine.catalog.briefs import severity_rank
+from runs.engine.catalog.briefs import ResultShape, severity_rank
 from runs.engine.code.spans import count_lines
 from runs.engine.llm.errors import ModelError, Overflow
 from runs.engine.llm.messages import Reply
-from runs.engine.swarm import prompts
 from runs.engine.swarm.context import Swarm, SwarmRole
 from runs.engine.swarm.records import Finding
 
@@ -53,7 +52,7 @@ async def synthesize(swarm: Swarm) -> None:
     ledger = swarm.ledger
     findings = [f for f in ledger.all(Finding) if f.stands]
     findings.sort(key=lambda f: (severity_rank(f.severity), f.path, f.line, f.key))
-    claims = [_describe(finding) for finding in findings]
+    claims = [_describe(finding, swarm.brief.result) for finding in findings]
     read = f"{ledger.progress.lines_read:,} of {count_lines(swarm.inputs.scope):,} lines were read."
     # A resume that found nothing new keeps the narrative that it has.
     digest = sha256(paragraphs(read, *claims).encode()).hexdigest()[:16]
@@ -72,8 +71,11 @@ async def synthesize(swarm: Swarm) -> None:
             return
 
 
-def _describe(finding: Finding) -> str:
-    claim = {name: value for name, value in finding.payload.items() if name not in DETAIL_FIELDS}
+def _describe(finding: Finding, shape: ResultShape) -> str:
+    details = (*DETAIL_FIELDS, shape.trace)
+    claim = {name: value for name, value in finding.payload.items() if name not in details}
+    if finding.tier:
+        claim[shape.tier] = finding.tier
     if finding.severity:
         claim["severity"] = finding.severity
     if finding.panel:
@@ -94,6 +96,6 @@ def _spec(swarm: Swarm, read: str, claims: list[str], room: int) -> Spec:
         )
     return Spec(
         model=swarm.model_for(SYNTHESIZER),
-        instructions=prompts.instructions(SYNTHESIZER, swarm.inputs, swarm.options),
+        instructions=swarm.instructions(SYNTHESIZER),
         task=paragraphs(read, f"{len(shown)} of the {len(claims)} results:", "\n".join(shown)),
     )

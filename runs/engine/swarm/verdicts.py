@@ -1,20 +1,27 @@
 """What a verifier submits."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from pydantic import BaseModel, Field, model_validator
 
 from runs.engine.agent.records import ToolCall, ToolState
+from runs.engine.catalog.briefs import ResultShape
 from runs.engine.code.anchor import anchor
 from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
+from runs.engine.llm.messages import ToolSpec
 from runs.engine.swarm.coercion import coerce
 from runs.engine.tools.base import Output, Tool, ToolError, schema_of
 
 # Less sure than this is no better than a guess.
 LEAST_CONFIDENCE = 0.5
+
+CORRECTABLE = {
+    "tier": "The one that the code supports",
+    "trace": "Only if the claim's trace is wrong: all of the right one",
+}
 
 
 class Judgement(BaseModel):
@@ -25,6 +32,9 @@ class Judgement(BaseModel):
     ]
     adjusted_severity: Literal["critical", "high", "medium", "low", "info", "none"] = "none"
     reasoning: str
+    # As the brief has them. A bad one is passed over, and never costs the verdict.
+    tier: Any = None
+    trace: Any = None
 
     @model_validator(mode="before")
     @classmethod
@@ -61,6 +71,16 @@ class SubmitVerdict(Tool[Judgement]):
     arguments: type[Judgement] = Judgement
     # A yes is of no use without a place, when nobody else knows one.
     needs_place: bool = False
+    shape: ResultShape | None = None
+
+    @property
+    def spec(self) -> ToolSpec:
+        schema = schema_of(self.arguments)
+        fields = {n: part for n, part in schema["properties"].items() if n not in CORRECTABLE}
+        for role, description in CORRECTABLE.items():
+            if self.shape and (name := getattr(self.shape, role)):
+                fields[role] = self.shape.properties[name] | {"description": description}
+        return ToolSpec(self.name, self.description, schema | {"properties": fields})
 
     async def run(self, arguments: Judgement, call_id: UUID) -> Output:
         is_yes = arguments.is_decided and arguments.is_real

@@ -17,8 +17,9 @@ from runs.engine.llm.messages import Reply
 from runs.engine.swarm import prompts
 from runs.engine.swarm.context import Swarm, SwarmRole
 from runs.engine.swarm.records import Finding, Result, Verdict, Verification
+from runs.engine.swarm.traces import anchored
 from runs.engine.swarm.verdicts import Judgement, PlacedJudgement, SubmitVerdict
-from runs.engine.tools.base import Tool, clip
+from runs.engine.tools.base import Tool, clip, unquote_json
 from runs.engine.tools.toolbox import granted
 
 VERIFIER = "verifier"
@@ -37,7 +38,7 @@ class Verifier(SwarmRole):
         self.finding = swarm.ledger.get(Finding, agent.finding_id)
         shape = PlacedJudgement if _is_moved(self.finding) else Judgement
         is_lost = _is_moved(self.finding) and not self.finding.line
-        self.submit = SubmitVerdict(swarm.workspace, shape, needs_place=is_lost)
+        self.submit = SubmitVerdict(swarm.workspace, shape, is_lost, swarm.brief.result)
 
     def tools(self) -> Sequence[Tool[Any]]:
         return [*self.granted_tools(), self.submit]
@@ -53,7 +54,9 @@ class Verifier(SwarmRole):
             finding.move_to(place, place.start, self.swarm.workspace)
             ledger.save(finding)
         seen = [*self.agent.spec.spans, *(span for call in calls for span in call.spans)]
-        severity = judgement.adjusted_severity
+        severity, tier = judgement.adjusted_severity, str(judgement.tier).strip().lower()
+        tiers = {choice.lower(): choice for choice in self.swarm.brief.result.tiers}
+        steps = judgement.trace if self.swarm.brief.result.trace else []
         ledger.save(
             Verdict(
                 finding_id=finding.id,
@@ -61,6 +64,8 @@ class Verifier(SwarmRole):
                 is_real=judgement.is_real,
                 confidence=judgement.confidence,
                 severity=severity if severity in SEVERITIES else "",
+                tier=tiers.get(tier, ""),
+                trace=anchored(unquote_json(steps), self.swarm.workspace),
                 reasoning=judgement.reasoning,
                 files=sorted({span.path for span in seen}),
                 is_decided=judgement.is_decided,
@@ -119,18 +124,25 @@ def _decide(swarm: Swarm, finding: Finding, verdicts: list[Verdict]) -> None:
         verification = Verification.REFUTED
     else:
         verification = Verification.UNVERIFIED
-    severity = finding.severity
-    ranks = [SEVERITIES.index(verdict.severity) for verdict in real if verdict.severity]
-    if verification == Verification.CONFIRMED and severity and ranks:
-        # Of two middle votes, the more severe.
-        severity = SEVERITIES[median_low(ranks)]
+    before = finding.model_copy()
+    if verification == Verification.CONFIRMED:
+        _correct(finding, real, swarm.brief.result.tiers)
     is_past_deciding = _votes_needed(finding, verdicts) > finding.panel - len(verdicts)
-    is_undecided = is_past_deciding and len(decided) < len(verdicts)
-    before = (finding.verification, finding.severity, finding.is_undecided)
-    if before != (verification, severity, is_undecided):
-        finding.verification, finding.severity = verification, severity
-        finding.is_undecided, finding.resolution = is_undecided, finding.resolved()
+    finding.is_undecided = is_past_deciding and len(decided) < len(verdicts)
+    finding.verification = verification
+    finding.resolution = finding.resolved()
+    if finding != before:
         swarm.ledger.save(finding)
+
+
+def _correct(finding: Finding, verdicts: list[Verdict], tiers: list[str]) -> None:
+    """Take the middle vote, and of two middle votes the graver."""
+    ranks = [SEVERITIES.index(verdict.severity) for verdict in verdicts if verdict.severity]
+    if finding.severity and ranks:
+        finding.severity = SEVERITIES[median_low(ranks)]
+    if ranks := [tiers.index(verdict.tier) for verdict in verdicts if verdict.tier in tiers]:
+        finding.tier = tiers[median_low(ranks)]
+    finding.trace = next((verdict.trace for verdict in verdicts if verdict.trace), finding.trace)
 
 
 def _key_prefix(finding: Finding) -> str:
@@ -161,12 +173,20 @@ def _new_verifier(swarm: Swarm, finding: Finding, seat: int) -> Agent:
 
 def verifier_spec(swarm: Swarm, finding: Finding, reminder: str = "") -> Spec:
     recheck = finding.recheck
-    claim = json.dumps(recheck.claim if recheck else finding.payload, ensure_ascii=False)
+    # How sure the finder was would only sway the verifier.
+    said = {
+        n: v
+        for n, v in (recheck.claim if recheck else finding.payload).items()
+        if n != "confidence"
+    }
+    if finding.trace:
+        said[swarm.brief.result.trace] = [step.model_dump() for step in finding.trace]
+    claim = json.dumps(said, ensure_ascii=False)
     places = [Span(finding.path, finding.quote_start, finding.quote_end)] if finding.line else []
     places += recheck.near if recheck else []
     return Spec(
         model=swarm.model_for(VERIFIER),
-        instructions=prompts.instructions(VERIFIER, swarm.inputs, swarm.options),
+        instructions=swarm.instructions(VERIFIER),
         task=paragraphs(
             prompts.recheck(recheck) if recheck and not recheck.file_stands else "",
             f"The claim:\n{clip(claim, MAX_CLAIM_CHARS)}",

@@ -17,14 +17,17 @@ from runs.engine.llm.messages import Reply
 from runs.engine.swarm import prompts
 from runs.engine.swarm.context import SMALLEST_SLICE_BYTES, Swarm, SwarmRole
 from runs.engine.swarm.coverage import WORKER
-from runs.engine.swarm.findings import file_claim, gravest_first
-from runs.engine.swarm.records import ReadState
+from runs.engine.swarm.findings import file_claim, gravest_first, listed
+from runs.engine.swarm.records import Finding, ReadState
 from runs.engine.swarm.submissions import SubmitResults
 from runs.engine.tools.base import Tool
 from runs.engine.tools.read_file import ReadFile
 from runs.engine.tools.toolbox import granted
 
+LONG_SLICE_LINES = 300
+MAX_REPORTED_TOLD = 40
 # What a successor keeps of the worker that it supersedes.
+
 INHERITED = {"role", "name", "parent_id", "tool_call_id", "wave", "pass_number", "retry", "sweep"}
 
 
@@ -130,9 +133,12 @@ def dispatch(swarm: Swarm, assignment: Assignment, slices: list[list[Span]]) -> 
             sweep=assignment.sweep,
             spec=Spec(
                 model=swarm.model_for(WORKER),
-                instructions=prompts.instructions(WORKER, swarm.inputs, swarm.options),
+                instructions=swarm.instructions(WORKER),
                 persona=assignment.persona,
-                task=_task(swarm, assignment.task, spans, is_part),
+                preface=f"Your task, for the source below:\n{assignment.task}"
+                if count_lines(spans) > LONG_SLICE_LINES
+                else "",
+                task=_task(swarm, assignment, spans, is_part),
                 spans=spans,
                 tools=granted(swarm.brief.tools.worker, swarm.options),
                 finisher=SubmitResults.name,
@@ -180,11 +186,23 @@ def _places_left(swarm: Swarm) -> int | None:
     return max(0, swarm.options.max_agents - used)
 
 
-def _task(swarm: Swarm, task: str, spans: list[Span], is_part: bool) -> str:
+def _task(swarm: Swarm, assignment: Assignment, spans: list[Span], is_part: bool) -> str:
     changed = intersect(spans, swarm.inputs.changed) if swarm.inputs.changed else []
     return paragraphs(
-        f"Your task:\n{task}",
+        f"Your task:\n{assignment.task}",
+        # A further pass is of use only if it looks with fresh eyes.
+        _reported_in(swarm, spans) if assignment.pass_number == 1 else "",
         prompts.SPLIT if is_part else "",
         "" if spans else prompts.GATHER,
         f"The change touched {describe(changed)}. The rest is context." if changed else "",
     )
+
+
+def _reported_in(swarm: Swarm, spans: list[Span]) -> str:
+    known = [
+        finding
+        for path, start, end in spans
+        for finding in swarm.ledger.find(Finding, path=path)
+        if finding.stands and start <= finding.line <= end
+    ]
+    return f"{prompts.REPORTED}\n{listed(known, MAX_REPORTED_TOLD)}" if known else ""

@@ -6,7 +6,7 @@ import tomli_w
 from django import forms
 from pydantic import ValidationError
 
-from runs.engine.catalog.briefs import Brief, Prompts, Tools
+from runs.engine.catalog.briefs import FIELD_ROLES, Brief, Prompts, Tools
 from runs.engine.tools.toolbox import TOOLS
 from runs.web.forms.options import ProseField
 
@@ -56,11 +56,19 @@ class BriefForm(forms.Form):
     verify = forms.BooleanField(required=False, help_text="Have a skeptic check each result.")
     key = forms.CharField(label="Results are called")
     kind = forms.CharField(required=False, help_text="The field that tells two on one line apart.")
+    tier = forms.CharField(required=False, help_text="The field whose choices keep results apart.")
+    trace = forms.CharField(required=False, help_text="The field that lists quoted steps.")
+    group = forms.CharField(required=False, help_text="The field that names a shared cause.")
+    rubric = ProseField(
+        required=False,
+        help_text="What workers and verifiers both judge by.",
+        widget=forms.Textarea({"rows": 8}),
+    )
     revision = forms.UUIDField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, base: Brief, data: Any = None, **initial: Any) -> None:
         tools = {f"{role}_tools": names for role, names in base.tools.model_dump().items()}
-        result = {"key": base.result.key, "kind": base.result.kind}
+        result = base.result.model_dump(include={"key", *FIELD_ROLES})
         shown = base.model_dump() | base.prompts.model_dump() | tools | result | initial
         super().__init__(data, initial=shown)
         self.base = base
@@ -113,7 +121,7 @@ class BriefForm(forms.Form):
         return {name: given[name] for name in Brief.model_fields if name in given} | {
             "prompts": {role: given[role] for role in Prompts.model_fields},
             "tools": {role: given[f"{role}_tools"] for role in Tools.model_fields},
-            "result": {"key": given["key"], "kind": given["kind"], "schema": schema},
+            "result": {name: given[name] for name in ("key", *FIELD_ROLES)} | {"schema": schema},
         }
 
 

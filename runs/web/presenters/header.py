@@ -13,7 +13,7 @@ from runs.web.presenters.rows import Rows
 from runs.web.presenters.tree import RUNNING
 
 # Each is a template under runs/parts/ and the id of the element that holds it.
-PARTS = ("status", "notices", "figures", "controls", "caps", "command")
+PARTS = ("status", "notices", "system_notes", "figures", "controls", "caps", "command")
 # An estimate from less reading than this share would be noise.
 LEAST_SHARE_FOR_ESTIMATE = 0.05
 

@@ -1,6 +1,6 @@
 """The triage list: its rows, and filters that each count what choosing them would leave."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from operator import attrgetter
@@ -17,6 +17,7 @@ from runs.models.findings import OVERRULED, UNDECIDED, outcome
 
 # By the name of its field in `Row` and in the URL.
 FACETS = {
+    "tier": "Tier",
     "severity": "Severity",
     "verification": "Verification",
     "state": "State",
@@ -59,6 +60,9 @@ class Row(NamedTuple):
     folder: str
     persona: list[str]
     assignee: str
+    tier: str
+    # What it shares with other rows of the list, if it does.
+    cause: str
 
     @property
     def is_refuted(self) -> bool:
@@ -99,9 +103,15 @@ def listing(sightings: QuerySet[Sighting], query: Mapping[str, Any]) -> dict[str
 
     shown = sorted(narrowed(), key=ORDERS.get(query.get("sort", ""), ORDERS["severity"]))
     shown.sort(key=lambda row: row.change == Sighting.Change.FIXED)
-    group = query.get("group") if query.get("group") in FACETS else ""
+    # Tiers are kept apart unless the user asks for something else.
+    group = query.get("group", "tier" if any(row.tier for row in rows) else "")
+    group = group if group in FACETS else ""
     if group:
         shown.sort(key=lambda row: _place_of(group, _group_of(row, group)))
+    if query.get("sort", "severity") == "severity":
+        shown = _causes_together(shown, group)
+    else:
+        shown = [row._replace(cause="") for row in shown]
     refuted = len(rows) if shows_refuted else len(everything) - len(rows)
     return {
         "rows": [(_group_of(row, group), row) for row in shown]
@@ -116,6 +126,18 @@ def listing(sightings: QuerySet[Sighting], query: Mapping[str, Any]) -> dict[str
         "refuted_count": refuted,
         "standing_count": len(everything) - refuted,
     }
+
+
+def _causes_together(rows: list[Row], group: str) -> list[Row]:
+    """Within each group, a cause's places follow the first of them."""
+    causes = defaultdict(list)
+    for row in rows:
+        causes[group and _group_of(row, group), row.cause or row.id].append(row)
+    return [
+        row if len(places) > 1 else row._replace(cause="")
+        for places in causes.values()
+        for row in places
+    ]
 
 
 def _searched(sightings: QuerySet[Sighting], text: str) -> QuerySet[Sighting]:
@@ -146,13 +168,16 @@ def _rows(sightings: QuerySet[Sighting]) -> list[Row]:
         VERIFICATION,
         *("case__state", "change", "case__kind"),
         Coalesce("case__assignee__username", Value("")),
+        Coalesce("finding__tier", Value(""), output_field=TextField()),
+        Coalesce("finding__group", Value(""), output_field=TextField()),
         "finding__results__finder",
     )
     rows: dict[int, Row] = {}
-    for *values, kind, assignee, finder in columns:
+    for *values, kind, assignee, tier, cause, finder in columns:
         pk, path = values[0], values[4]
         if pk not in rows:
-            rows[pk] = Row._make([*values, kind.upper(), path[: path.rfind("/") + 1], [], assignee])
+            folder = path[: path.rfind("/") + 1]
+            rows[pk] = Row._make([*values, kind.upper(), folder, [], assignee, tier, cause])
         if finder and finder not in rows[pk].persona:
             rows[pk].persona.append(finder)
     return list(rows.values())
@@ -178,4 +203,4 @@ def _group_of(row: Row, name: str) -> str:
 
 
 def _place_of(name: str, value: str) -> tuple[int, str]:
-    return severity_rank(value) if name == "severity" else 0, value
+    return severity_rank(value) if name == "severity" else value == "none", value

@@ -9,7 +9,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from runs.engine.catalog.briefs import MAX_BRIEF_BYTES, Brief, Prompts, parse_brief
-from runs.engine.swarm.context import SwarmInputs
+from runs.engine.swarm.inputs import SwarmInputs
 from runs.engine.swarm.prompts import instructions
 from runs.errors import InputError
 from runs.library.briefs import all_briefs, save_brief, toml_of

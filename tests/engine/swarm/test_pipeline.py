@@ -36,7 +36,7 @@ def test_the_orchestrator_hears_results_but_never_source(audit, endpoint):
     audit()
 
     heard = prompts_of("orchestrator", endpoint)[-1].text
-    assert "Code injection in app/views.py (app/views.py:5)" in heard
+    assert "Code injection in app/views.py (app/views.py:5, high, confirmed)" in heard
     assert "eval(request.query)" not in heard
 
 
