@@ -13,6 +13,7 @@ from runs.engine.agent.loop import converse
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.agent.records import Agent, Call, CallState, now
 from runs.engine.agent.role import AgentRole, NoAnswer
+from runs.engine.code.index.graph import CodeIndex
 from runs.engine.code.workspace import Workspace
 from runs.engine.llm.errors import ModelError
 from runs.engine.llm.messages import Client
@@ -32,6 +33,8 @@ class Session:
         retry: int,
     ) -> None:
         self.options, self.workspace, self.ledger, self.retry = options, workspace, ledger, retry
+        # Empty, unless the pipeline has a use for it.
+        self.index = CodeIndex(workspace, {})
         spent = sum(map(Amount.of, ledger.all(Call)), Amount())
         self.limiter = Limiter(
             options.max_concurrent, Budget(options.max_tokens, options.budget, spent)

@@ -1,6 +1,7 @@
 """A source's files in memory. Tools see this and never the disk."""
 
 from array import array
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
@@ -88,6 +89,14 @@ class Workspace:
             offsets = self._offsets(normal)
             text_bytes = offsets[span.end] - offsets[span.start - 1] - 1
         return text_bytes + span.lines + _digits_up_to(span.end) - _digits_up_to(span.start - 1)
+
+    def byte_range(self, span: Span) -> tuple[int, int]:
+        """Where lines of a file start and end in its `utf8`."""
+        offsets = self._offsets(self.utf8(span.path))
+        return offsets[span.start - 1], offsets[span.end]
+
+    def line_at(self, path: str, offset: int) -> int:
+        return bisect_right(self._offsets(self.utf8(path)), offset)
 
     def resolve(self, name: str) -> str | None:
         """The file that a model plainly means by a name."""

@@ -45,7 +45,7 @@ class Swarm:
     def __init__(self, session: Session, inputs: SwarmInputs) -> None:
         self.session, self.inputs, self.brief = session, inputs, inputs.brief
         self.options, self.ledger = session.options, session.ledger
-        self.workspace = session.workspace
+        self.workspace, self.index = session.workspace, session.index
         self.coverage = Coverage(inputs.scope, session.ledger)
         self.toolbox = Toolbox(session.workspace)
         self.rounds = session.options.max_rounds or DEFAULT_ROUNDS

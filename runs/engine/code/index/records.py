@@ -1,0 +1,55 @@
+"""What is known of one file from its content alone."""
+
+import json
+from typing import Literal, NamedTuple, Self
+
+# Raise it with any change to these records, the queries or the grammars, to derive all anew.
+VERSION = 1
+ANONYMOUS = "<anonymous>"
+
+Kind = Literal["function", "class", "variable"]
+
+
+class Symbol(NamedTuple):
+    name: str
+    kind: Kind
+    first_line: int
+    last_line: int
+    start_byte: int
+    end_byte: int
+    # The position, among its file's symbols, of the one that it is inside, or -1.
+    parent: int
+    # The class of a member: "" if that has no name, and None for what is no member.
+    owner: str | None
+    # Its parameters and local variables, with spaces between.
+    local_names: str
+
+
+class Import(NamedTuple):
+    module: str
+    # A name in the module, "*" for all of them, or "" for the module itself.
+    item: str
+    # What the importing file calls it.
+    alias: str
+
+
+class FileIndex(NamedTuple):
+    # In the order that they start, each after the one that it is inside.
+    symbols: list[Symbol]
+    imports: list[Import]
+    # Start, end, start, end: the bytes in which a word refers to nothing, such as comments,
+    # strings and the names being defined. Every other word is a reference.
+    inert: list[int]
+    # The name of what a JavaScript module exports as itself.
+    default: str = ""
+
+    def encode(self) -> bytes:
+        return json.dumps(self, separators=(",", ":")).encode()
+
+    @classmethod
+    def decode(cls, data: bytes) -> Self:
+        symbols, imports, inert, default = json.loads(data)
+        return cls([*map(Symbol._make, symbols)], [*map(Import._make, imports)], inert, default)
+
+
+EMPTY = FileIndex([], [], [])

@@ -1,0 +1,62 @@
+"""Reads the words of code that refer to something. Done on demand, since few are asked about."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from runs.engine.code.index.records import FileIndex
+
+LETTER = rb"[\w$\x80-\xff]"
+WORD = re.compile(LETTER + b"+")
+# Matched against the text before a name, reversed. Besides . ?. &. -> and ::, there are
+# PHP's 'Class@method' and [Class::class, 'method'].
+RECEIVER = re.compile(
+    rb"(?:\s*\.(?!\.)[?!&]?|>-\??|::|@(?=\w)|['\"]\s*,ssalc::)\s*(\)\(repus|" + LETTER + b"*)"
+)
+# In PHP a dot joins strings, and in Python `->` opens an annotation.
+NOT_ACCESS = {"php": b".", "python": b">", "java": b">", "rust": b">", "ruby": b">"}
+CALL = re.compile(rb"[?!]?(?:(?:::)?<[\w\s,.<>\[\]]{0,80}>)?[ \t]*\(")
+LAST_OF_ARGUMENT = re.compile(rb"['\"]?\s*[,)\]]")
+LOOK_BACK = 120
+
+
+class Reference(NamedTuple):
+    name: str
+    offset: int
+    # The word before the dot: None if there is no dot, and "" after an expression.
+    receiver: str | None
+    is_call: bool
+    is_argument: bool
+
+
+def within(utf8: bytes, file: FileIndex, family: str, start: int, end: int) -> Iterator[Reference]:
+    for word in WORD.finditer(utf8, start, end):
+        if _is_code(file, word.start()):
+            yield _reference(utf8, family, word)
+
+
+def named(utf8: bytes, file: FileIndex, family: str, name: str) -> Iterator[Reference]:
+    wanted = name.encode()
+    at = -1
+    while wanted and (at := utf8.find(wanted, at + 1)) >= 0:
+        word = WORD.match(utf8, at)
+        is_whole = not (at and WORD.match(utf8, at - 1, at))
+        if word and word[0] == wanted and is_whole and _is_code(file, at):
+            yield _reference(utf8, family, word)
+        at = word.end() - 1 if word else at
+
+
+def _is_code(file: FileIndex, offset: int) -> bool:
+    return bisect_right(file.inert, offset) % 2 == 0
+
+
+def _reference(utf8: bytes, family: str, word: re.Match[bytes]) -> Reference:
+    start, end = word.span()
+    access = RECEIVER.match(utf8[max(0, start - LOOK_BACK) : start][::-1])
+    receiver = None
+    if access and access[0].lstrip()[:1] != NOT_ACCESS.get(family):
+        receiver = access[1][::-1].decode(errors="ignore").removesuffix("()")
+    is_call = family == "ruby" or CALL.match(utf8, end) is not None
+    is_argument = LAST_OF_ARGUMENT.match(utf8, end) is not None
+    return Reference(word[0].decode(), start, receiver, is_call, is_argument)
