@@ -24,6 +24,20 @@ OFFLINE = "offline"
 Severity = Literal["critical", "high", "medium", "low", "info"]
 Grant = Literal["advisories", "web", "bash"]
 Kind = Literal["swarm", "team", "agent"]
+Takeable = Literal[
+    "translations",
+    "pictures",
+    "stylesheets",
+    "libraries",
+    "word-lists",
+    "data",
+    "licences",
+    "notebook-outputs",
+    "vendored",
+    "generated",
+    "minified",
+    "lock-files",
+]
 
 
 class KindOfRun(NamedTuple):
@@ -104,12 +118,17 @@ class RunOptions(BaseModel):
     empty: Annotated[bool, Option(Group.SOURCE, "Start from an empty workspace.")] = False
 
     include: Annotated[
-        list[Line], Option(Group.SCOPE, "Read only what matches this gitignore pattern.")
+        list[Line],
+        Option(
+            Group.SCOPE,
+            "Read only what matches this gitignore pattern. A file that it names is always read.",
+        ),
     ] = []
     exclude: Annotated[
         list[Line], Option(Group.SCOPE, "Leave out what matches this gitignore pattern.")
     ] = []
     tests: Annotated[bool, Option(Group.SCOPE, "Read the tests too.")] = False
+    take: Annotated[list[Takeable], Option(Group.SCOPE, "Read this kind of file too.")] = []
     max_files: Annotated[Count | None, Option(Group.SCOPE, "Read at most this many files.")] = None
     incremental: Annotated[
         bool, Option(Group.SCOPE, "Read only what changed since the previous run; carry the rest.")

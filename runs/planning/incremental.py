@@ -17,7 +17,7 @@ from runs.options import OFFLINE, RunOptions
 from runs.sources.batches import Atomic, in_batches
 from runs.sources.snapshots import unchanged_paths
 
-SCOPE_OPTIONS = ("include", "exclude", "tests", "max_files")
+SCOPE_OPTIONS = ("include", "exclude", "tests", "take", "max_files")
 STAGE = "carrying results over"
 
 ENDED = (Run.Status.COMPLETE, Run.Status.INCOMPLETE)
@@ -42,7 +42,8 @@ def previous_run(identity: str, brief: str, options: RunOptions) -> Run | None:
     scope = {name: getattr(options, name) for name in SCOPE_OPTIONS}
     for statuses in (ENDED, STOPPED_SHORT):
         for run in earlier.filter(status__in=statuses, lines_read__gt=0).iterator(chunk_size=20):
-            used = run.frozen_options
+            # Release 1.0.0 had no --take.
+            used = {"take": []} | run.frozen_options
             # Static analysis reads only Python, which is another scope.
             is_alike = (used["provider"] == OFFLINE) == (options.provider == OFFLINE)
             if is_alike and all(used[name] == value for name, value in scope.items()):

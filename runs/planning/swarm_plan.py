@@ -1,7 +1,6 @@
 """The part of planning that is particular to a swarm."""
 
 from collections import Counter
-from posixpath import splitext
 
 from runs.cases.baseline import read_baseline
 from runs.engine.agent.model_config import ModelConfig
@@ -10,7 +9,6 @@ from runs.engine.catalog.types import PERSONA, Catalog
 from runs.engine.code.changes import diff_scope
 from runs.engine.code.dependencies import UNPARSED
 from runs.engine.code.dependencies.scope import dependency_scope
-from runs.engine.code.file_kinds import PROSE_AND_DATA
 from runs.engine.code.scope import Scope, choose_scope
 from runs.engine.code.spans import Span, count_lines, intersect, subtract
 from runs.engine.swarm.offline import LABEL, python_only, unanalysable
@@ -24,10 +22,8 @@ from runs.options import OFFLINE, RunOptions
 from runs.planning import incremental
 from runs.planning.estimate import estimate
 from runs.planning.plan import Plan
+from runs.planning.taking import taken_kinds
 from runs.sources.ingest import LoadedSource
-
-BULKY_LINES = 10_000
-BULKY_SHARE = 0.2
 
 
 def choose_brief(options: RunOptions) -> Brief:
@@ -53,7 +49,6 @@ def plan_swarm(
         notices.append(f"{LABEL}: bandit reads the Python files, and nothing is verified.")
         if unread := unanalysable(*scope):
             notices.append(f"Python files that bandit cannot analyse stay unread: {len(unread):,}.")
-    notices += _about_bulk(scope)
     # A change that touches nothing in scope is an honest, empty review.
     if not scope.spans and not options.diff:
         raise InputError(_why_empty(scope), "repo" if options.repo else "path")
@@ -86,20 +81,9 @@ def _about_tools(options: RunOptions, brief: Brief) -> list[str]:
     return notices
 
 
-def _about_bulk(scope: Scope) -> list[str]:
-    """Translations or data can be most of the bill, and a list of folders does not show it."""
-    lines: Counter[str] = Counter()
-    for span in scope.spans:
-        lines[splitext(span.path)[1]] += span.lines
-    return [
-        f"{count:,} of the lines are in *{suffix} files. --exclude '*{suffix}' leaves them out."
-        for suffix, count in lines.most_common()
-        if suffix in PROSE_AND_DATA and count > max(BULKY_LINES, lines.total() * BULKY_SHARE)
-    ]
-
-
 def _scope(options: RunOptions, brief: Brief, loaded: LoadedSource) -> Scope:
     narrowing = options.model_dump(include={"tests", "include", "exclude", "max_files"})
+    narrowing["taken"] = taken_kinds(options, brief)
     if brief.unit == "dependency":
         scope = dependency_scope(loaded.workspace, loaded.omitted, **narrowing)
         return _only_changed(scope, loaded.changes.lines) if loaded.changes else scope
@@ -119,4 +103,7 @@ def _why_empty(scope: Scope) -> str:
         return "There is nothing to read: the source has no files, or git ignores them all."
     reasons = Counter(scope.left_out.values()).most_common()
     left_out = ", ".join(f"{count:,} {reason}" for reason, count in reasons)
-    return f"There is nothing to read. Left out: {left_out}. See --include, --exclude and --tests."
+    return (
+        f"There is nothing to read. Left out: {left_out}. "
+        "See --include, --exclude, --tests and --take."
+    )

@@ -8,14 +8,16 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
+from runs.engine.code.bulk import BULK
 from runs.engine.code.diffs import compare
 from runs.engine.code.file_kinds import EMPTY, LOCK_FILE, TEST, kind_of
+from runs.engine.code.folder_kinds import own_folders
 from runs.engine.code.git import ask_git, commit_of, require_git
 from runs.engine.code.limits import MAX_FILE_BYTES
 from runs.engine.code.lines import is_binary, normalise
 from runs.engine.code.origin import Checkout
 from runs.engine.code.paths import printable
-from runs.engine.code.scope import Scope, narrow
+from runs.engine.code.scope import Scope, narrow, unwanted
 from runs.engine.code.spans import Span, by_path, merge
 from runs.engine.code.workspace import Workspace
 from runs.errors import InputError
@@ -65,21 +67,33 @@ def diff_scope(
     include: Iterable[str] = (),
     exclude: Iterable[str] = (),
     max_files: int | None = None,
+    taken: Iterable[str] = (),
 ) -> Scope:
     """The changed lines and their surroundings. A change cannot talk itself out of review."""
     changed = by_path(changes.lines)
+    # Changed lines cost little, and an edit to a copied library is the owners' own.
+    taken = {*taken, *BULK}
+    own = own_folders(workspace.paths, workspace.utf8) | _own_before(workspace, changes)
+    kinds = unwanted(workspace, own, tests, include, taken)
+
+    def kind_was(version: Version) -> str | None:
+        kind = kind_of(*version, tests, own)
+        return None if kind in taken else kind
+
     wanted = {}
     left_out = dict(omitted)
     for path in omitted.keys() & changes.before.keys():
-        if kind_of(*changes.before[path], tests) is None:
+        if kind_was(changes.before[path]) is None:
             left_out[path] = MADE_UNREADABLE
     for path in workspace.paths:
         before = changes.before.get(path)
         if path not in changed and before is None:
             left_out[path] = UNCHANGED
             continue
-        kind = kind_of(path, workspace.utf8(path), tests)
-        kind_before = kind_of(*before, tests) if before else None
+        kind, kind_before = kinds.get(path), kind_was(before) if before else None
+        if not kind and kind_before == kind_of(path, workspace.utf8(path), tests, own):
+            # --include names it, so it has not crossed the edge of the scope.
+            kind_before = None
         if kind and _stays_out(kind, kind_before, is_new=before is None):
             left_out[path] = kind
         elif kind or kind_before:
@@ -90,6 +104,14 @@ def diff_scope(
         else:
             left_out[path] = UNCHANGED
     return narrow(wanted, left_out, include, exclude, max_files)
+
+
+def _own_before(workspace: Workspace, changes: Changes) -> set[str]:
+    """Adding a test to a folder must not make a test suite of it in the same change."""
+    touched = {span.path for span in changes.lines} | changes.before.keys()
+    texts = {path: workspace.utf8(path) for path in workspace.paths if path not in touched}
+    texts.update(changes.before.values())
+    return own_folders(texts, texts.__getitem__)
 
 
 def _stays_out(kind: str, kind_before: str | None, is_new: bool) -> bool:

@@ -1,15 +1,13 @@
 """Chooses the part of a snapshot that a run must read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
-
-from runs.engine.code.file_kinds import PROSE_AND_DATA, kind_of
-from runs.engine.code.listing import is_pattern
+from runs.engine.code.file_kinds import EMPTY, PROSE_AND_DATA, kind_of
+from runs.engine.code.folder_kinds import own_folders
+from runs.engine.code.includes import matcher, named_by
 from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
-from runs.errors import InputError
 
 EXCLUDED = "excluded"
 NOT_INCLUDED = "not included"
@@ -29,15 +27,35 @@ def choose_scope(
     include: Iterable[str] = (),
     exclude: Iterable[str] = (),
     max_files: int | None = None,
+    taken: Container[str] = (),
 ) -> Scope:
-    wanted = {}
-    left_out = dict(omitted)
-    for path in workspace.paths:
-        if kind := kind_of(path, workspace.utf8(path), tests):
-            left_out[path] = kind
+    """`taken` holds the kinds of file to read after all."""
+    own = own_folders(workspace.paths, workspace.utf8)
+    kinds = unwanted(workspace, own, tests, include, taken)
+    wanted = {path: [workspace.whole(path)] for path in workspace.paths if path not in kinds}
+    return narrow(wanted, {**omitted, **kinds}, include, exclude, max_files)
+
+
+def unwanted(
+    workspace: Workspace,
+    own: Container[str],
+    tests: bool,
+    include: Iterable[str],
+    taken: Container[str],
+) -> dict[str, str]:
+    """The kind of each file that is not worth reading, and that the user did not ask for."""
+    kinds = {
+        path: kind
+        for path in workspace.paths
+        if (kind := kind_of(path, workspace.utf8(path), tests, own))
+    }
+    named = named_by(include, kinds, workspace, own)
+    for path in [path for path, kind in kinds.items() if kind in taken or path in named]:
+        if workspace.utf8(path).strip():
+            del kinds[path]
         else:
-            wanted[path] = [workspace.whole(path)]
-    return narrow(wanted, left_out, include, exclude, max_files)
+            kinds[path] = EMPTY
+    return kinds
 
 
 def narrow(
@@ -48,7 +66,7 @@ def narrow(
     max_files: int | None,
 ) -> Scope:
     """Applies the user's own limits to the lines worth reading."""
-    included, excluded = _patterns(include, "include"), _patterns(exclude, "exclude")
+    included, excluded = matcher(include, "include"), matcher(exclude, "exclude")
     reasons = dict(left_out)
     kept = []
     for path in wanted:
@@ -64,16 +82,3 @@ def narrow(
         del kept[max_files:]
     spans = sorted(span for path in kept for span in wanted[path])
     return Scope(spans, dict(sorted(reasons.items())))
-
-
-def _patterns(typed: Iterable[str], option: str) -> GitIgnoreSpec:
-    patterns = []
-    for pattern in filter(None, map(str.strip, typed)):
-        if not is_pattern(pattern):
-            raise InputError(
-                f"--{option} {pattern!r} is not a gitignore pattern. Try one like src/ or *.py.",
-                option,
-            )
-        # Shells complete a folder as ./src, which git would match with nothing.
-        patterns.append(pattern[1:] if pattern.startswith("./") else pattern)
-    return GitIgnoreSpec.from_lines(patterns)

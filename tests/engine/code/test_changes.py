@@ -75,6 +75,22 @@ def test_what_was_out_of_scope_stays_out_and_a_plain_move_is_no_change(tmp_path)
     assert list(scope.left_out.values()) == ["generated", "unchanged", "test", "vendored"]
 
 
+def test_a_change_to_bulk_is_reviewed_and_cannot_disown_a_folder(tmp_path):
+    before = {"static/jquery/jquery.js": numbered("j", 500), "a.svg": "<svg/>"}
+    before |= {"app/test/exam.py": "a\n", "vendor/views.py": "v\n", "vendor/pay.py": "p\n"}
+    after = {
+        "static/jquery/jquery.js": numbered("j", 500).replace("j(250)", "steal()"),
+        "app/test/exam.py": "b\n",
+        "app/test/test_exam.py": "t\n",
+        "vendor/views.py": None,
+        "vendor/pay.py": "q\n",
+    }
+    _, scope = review(Origin(path=str(branch(tmp_path, before, after))))
+    assert describe(scope.spans) == (
+        "app/test/exam.py:1-1, static/jquery/jquery.js:210-290, vendor/pay.py:1-1"
+    )
+
+
 def test_a_clone_needs_its_history_and_a_ref_that_exists(tmp_path):
     origin = Origin(repo=str(branch(tmp_path, {"a": "1\n"}, {"a": "1\n2\n"})), ref="topic")
     assert describe(review(origin)[0].lines) == "a:2-2"

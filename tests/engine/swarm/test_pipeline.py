@@ -172,10 +172,3 @@ def test_offline_a_call_of_mark_safe_is_one_finding(audit, repo):
     commit(repo, {"page.py": source})
     run = audit(provider="offline", base_url="", model="")
     assert run.findings.filter(path="page.py").count() == 1
-
-
-def test_the_plan_points_out_translations_that_are_much_of_the_bill(queue_run, repo):
-    assert queue_run().notices == []
-    commit(repo, {"locale/de.po": 'msgid "Cart"\n' * 12_000})
-    [notice] = queue_run().notices
-    assert notice.startswith("12,000 of the lines are in *.po files.")

@@ -1,0 +1,29 @@
+"""The kinds of file that are left out unless a run takes them in."""
+
+from runs.engine.catalog.briefs import Brief
+from runs.engine.code import bulk, file_kinds, notebooks
+from runs.options import RunOptions, Takeable
+
+# Each value of --take, and the reason that it lifts.
+REASONS: dict[Takeable, str] = {
+    "translations": bulk.TRANSLATION,
+    "pictures": bulk.PICTURE,
+    "stylesheets": bulk.STYLESHEET,
+    "libraries": bulk.LIBRARY,
+    "word-lists": bulk.WORD_LIST,
+    "data": bulk.DATA,
+    "licences": bulk.LICENCE,
+    "notebook-outputs": notebooks.OUTPUTS,
+    "vendored": file_kinds.VENDORED,
+    "generated": file_kinds.GENERATED,
+    "minified": file_kinds.MINIFIED,
+    "lock-files": file_kinds.LOCK_FILE,
+}
+
+
+def taken_kinds(options: RunOptions, brief: Brief) -> set[str]:
+    taken = {REASONS[name] for name in options.take}
+    # To a brief that goes file by file, and among web pages, what is not code is the content.
+    if brief.unit == "file" or options.url:
+        taken |= {*bulk.BULK, notebooks.OUTPUTS}
+    return taken
