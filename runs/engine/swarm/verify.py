@@ -11,7 +11,8 @@ from runs.engine.agent.prompts import paragraphs
 from runs.engine.agent.records import Agent, AgentState, Spec, ToolCall
 from runs.engine.agent.role import NoAnswer
 from runs.engine.catalog.briefs import SEVERITIES
-from runs.engine.code.spans import Span, merge
+from runs.engine.code.spans import Span
+from runs.engine.code.surroundings import surroundings
 from runs.engine.llm.errors import ModelError
 from runs.engine.llm.messages import Reply
 from runs.engine.swarm import prompts
@@ -23,8 +24,6 @@ from runs.engine.tools.base import Tool, clip, unquote_json
 from runs.engine.tools.toolbox import granted
 
 VERIFIER = "verifier"
-LINES_BEFORE = 30
-LINES_AFTER = 15
 MAX_EXCERPT_BYTES = 12_000
 MAX_CLAIM_CHARS = 8000
 # Verifiers beyond the panel's size, to stand in for those that give no verdict.
@@ -184,28 +183,20 @@ def verifier_spec(swarm: Swarm, finding: Finding, reminder: str = "") -> Spec:
     claim = json.dumps(said, ensure_ascii=False)
     places = [Span(finding.path, finding.quote_start, finding.quote_end)] if finding.line else []
     places += recheck.near if recheck else []
+    steps = [step.span for step in finding.trace]
+    room = min(MAX_EXCERPT_BYTES, swarm.room(VERIFIER, 0.25))
+    excerpt = surroundings(places, steps, swarm.workspace, swarm.index, room)
     return Spec(
         model=swarm.model_for(VERIFIER),
         instructions=swarm.instructions(VERIFIER),
         task=paragraphs(
+            "\n".join(excerpt.remarks),
             prompts.recheck(recheck) if recheck and not recheck.file_stands else "",
             f"The claim:\n{clip(claim, MAX_CLAIM_CHARS)}",
             reminder,
         ),
-        spans=merge(span for place in places for span in _excerpt(swarm, place)),
+        spans=excerpt.spans,
         tools=granted(swarm.brief.tools.verifier, swarm.options),
         finisher=SubmitVerdict.name,
         max_rounds=swarm.rounds,
     )
-
-
-def _excerpt(swarm: Swarm, place: Span) -> list[Span]:
-    """The code around the place. The verifier has tools for the rest."""
-    path, first, last = place
-    room = min(MAX_EXCERPT_BYTES, swarm.room(VERIFIER, 0.25))
-    for share in (1, 2, 4, 16):
-        around = Span(path, first - LINES_BEFORE // share, last + LINES_AFTER // share)
-        # Not `size`, which indexes the whole file to measure these few lines.
-        if len(swarm.workspace.numbered(around).encode()) <= room:
-            return [swarm.workspace.clip(around)]
-    return []

@@ -12,6 +12,7 @@ from runs.engine.agent.role import NoAnswer
 from runs.engine.agent.sizing import bytes_for
 from runs.engine.code.slices import cut
 from runs.engine.code.spans import Span, count_lines, describe, intersect, merge
+from runs.engine.code.surroundings import leaned_on
 from runs.engine.llm.errors import ModelError, Overflow
 from runs.engine.llm.messages import Reply
 from runs.engine.swarm import prompts
@@ -26,6 +27,10 @@ from runs.engine.tools.toolbox import granted
 
 LONG_SLICE_LINES = 300
 MAX_REPORTED_TOLD = 40
+
+# Outside definitions may add this share to a slice, and a small slice may have this much.
+REFERENCES_SHARE = 0.06
+LEAST_REFERENCES_BYTES = 4000
 # What a successor keeps of the worker that it supersedes.
 
 INHERITED = {"role", "name", "parent_id", "tool_call_id", "wave", "pass_number", "retry", "sweep"}
@@ -108,7 +113,7 @@ class Worker(SwarmRole):
                 **agent.model_dump(include=INHERITED),
                 key=f"{agent.key}/{number}",
                 supersedes_id=agent.id,
-                spec=agent.spec.model_copy(update={"spans": part}),
+                spec=agent.spec.model_copy(update={"spans": part, "references": []}),
             )
             _start(swarm, successor)
         return True
@@ -140,6 +145,7 @@ def dispatch(swarm: Swarm, assignment: Assignment, slices: list[list[Span]]) -> 
                 else "",
                 task=_task(swarm, assignment, spans, is_part),
                 spans=spans,
+                references=_references(swarm, spans),
                 tools=granted(swarm.brief.tools.worker, swarm.options),
                 finisher=SubmitResults.name,
                 max_rounds=swarm.rounds,
@@ -196,6 +202,12 @@ def _task(swarm: Swarm, assignment: Assignment, spans: list[Span], is_part: bool
         "" if spans else prompts.GATHER,
         f"The change touched {describe(changed)}. The rest is context." if changed else "",
     )
+
+
+def _references(swarm: Swarm, spans: list[Span]) -> list[Span]:
+    share = int(sum(map(swarm.workspace.size, spans)) * REFERENCES_SHARE)
+    room = min(max(share, LEAST_REFERENCES_BYTES), swarm.room(WORKER, 0.05))
+    return leaned_on(spans, swarm.workspace, swarm.index, room)
 
 
 def _reported_in(swarm: Swarm, spans: list[Span]) -> str:
