@@ -12,6 +12,7 @@ from runs.cases.rechecks import unreported
 from runs.engine.agent.session import Session
 from runs.engine.code.changes import MADE_UNREADABLE
 from runs.engine.code.fingerprints import LineFinder
+from runs.engine.code.git import Checkpoint
 from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm.context import Swarm, SwarmInputs
@@ -27,6 +28,7 @@ from runs.models import Run, Sighting
 from runs.planning.incremental import carry_over
 from runs.planning.plan import Plan
 from runs.sources.batches import Atomic, in_batches
+from runs.sources.indexing import load_index
 
 # Plays a run to its end, and returns how it fell short.
 Play = Callable[[Session], Awaitable[list[str]]]
@@ -41,7 +43,7 @@ class Pipeline(ABC):
         """Store what the run starts from, beyond its snapshot."""
 
     @abstractmethod
-    def load(self, writer: DbWriter, workspace: Workspace) -> Play: ...
+    def load(self, writer: DbWriter, workspace: Workspace, checkpoint: Checkpoint) -> Play: ...
 
     @abstractmethod
     def on_stop(self) -> None: ...
@@ -58,13 +60,14 @@ class SwarmPipeline(Pipeline):
         if plan.carry:
             carry_over(run, plan.carry, atomic)
 
-    def load(self, writer: DbWriter, workspace: Workspace) -> Play:
+    def load(self, writer: DbWriter, workspace: Workspace, checkpoint: Checkpoint) -> Play:
         run = self.run
         unread = unanalysable(run.scope.spans, run.scope.left_out)
         inputs = SwarmInputs(
             personas={t.name: t.system_prompt for t in run.team_inputs.catalog.types.values()},
             brief=run.brief,
             scope=[span for span in run.scope.spans if span.path not in unread],
+            left_out=run.scope.left_out,
             notes=run.notes,
             dismissals=run.dismissals,
             changed=[Span(*span) for span in run.scope.changed],
@@ -78,8 +81,10 @@ class SwarmPipeline(Pipeline):
         if unread:
             path, reason = min(unread.items())
             hidden.append(f"Python files not analysed: {len(unread):,}. {path} {reason}.")
+        index = None if run.is_offline else load_index(workspace, checkpoint)
 
         async def play(session: Session) -> list[str]:
+            session.index = index or session.index
             return await run_swarm(session, inputs) + hidden
 
         return play
@@ -92,7 +97,7 @@ class TeamPipeline(Pipeline):
     def prepare(self, plan: Plan, atomic: Atomic) -> None:
         """Its plan and its snapshot are all that it needs."""
 
-    def load(self, writer: DbWriter, workspace: Workspace) -> Play:
+    def load(self, writer: DbWriter, workspace: Workspace, checkpoint: Checkpoint) -> Play:
         run, types = self.run, self.run.team_inputs.catalog.types.values()
         tokens = {remote.name: token_for(remote, run.source) for remote in types if remote.url}
 
@@ -102,6 +107,8 @@ class TeamPipeline(Pipeline):
             if shortfalls or not (fix := await writer.do(partial(fix_to_check, run, workspace))):
                 return shortfalls
             brief, finding = fix
+            # Of the files as the team has left them.
+            session.index = await writer.do(partial(load_index, workspace))
             return await check_fix(Swarm(session, SwarmInputs(brief, [], run.notes)), finding)
 
         return play

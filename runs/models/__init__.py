@@ -7,7 +7,7 @@ from runs.models.findings import Finding, Read, Result, Verdict
 from runs.models.fleet import FleetMember, ServedRequest
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
-from runs.models.sources import Blob, File, Snapshot, Source
+from runs.models.sources import Blob, BlobIndex, File, Snapshot, Source
 from runs.models.teams import CatalogEntry, Edit, Memory, Question
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "AllowedPlace",
     "ApiToken",
     "Blob",
+    "BlobIndex",
     "Call",
     "Case",
     "CaseLog",

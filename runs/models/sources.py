@@ -51,6 +51,24 @@ class Blob(models.Model):
         return self.hash
 
 
+class BlobIndex(models.Model):
+    """A blob's definitions and imports, compressed. It can always be derived again."""
+
+    blob = models.ForeignKey(Blob, models.CASCADE, related_name="indexes", db_index=False)
+    language = models.CharField(max_length=20)
+    # Of the code that derived it.
+    version = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["blob", "language", "version"], name="one_index_a_blob")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.blob_id} as {self.language}"
+
+
 class Snapshot(models.Model):
     source = models.ForeignKey(Source, models.CASCADE, related_name="snapshots")
     # Of all its paths and contents. Empty until the last file is stored.

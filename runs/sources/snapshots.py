@@ -32,7 +32,7 @@ def store_snapshot(run: Run, workspace: Workspace, commit: str, atomic: Atomic) 
     with ThreadPoolExecutor() as threads:
         for paths in _batches(workspace):
             contents = {hashes[path]: workspace.data(path) for path in paths}
-            new = contents.keys() - _known(Blob.objects.all(), contents)
+            new = contents.keys() - known_blobs(Blob.objects.all(), contents)
             packed = dict(zip(new, threads.map(_pack, map(contents.__getitem__, new)), strict=True))
             files = [
                 File(snapshot=snapshot, path=p, blob_id=hashes[p], lines=workspace.line_count(p))
@@ -41,7 +41,7 @@ def store_snapshot(run: Run, workspace: Workspace, commit: str, atomic: Atomic) 
             with atomic(f"stored {stored:,} of {len(hashes):,} files"):
                 # Asked again under a lock: deleting a run may have freed some since.
                 absent = sorted(
-                    contents.keys() - _known(Blob.objects.select_for_update(), contents)
+                    contents.keys() - known_blobs(Blob.objects.select_for_update(), contents)
                 )
                 blobs = [Blob(hash, packed.get(hash) or _pack(contents[hash])) for hash in absent]
                 Blob.objects.bulk_create(blobs, ignore_conflicts=True)
@@ -85,7 +85,7 @@ def blob_hash(data: bytes) -> str:
     return sha256(data).hexdigest()
 
 
-def _known(blobs: QuerySet[Blob], hashes: Iterable[str]) -> set[str]:
+def known_blobs(blobs: QuerySet[Blob], hashes: Iterable[str]) -> set[str]:
     return set(blobs.filter(hash__in=hashes).order_by("hash").values_list("hash", flat=True))
 
 

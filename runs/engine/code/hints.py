@@ -2,7 +2,7 @@
 
 import re
 
-HINT_LENGTH = 48
+HINT_LENGTH = 90
 HEAD_BYTES = 6000
 
 SUMMARY = re.compile(r'\A(?:#.*\n|\n)*(?:"""|\'\'\'|//!|/\*\*)[\s*]*(\w[^\n"*]*)')
@@ -20,10 +20,11 @@ def hint(path: str, utf8: bytes) -> str:
     head = utf8[:HEAD_BYTES].decode(errors="ignore")
     summary = HEADING.search(head) if path.endswith(".md") else SUMMARY.match(head)
     if summary and not BOILERPLATE.search(summary[1]):
-        words = summary[1].rstrip(". '").split()
+        words = summary[1].partition(". ")[0].rstrip(". '").split()
     else:
         words = list(dict.fromkeys(DEFINITION.findall(head)))
     text = " ".join(word for word in words if word.isprintable())
     if len(text) > HINT_LENGTH:
         text = text[: HINT_LENGTH + 1].rpartition(" ")[0]
+        return text and f"{text} …"
     return text

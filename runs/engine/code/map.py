@@ -28,8 +28,11 @@ class Entry:
     def __str__(self) -> str:
         if not self.parts:
             return f"{self.name} {self.lines}"
-        files = "1 file" if self.files == 1 else f"{self.files} files"
-        return f"{self.name} {self.lines} in {files}"
+        return f"{self.name} {self.lines} in {count_files(self.files)}"
+
+
+def count_files(count: int) -> str:
+    return "1 file" if count == 1 else f"{count} files"
 
 
 def render_map(

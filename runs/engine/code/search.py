@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
+from itertools import islice
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, proxy
 
@@ -25,6 +26,7 @@ class Hit(NamedTuple):
 class Matches(NamedTuple):
     hits: list[Hit]
     total: int  # Matching lines, those past the limit too.
+    hidden: int = 0  # Matching lines in hidden files, which `total` leaves out.
 
     @property
     def more(self) -> bool:
@@ -36,24 +38,45 @@ _searchers: WeakKeyDictionary[Workspace, Callable[..., Matches]] = WeakKeyDictio
 
 
 def search(
-    workspace: Workspace, pattern: str, under: str = "", ignore_case: bool = False, limit: int = 100
+    workspace: Workspace,
+    pattern: str,
+    under: str = "",
+    ignore_case: bool = False,
+    limit: int = 100,
+    hidden: frozenset[str] = frozenset(),
 ) -> Matches:
-    """The lines that match, in a folder, a file or a glob if `under` names one."""
+    """The lines that match, in a folder, a file or a glob if `under` names one.
+
+    Those in hidden files are only counted, unless `under` names no other file.
+    """
     if workspace not in _searchers:
         # Through a proxy, or the cache would keep a finished run's source in memory.
         _searchers[workspace] = lru_cache(CACHED_SEARCHES)(partial(_search, proxy(workspace)))
-    hits, total = _searchers[workspace](workspace.version, pattern, under, ignore_case, limit)
-    return Matches(list(hits), total)
+    found = _searchers[workspace](workspace.version, pattern, under, ignore_case, limit, hidden)
+    return found._replace(hits=list(found.hits))
 
 
 def _search(
-    workspace: Workspace, _version: int, pattern: str, under: str, ignore_case: bool, limit: int
+    workspace: Workspace,
+    _version: int,
+    pattern: str,
+    under: str,
+    ignore_case: bool,
+    limit: int,
+    hidden: frozenset[str],
 ) -> Matches:
     regex = _compile(pattern, ignore_case)
     hits: list[Hit] = []
-    total = 0
-    for path in _files(workspace, under):
+    total = unseen = 0
+    paths = files_under(workspace, under)
+    if hidden.issuperset(paths):
+        hidden = frozenset()
+    for path in paths:
         text = workspace.utf8(path)
+        if path in hidden:
+            positions = islice(_first_match_of_each_line(regex, text), MOST_COUNTED - unseen)
+            unseen += len(list(positions))
+            continue
         line, counted = 1, 0
         for position in _first_match_of_each_line(regex, text):
             total += 1
@@ -62,8 +85,8 @@ def _search(
                 counted = position
                 hits.append(Hit(path, line, _line_around(text, position)))
             if total == MOST_COUNTED:
-                return Matches(hits, total)
-    return Matches(hits, total)
+                return Matches(hits, total, unseen)
+    return Matches(hits, total, unseen)
 
 
 def _compile(pattern: str, ignore_case: bool) -> Any:
@@ -84,7 +107,7 @@ def _compile(pattern: str, ignore_case: bool) -> Any:
         ) from None
 
 
-def _files(workspace: Workspace, under: str) -> list[str]:
+def files_under(workspace: Workspace, under: str) -> list[str]:
     if under in workspace:
         return [under]
     if paths := workspace.under(under):

@@ -10,6 +10,7 @@ from runs.engine.agent.role import AgentRole
 from runs.engine.agent.session import Session
 from runs.engine.agent.sizing import bytes_for
 from runs.engine.catalog.briefs import Brief
+from runs.engine.code.file_kinds import MINIFIED, TEST, VENDORED
 from runs.engine.code.spans import Span
 from runs.engine.swarm.coverage import Coverage
 from runs.engine.tools.base import MAX_OUTPUT_CHARS, Tool
@@ -19,6 +20,8 @@ DEFAULT_ROUNDS = 6
 # Instructions, tools, persona and task, in tokens.
 PROMPT_OVERHEAD = 1500
 SMALLEST_SLICE_BYTES = 700
+# What was left out for these reasons is searched only on request.
+UNSEARCHED = (TEST, VENDORED, MINIFIED)
 
 
 async def no_records() -> list[Record]:
@@ -37,6 +40,8 @@ class SwarmInputs:
     personas: dict[str, str] = field(default_factory=dict)
     # With --diff: the lines that the change touched.
     changed: list[Span] = field(default_factory=list)
+    # Every file that is not in scope, and why.
+    left_out: dict[str, str] = field(default_factory=dict)
     # Asked once the reading is stored: the earlier claims that no worker reported again.
     unreported: Callable[[], Awaitable[list[Record]]] = no_records
 
@@ -47,7 +52,8 @@ class Swarm:
         self.options, self.ledger = session.options, session.ledger
         self.workspace, self.index = session.workspace, session.index
         self.coverage = Coverage(inputs.scope, session.ledger)
-        self.toolbox = Toolbox(session.workspace)
+        hidden = frozenset(path for path, why in inputs.left_out.items() if why in UNSEARCHED)
+        self.toolbox = Toolbox(session.workspace, session.index, hidden)
         self.rounds = session.options.max_rounds or DEFAULT_ROUNDS
 
     def model_for(self, role: str) -> str:

@@ -72,7 +72,7 @@ class Dispatcher:
         fresh = swarm.coverage.gaps(pass_number=1, among=named)
         # A second look is worth one context, not a second reading of a whole folder.
         again = take(swarm, subtract(swarm.coverage.within_scope(named), fresh), limit)
-        return cut(fresh + again, swarm.workspace, limit) or [[]]
+        return cut(fresh + again, swarm.workspace, limit, index=swarm.index) or [[]]
 
     def _status(self, workers: list[Agent]) -> str:
         ledger = self.swarm.ledger

@@ -8,6 +8,7 @@ from runs.engine.agent.prompts import paragraphs
 from runs.engine.agent.records import Agent, AgentState, Spec
 from runs.engine.agent.role import NoAnswer
 from runs.engine.code.map import render_map
+from runs.engine.code.overview import folder_totals, what_imports_what, what_was_left_out
 from runs.engine.code.spans import count_lines
 from runs.engine.llm.errors import ModelError, Overflow
 from runs.engine.swarm import prompts
@@ -82,6 +83,13 @@ def _spec(swarm: Swarm, shrink: int) -> Spec:
     options, wanted = swarm.options, swarm.coverage.wanted
     room = min(MAX_MAP_BYTES, swarm.room(ORCHESTRATOR, 0.25)) // shrink
     by_folder = options.interface == "structured"
+    # These take a third of the room at most, and the map has the rest.
+    overview = paragraphs(
+        folder_totals(wanted, room // 15),
+        what_imports_what(wanted, swarm.index, room // 5),
+        what_was_left_out(swarm.inputs.left_out, room // 15),
+    )
+    room -= len(overview.encode())
     listing = render_map(swarm.workspace, wanted, room, folders_only=by_folder)
     saved = "\n".join(f"- {name}: {text[:200]}" for name, text in swarm.inputs.personas.items())
     return Spec(
@@ -89,6 +97,7 @@ def _spec(swarm: Swarm, shrink: int) -> Spec:
         instructions=prompts.instructions(ORCHESTRATOR, swarm.inputs, options),
         task=paragraphs(
             f"There are {count_lines(wanted):,} lines to read. {prompts.MAP}\n{listing}",
+            overview,
             saved and f"{prompts.SAVED}\n{saved}",
             prompts.WAVES.format(
                 lines=max(10, round(slice_bytes(swarm) // BYTES_PER_LINE, -2)),

@@ -38,7 +38,8 @@ async def sweep(swarm: Swarm, pass_number: int) -> None:
         )
         # What failed once may go better in smaller pieces.
         limit = slice_bytes(swarm) // 2**attempt
-        dispatch(swarm, assignment, cut(gaps, swarm.workspace, limit, variation=pass_number - 1))
+        slices = cut(gaps, swarm.workspace, limit, variation=pass_number - 1, index=swarm.index)
+        dispatch(swarm, assignment, slices)
     await wait_for_workers(swarm)
 
 

@@ -28,7 +28,8 @@ def dispatch_units(swarm: Swarm) -> None:
     for number, unit in enumerate(units):
         if spans := swarm.coverage.within_scope(merge(unit.spans)):
             assignment = Assignment(key=f"unit/{number}", name=unit.name, task=unit.task, wave=1)
-            dispatch(swarm, assignment, cut(spans, swarm.workspace, slice_bytes(swarm)))
+            slices = cut(spans, swarm.workspace, slice_bytes(swarm), index=swarm.index)
+            dispatch(swarm, assignment, slices)
 
 
 def _documents(swarm: Swarm) -> list[Unit]:

@@ -99,7 +99,8 @@ class Worker(SwarmRole):
         if swarm.options.solo:
             slices = [take(swarm, spans, min(solo_bytes(swarm), size * 3 // 4))]
         else:
-            slices = cut(spans, swarm.workspace, min(slice_bytes(swarm), size * 2 // 3))
+            limit = min(slice_bytes(swarm), size * 2 // 3)
+            slices = cut(spans, swarm.workspace, limit, index=swarm.index)
         for number, part in enumerate(slices):
             successor = Agent(
                 **agent.model_dump(include=INHERITED),

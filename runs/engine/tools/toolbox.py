@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from runs.engine.code.index.graph import CodeIndex
 from runs.engine.code.workspace import Workspace
 from runs.engine.tools.advisories import CheckAdvisory, Osv, osv_url
 from runs.engine.tools.base import Tool
+from runs.engine.tools.find_definition import FindDefinition
 from runs.engine.tools.grep import Grep
 from runs.engine.tools.list_dir import ListDir
 from runs.engine.tools.read_file import ReadFile
@@ -18,8 +20,10 @@ from runs.options import RunOptions
 class Toolbox:
     """One to a session."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(
+        self, workspace: Workspace, index: CodeIndex, hidden: frozenset[str] = frozenset()
+    ) -> None:
+        self.workspace, self.index, self.hidden = workspace, index, hidden
         self.osv = Osv()
 
     def take(self, names: Iterable[str], max_chars: int) -> list[Tool[Any]]:
@@ -39,7 +43,10 @@ class Registration:
 
 TOOLS = {
     ReadFile.name: Registration(lambda box, limit: ReadFile(box.workspace, limit), "read"),
-    Grep.name: Registration(lambda box, limit: Grep(box.workspace, limit), "read"),
+    Grep.name: Registration(lambda box, limit: Grep(box.workspace, limit, box.hidden), "read"),
+    FindDefinition.name: Registration(
+        lambda box, limit: FindDefinition(box.workspace, box.index, limit)
+    ),
     ListDir.name: Registration(lambda box, limit: ListDir(box.workspace, limit), "list"),
     RunSast.name: Registration(lambda box, limit: RunSast(box.workspace, limit)),
     CheckAdvisory.name: Registration(

@@ -55,17 +55,27 @@ module.exports = function routes(app) {
     "ts/page.tsx": "import Card from './card'\nconst Page = () => <Card>Card</Card>\n",
     "ts/card.tsx": "export default function Tile() { return <p/> }\n",
     "go/go.mod": "module example.com/m\n",
-    "go/main.go": 'package main\nimport "example.com/m/user"\nfunc main() { on("/", user.Login) }\n',
+    "go/main.go": (
+        'package main\nimport "example.com/m/user"\nfunc main() { on("/", user.Login) }\n'
+    ),
     "go/user/a.go": "package user\nfunc Login() { hashed() }\n",
     "go/user/b.go": "package user\nfunc hashed() {}\n",
-    "rs/src/main.rs": 'mod db;\nuse crate::db::Pool;\n#[get("/")]\nfn home() { Pool::new(); db::ping() }',
+    "rs/src/main.rs": (
+        'mod db;\nuse crate::db::Pool;\n#[get("/")]\nfn home() { Pool::new(); db::ping() }'
+    ),
     "rs/src/db.rs": "struct Pool;\nimpl Pool { fn new() {} }\nfn ping() {}\n",
-    "j/a/Web.java": "import b.Dao;\nclass Web {\n@Get\nvoid show() { Dao.find(); own(); }\nvoid own() {} }",
+    "j/a/Web.java": (
+        "import b.Dao;\nclass Web {\n@Get\nvoid show() { Dao.find(); own(); }\nvoid own() {} }"
+    ),
     "j/b/Dao.java": "class Dao { static void find() {} }\n",
     "routes.php": "<?php\nuse App\\Http\\Users;\nRoute::get('/', [Users::class, 'edit']);\n",
-    "app/Http/Users.php": "<?php\ninclude 'lib.php';\nclass Users { function edit() { 'a' . esc(); } }",
+    "app/Http/Users.php": (
+        "<?php\ninclude 'lib.php';\nclass Users { function edit() { 'a' . esc(); } }"
+    ),
     "lib.php": "<?php function esc() {}\n",
-    "rb/posts.rb": "class Posts < Base\n  before_action :admin?\n  def show\n    audit\n  end\nend\n",
+    "rb/posts.rb": (
+        "class Posts < Base\n  before_action :admin?\n  def show\n    audit\n  end\nend\n"
+    ),
     "rb/base.rb": "class Base\n  def admin?; end\n  def audit; end\nend\n",
     "c/main.c": '#include "util.h"\nint main() { return *copy(MAX); }\n',
     "c/util.h": "#define MAX 4\nchar *copy(int n);\n",

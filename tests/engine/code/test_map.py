@@ -39,3 +39,8 @@ def test_a_map_of_folders_names_no_file():
 def test_with_room_for_only_a_few_of_the_files_all_are_told_by_folder():
     assert "pkg a/sub/mod0.py" in render_map(WORKSPACE, SPANS, 900)
     assert ".py" not in render_map(WORKSPACE, SPANS, 600)
+
+
+def test_a_long_hint_is_cut_at_a_word_and_says_so():
+    workspace = make_workspace({"a.py": f'"""{"Takes payments " * 9}"""\n'})
+    assert render_map(workspace, [Span("a.py", 1, 1)], 1000).endswith("Takes payments …")

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from runs.engine.code.index.graph import build_index
 from runs.engine.code.slices import cut, named_spans
 from runs.engine.code.spans import Span, count_lines, describe, merge
 from tests.support.repos import make_workspace
@@ -91,3 +92,29 @@ def test_a_big_file_is_split_evenly_with_overlap_and_elsewhere_on_another_pass()
     assert max(first.lines, second.lines) - third.lines < 20
     again = cut(wholes(workspace), workspace, 20_000, variation=1)
     assert {first.end, second.end}.isdisjoint(spans[-1].end for spans in again)
+
+
+def test_an_indexed_file_is_cut_between_its_functions_on_every_pass():
+    text = "".join(f"@route\ndef f{n}():\n" + "    step(1, 2, 3)\n" * 21 for n in range(40))
+    workspace = make_workspace({"big.py": text})
+    index = build_index(workspace)
+    passes = [cut(wholes(workspace), workspace, 8000, variation, index) for variation in range(3)]
+    for slices in passes:
+        spans = [span for spans in slices for span in spans]
+        assert all(span.start % 23 == 1 and span.end % 23 == 0 for span in spans)
+        assert sum(span.lines for span in spans) == count_lines(spans) == 920
+        assert all(sum(map(workspace.size, spans)) <= 8000 for spans in slices)
+    assert passes[0] != passes[1] != passes[2] != passes[0]
+
+
+def test_files_that_use_each_other_share_a_slice_on_the_first_pass():
+    imports = {"a": "y", "b": "z", "y": "os", "z": "os"}
+    workspace = make_workspace({f"{a}.py": f"import {b}\n#{'x' * 900}" for a, b in imports.items()})
+    index = build_index(workspace)
+
+    def groups(variation):
+        slices = cut(wholes(workspace), workspace, 2000, variation, index)
+        return {"".join(span.path[0] for span in spans) for spans in slices}
+
+    assert groups(0) == {"ay", "bz"}
+    assert groups(1).isdisjoint(groups(0))

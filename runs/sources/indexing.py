@@ -1,0 +1,57 @@
+"""Keeps what was parsed from each blob, so that a file is parsed once for all runs."""
+
+import zlib
+from collections.abc import Mapping
+
+from django.db import transaction
+
+from runs.engine.code.git import Checkpoint
+from runs.engine.code.index.graph import CodeIndex
+from runs.engine.code.index.parsing import indexable, parse
+from runs.engine.code.index.records import VERSION, FileIndex
+from runs.engine.code.workspace import Workspace
+from runs.models import Blob, BlobIndex
+from runs.sources.batches import in_batches
+from runs.sources.snapshots import blob_hash, known_blobs
+
+# A blob's hash, and the language that it was read as.
+Key = tuple[str, str]
+
+
+def load_index(workspace: Workspace, checkpoint: Checkpoint = lambda: None) -> CodeIndex:
+    """It may take long: call it outside any transaction. Only stored blobs are remembered."""
+    keys = {
+        path: (blob_hash(workspace.data(path)), language)
+        for path, language in indexable(workspace).items()
+    }
+    encoded = _stored(sorted({hash for hash, _ in keys.values()}))
+    missing = {key: path for path, key in keys.items() if key not in encoded}
+    parsed = parse(workspace, list(missing.values()), checkpoint)
+    fresh = {keys[path]: data for path, data in parsed.items()}
+    _store(fresh)
+    encoded |= fresh
+    files = {path: FileIndex.decode(encoded[key]) for path, key in keys.items() if key in encoded}
+    return CodeIndex(workspace, files)
+
+
+def _stored(hashes: list[str]) -> dict[Key, bytes]:
+    current = BlobIndex.objects.filter(version=VERSION).values_list("blob", "language", "data")
+    return {
+        (hash, language): zlib.decompress(data)
+        for batch in in_batches(hashes)
+        for hash, language, data in current.filter(blob__in=batch)
+    }
+
+
+def _store(encoded: Mapping[Key, bytes]) -> None:
+    for keys in in_batches(sorted(encoded)):
+        packed = {key: zlib.compress(encoded[key], level=1) for key in keys}
+        with transaction.atomic():
+            # Under a lock, because deleting a run may be freeing some.
+            held = known_blobs(Blob.objects.select_for_update(), [hash for hash, _ in keys])
+            rows = [
+                BlobIndex(blob_id=hash, language=language, version=VERSION, data=data)
+                for (hash, language), data in packed.items()
+                if hash in held
+            ]
+            BlobIndex.objects.bulk_create(rows, ignore_conflicts=True)

@@ -1,0 +1,48 @@
+import pytest
+
+from runs.engine.code.index import parsing
+from runs.execution.delete import delete_run
+from runs.models import BlobIndex
+from runs.sources import indexing
+from runs.sources.snapshots import load_workspace
+from tests.support.endpoint import Say
+from tests.support.repos import commit, make_workspace
+from tests.support.swarm import prompts_of
+
+CRASH = ("sh", "-c", "kill -SEGV $$")
+
+
+def test_a_blob_is_parsed_once_for_each_version_and_its_index_goes_with_it(audit, monkeypatch):
+    run = audit()
+    workspace = load_workspace(run.snapshot)
+    with monkeypatch.context() as patch:
+        patch.setattr(parsing, "COMMAND", CRASH)
+        assert indexing.load_index(workspace).enclosing("app/views.py", 5).name == "search"
+        patch.setattr(indexing, "VERSION", indexing.VERSION + 1)
+        assert indexing.load_index(workspace).enclosing("app/views.py", 5) is None
+    assert BlobIndex.objects.count() == 3
+    delete_run(run, None)
+    assert not BlobIndex.objects.exists()
+
+
+@pytest.mark.django_db
+def test_a_file_that_is_not_stored_is_indexed_all_the_same():
+    assert indexing.load_index(make_workspace({"a.py": "def a(): ..."})).definitions("a")
+    assert not BlobIndex.objects.exists()
+
+
+def test_a_parser_that_crashes_does_not_fail_the_run(audit, monkeypatch):
+    monkeypatch.setattr(parsing, "COMMAND", CRASH)
+    assert (audit().status, BlobIndex.objects.count()) == ("complete", 0)
+
+
+def test_agents_hear_of_imports_and_of_what_was_left_out(audit, repo, model, endpoint):
+    commit(repo, {"db.py": "rows = []\n", "tests/test_db.py": "rows = 1\n"})
+    read = model.worker
+    model.worker = lambda p: read(p) if p.used else Say(calls=[("grep", {"pattern": "rows"})])
+    audit()
+    task = prompts_of("orchestrator", endpoint)[0].user[0]
+    assert "app/views.py -> db.py" in task
+    assert "test: 1 file (tests/)" in task
+    [found] = prompts_of("worker", endpoint)[-1].outputs
+    assert "db.py:1|rows = []\n[Hidden in tests and vendored code: 1." in found
