@@ -69,7 +69,7 @@ class LoadedRun:
 
 
 class Interrupted(Exception):
-    """The run was asked to stop, or its process is leaving, before it could be played."""
+    """The run was asked to stop, or its process is leaving, before it was prepared."""
 
 
 class Driver:
@@ -100,7 +100,7 @@ class Driver:
             run = runs.get(pk=run.pk)
         workspace = workspace or load_workspace(run.snapshot)
         records, clients = list(read_records(run)), open_clients(run, workspace)
-        play = pipeline_for(run).load(self.writer, workspace, self._checkpoint)
+        play = pipeline_for(run).load(self.writer, workspace)
         return LoadedRun(run, workspace, records, clients, play)
 
     def _checkpoint(self) -> None:

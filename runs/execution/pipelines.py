@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from functools import partial
 
 from runs.cases import history
@@ -12,7 +13,6 @@ from runs.cases.rechecks import unreported
 from runs.engine.agent.session import Session
 from runs.engine.code.changes import MADE_UNREADABLE
 from runs.engine.code.fingerprints import LineFinder
-from runs.engine.code.git import Checkpoint
 from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm.context import Swarm, SwarmInputs
@@ -22,6 +22,7 @@ from runs.engine.swarm.pipeline import run_swarm
 from runs.engine.teams.context import TeamRun
 from runs.engine.teams.pipeline import run_team
 from runs.execution.db_writer import DbWriter
+from runs.execution.indexing import indexing_for
 from runs.library import memories
 from runs.library.catalog import token_for
 from runs.models import Run, Sighting
@@ -43,7 +44,7 @@ class Pipeline(ABC):
         """Store what the run starts from, beyond its snapshot."""
 
     @abstractmethod
-    def load(self, writer: DbWriter, workspace: Workspace, checkpoint: Checkpoint) -> Play: ...
+    def load(self, writer: DbWriter, workspace: Workspace) -> Play: ...
 
     @abstractmethod
     def on_stop(self) -> None: ...
@@ -60,7 +61,7 @@ class SwarmPipeline(Pipeline):
         if plan.carry:
             carry_over(run, plan.carry, atomic)
 
-    def load(self, writer: DbWriter, workspace: Workspace, checkpoint: Checkpoint) -> Play:
+    def load(self, writer: DbWriter, workspace: Workspace) -> Play:
         run = self.run
         unread = unanalysable(run.scope.spans, run.scope.left_out)
         inputs = SwarmInputs(
@@ -81,11 +82,10 @@ class SwarmPipeline(Pipeline):
         if unread:
             path, reason = min(unread.items())
             hidden.append(f"Python files not analysed: {len(unread):,}. {path} {reason}.")
-        index = None if run.is_offline else load_index(workspace, checkpoint)
 
         async def play(session: Session) -> list[str]:
-            session.index = index or session.index
-            return await run_swarm(session, inputs) + hidden
+            async with nullcontext() if run.is_offline else indexing_for(session, writer):
+                return await run_swarm(session, inputs) + hidden
 
         return play
 
@@ -97,7 +97,7 @@ class TeamPipeline(Pipeline):
     def prepare(self, plan: Plan, atomic: Atomic) -> None:
         """Its plan and its snapshot are all that it needs."""
 
-    def load(self, writer: DbWriter, workspace: Workspace, checkpoint: Checkpoint) -> Play:
+    def load(self, writer: DbWriter, workspace: Workspace) -> Play:
         run, types = self.run, self.run.team_inputs.catalog.types.values()
         tokens = {remote.name: token_for(remote, run.source) for remote in types if remote.url}
 

@@ -18,20 +18,35 @@ from runs.sources.snapshots import blob_hash, known_blobs
 Key = tuple[str, str]
 
 
+class Indexing:
+    """The steps to an index, for a caller who parses away from its database thread."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._keys = {
+            path: (blob_hash(workspace.data(path)), language)
+            for path, language in indexable(workspace).items()
+        }
+        self._known = _stored(sorted({hash for hash, _ in self._keys.values()}))
+        self._missing = {key: path for path, key in self._keys.items() if key not in self._known}
+        self.unparsed_bytes = sum(len(workspace.data(path)) for path in self._missing.values())
+
+    def parse(self, checkpoint: Checkpoint) -> dict[Key, bytes]:
+        """The slow step, which does not use the database."""
+        parsed = parse(self._workspace, list(self._missing.values()), checkpoint)
+        return {self._keys[path]: data for path, data in parsed.items()}
+
+    def finish(self, parsed: dict[Key, bytes]) -> CodeIndex:
+        _store(parsed)
+        found = self._known | parsed
+        files = {p: FileIndex.decode(found[key]) for p, key in self._keys.items() if key in found}
+        return CodeIndex(self._workspace, files)
+
+
 def load_index(workspace: Workspace, checkpoint: Checkpoint = lambda: None) -> CodeIndex:
     """It may take long: call it outside any transaction. Only stored blobs are remembered."""
-    keys = {
-        path: (blob_hash(workspace.data(path)), language)
-        for path, language in indexable(workspace).items()
-    }
-    encoded = _stored(sorted({hash for hash, _ in keys.values()}))
-    missing = {key: path for path, key in keys.items() if key not in encoded}
-    parsed = parse(workspace, list(missing.values()), checkpoint)
-    fresh = {keys[path]: data for path, data in parsed.items()}
-    _store(fresh)
-    encoded |= fresh
-    files = {path: FileIndex.decode(encoded[key]) for path, key in keys.items() if key in encoded}
-    return CodeIndex(workspace, files)
+    indexing = Indexing(workspace)
+    return indexing.finish(indexing.parse(checkpoint))
 
 
 def _stored(hashes: list[str]) -> dict[Key, bytes]:

@@ -1,6 +1,9 @@
+import threading
+
 import pytest
 
 from runs.engine.code.index import parsing
+from runs.engine.swarm import dispatching
 from runs.execution.delete import delete_run
 from runs.models import BlobIndex
 from runs.sources import indexing
@@ -34,6 +37,26 @@ def test_a_file_that_is_not_stored_is_indexed_all_the_same():
 def test_a_parser_that_crashes_does_not_fail_the_run(audit, monkeypatch):
     monkeypatch.setattr(parsing, "COMMAND", CRASH)
     assert (audit().status, BlobIndex.objects.count()) == ("complete", 0)
+
+
+def test_a_large_source_is_planned_while_it_is_parsed(audit, model, monkeypatch):
+    planned, plan, parse, indexed_by_then = (
+        threading.Event(),
+        model.orchestrator,
+        indexing.parse,
+        [],
+    )
+    monkeypatch.setattr("runs.execution.indexing.MOST_AWAITED_BYTES", 0)
+    monkeypatch.setattr(indexing, "parse", lambda *given: planned.wait(30) and parse(*given))
+    model.orchestrator = lambda prompt: planned.set() or plan(prompt)
+    cut = dispatching.cut
+
+    def noting_cut(*given, index):
+        indexed_by_then.append(bool(index.definitions("search")))
+        return cut(*given, index=index)
+
+    monkeypatch.setattr(dispatching, "cut", noting_cut)
+    assert (audit().status, indexed_by_then) == ("complete", [True, True])
 
 
 def test_agents_hear_of_imports_and_of_what_was_left_out(audit, repo, model, endpoint):

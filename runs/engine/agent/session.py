@@ -35,6 +35,7 @@ class Session:
         self.options, self.workspace, self.ledger, self.retry = options, workspace, ledger, retry
         # Empty, unless the pipeline has a use for it.
         self.index = CodeIndex(workspace, {})
+        self.indexing: asyncio.Task[None] | None = None
         spent = sum(map(Amount.of, ledger.all(Call)), Amount())
         self.limiter = Limiter(
             options.max_concurrent, Budget(options.max_tokens, options.budget, spent)
@@ -42,6 +43,12 @@ class Session:
         self.caller = Caller(options, configs, clients, ledger, self.limiter)
         self._tasks: dict[UUID, asyncio.Task[None]] = {}
         self._write_off_unanswered_calls()
+
+    async def indexed(self) -> CodeIndex:
+        """The index, once it is whole."""
+        if self.indexing:
+            await asyncio.shield(self.indexing)
+        return self.index
 
     def start(self, role: AgentRole) -> None:
         """Record the agent if it is new, and set it to work."""

@@ -11,6 +11,7 @@ from runs.engine.agent.session import Session
 from runs.engine.agent.sizing import bytes_for
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.file_kinds import MINIFIED, TEST, VENDORED
+from runs.engine.code.index.graph import CodeIndex
 from runs.engine.code.spans import Span
 from runs.engine.swarm.coverage import Coverage
 from runs.engine.tools.base import MAX_OUTPUT_CHARS, Tool
@@ -50,11 +51,16 @@ class Swarm:
     def __init__(self, session: Session, inputs: SwarmInputs) -> None:
         self.session, self.inputs, self.brief = session, inputs, inputs.brief
         self.options, self.ledger = session.options, session.ledger
-        self.workspace, self.index = session.workspace, session.index
+        self.workspace = session.workspace
         self.coverage = Coverage(inputs.scope, session.ledger)
         hidden = frozenset(path for path, why in inputs.left_out.items() if why in UNSEARCHED)
-        self.toolbox = Toolbox(session.workspace, session.index, hidden)
+        self.toolbox = Toolbox(session.workspace, session.indexed, hidden)
         self.rounds = session.options.max_rounds or DEFAULT_ROUNDS
+
+    @property
+    def index(self) -> CodeIndex:
+        """Whole before any worker or verifier is made. The orchestrator may start sooner."""
+        return self.session.index
 
     def model_for(self, role: str) -> str:
         return role if role in self.session.caller.configs else MAIN

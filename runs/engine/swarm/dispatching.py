@@ -45,6 +45,7 @@ class Dispatcher:
     ) -> str:
         """Have the task done, and say briefly how it went."""
         swarm, key = self.swarm, f"task/{call_id.hex}/{part}"
+        await swarm.session.indexed()
         if not swarm.ledger.find(Agent, key=f"{key}/0"):
             swarm.ledger.enter_stage("reading")
             waves = self.waves()

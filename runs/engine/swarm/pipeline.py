@@ -25,6 +25,11 @@ ROLES: dict[str, type[SwarmRole]] = {
 async def run_swarm(session: Session, inputs: SwarmInputs) -> list[str]:
     """Returns how the run fell short: nothing, if it is complete."""
     swarm, ledger = Swarm(session, inputs), session.ledger
+    starts_by_planning = swarm.brief.unit == "planned" and not swarm.options.solo
+    has_earlier_work = bool(ledger.all(Agent)) or bool(ledger.all(Finding))
+    # Only the orchestrator can begin without the index.
+    if has_earlier_work or not starts_by_planning:
+        await session.indexed()
     for agent in ledger.all(Agent):
         if agent.is_open:
             is_probe = agent.role == PROBE
@@ -41,6 +46,7 @@ async def run_swarm(session: Session, inputs: SwarmInputs) -> list[str]:
             dispatch_units(swarm)
         ledger.enter_stage("reading" if ledger.find(Agent, role=WORKER) else "planning")
         await (orchestrate if swarm.brief.unit == "planned" else wait_for_workers)(swarm)
+        await session.indexed()
         for pass_number in range(1, swarm.options.passes + 1):
             ledger.enter_stage("sweeping" if pass_number == 1 else f"pass {pass_number}")
             await sweep(swarm, pass_number)

@@ -67,7 +67,7 @@ class TeamRun:
         self.notes = notes
         # For remote types, by name.
         self.tokens = tokens
-        self.toolbox = Toolbox(session.workspace, session.index)
+        self.toolbox = Toolbox(session.workspace, session.indexed)
         for edit in self.ledger.all(Edit):
             self.workspace.write(edit.path, edit.data)
 

@@ -1,10 +1,11 @@
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from runs.engine.code.index.graph import CodeIndex, Definition
+from runs.engine.code.index.graph import CodeIndex, Definition, Edge
 from runs.engine.code.search import LINE_BYTES, files_under
 from runs.engine.code.spans import Span, describe
 from runs.engine.code.workspace import Workspace
@@ -29,16 +30,16 @@ class FindDefinition(Tool[Arguments]):
     arguments = Arguments
 
     workspace: Workspace
-    index: CodeIndex
+    index: Callable[[], Awaitable[CodeIndex]]
     max_chars: int
 
     async def run(self, arguments: Arguments, call_id: UUID) -> Output:
-        return await asyncio.to_thread(self._find, arguments)
+        return await asyncio.to_thread(self._find, await self.index(), arguments)
 
-    def _find(self, arguments: Arguments) -> Output:
+    def _find(self, index: CodeIndex, arguments: Arguments) -> Output:
         paths = set(files_under(self.workspace, arguments.path))
         name = arguments.name.strip().removesuffix("()")
-        found = [each for each in self.index.definitions(name) if each.span.path in paths]
+        found = [each for each in index.definitions(name) if each.span.path in paths]
         if not found:
             raise ToolError(
                 f"No definition of {name!r} is indexed. It may be a library's, or in a "
@@ -47,12 +48,13 @@ class FindDefinition(Tool[Arguments]):
         if len(found) > MAX_SHOWN:
             places = _fitting([describe([each.span]) for each in found], self.max_chars)
             return Output("\n".join([f"{len(found)} have that name. Give a path:", *places]))
-        parts = [self._show(each, self.max_chars // len(found)) for each in found]
+        parts = [
+            self._show(each, index.callers(each), self.max_chars // len(found)) for each in found
+        ]
         spans = [span for part in parts for span in part.spans]
         return Output("\n\n".join(part.text for part in parts), spans)
 
-    def _show(self, definition: Definition, room: int) -> Output:
-        edges = self.index.callers(definition)
+    def _show(self, definition: Definition, edges: list[Edge], room: int) -> Output:
         rows = []
         for site, caller, is_ambiguous in edges[:MAX_LISTED]:
             where = f"in {caller.name}" if caller else "at the top level"

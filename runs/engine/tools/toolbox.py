@@ -1,6 +1,6 @@
 """The tools that only read, which a brief or an agent type can be given. Register one here."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,10 @@ class Toolbox:
     """One to a session."""
 
     def __init__(
-        self, workspace: Workspace, index: CodeIndex, hidden: frozenset[str] = frozenset()
+        self,
+        workspace: Workspace,
+        index: Callable[[], Awaitable[CodeIndex]],
+        hidden: frozenset[str] = frozenset(),
     ) -> None:
         self.workspace, self.index, self.hidden = workspace, index, hidden
         self.osv = Osv()

@@ -10,7 +10,7 @@ FILES = {"a.py": "x = 1\r\nrun(); run()\r\n\r\n", "web/b.js": "é\nRun()\nrun()"
 
 
 def test_each_matching_line_is_one_hit_however_the_file_was_saved():
-    hits, total = search(make_workspace(FILES), r"run\(\)$")
+    hits, total, _ = search(make_workspace(FILES), r"run\(\)$")
     assert hits == [Hit("a.py", 2, "run(); run()"), Hit("web/b.js", 3, "run()")]
     assert total == 2
     assert search(make_workspace(FILES), "^$").hits == [Hit("a.py", 3, "")]
@@ -19,7 +19,7 @@ def test_each_matching_line_is_one_hit_however_the_file_was_saved():
 @pytest.mark.parametrize("under", ["web", "./web/", "b.js", "*.js"])
 def test_a_search_can_be_narrowed_and_still_counts_past_its_limit(under):
     matches = search(make_workspace(FILES), "run", under, ignore_case=True, limit=1)
-    assert matches == ([Hit("web/b.js", 2, "Run()")], 2)
+    assert matches == ([Hit("web/b.js", 2, "Run()")], 2, 0)
     assert not matches.more
 
 

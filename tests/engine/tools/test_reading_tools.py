@@ -1,4 +1,6 @@
+import asyncio
 import json
+from functools import partial
 from uuid import uuid4
 
 import pytest
@@ -21,7 +23,10 @@ FILES = {
 @pytest.fixture(scope="module")
 def use():
     workspace = make_workspace(FILES)
-    toolbox = Toolbox(workspace, build_index(workspace), frozenset(["app/tests/test_db.py"]))
+    index = build_index(workspace)
+    toolbox = Toolbox(
+        workspace, partial(asyncio.sleep, 0, index), frozenset(["app/tests/test_db.py"])
+    )
 
     def use(tool_name, **arguments):
         [tool] = toolbox.take([tool_name], 1000)

@@ -1,0 +1,36 @@
+"""Gives a swarm's session its index, without keeping a large source's orchestrator waiting."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from runs.engine.agent.limiter import Halted
+from runs.engine.agent.session import Session
+from runs.execution.db_writer import DbWriter
+from runs.sources.indexing import Indexing
+
+# About a second of parsing. A size and not a time, so that a busy machine sends the same prompt.
+MOST_AWAITED_BYTES = 3_000_000
+
+
+@asynccontextmanager
+async def indexing_for(session: Session, writer: DbWriter) -> AsyncIterator[None]:
+    """Inside the block the index is there, or `session.indexed` waits for it."""
+    indexing = await writer.do(partial(Indexing, session.workspace))
+
+    def checkpoint() -> None:
+        if session.limiter.halt:
+            raise Halted
+
+    async def build() -> None:
+        parsed = await asyncio.to_thread(indexing.parse, checkpoint)
+        session.index = await writer.do(partial(indexing.finish, parsed))
+
+    session.indexing = task = asyncio.create_task(build())
+    try:
+        if indexing.unparsed_bytes <= MOST_AWAITED_BYTES:
+            await session.indexed()
+        yield
+    finally:
+        await asyncio.gather(task, return_exceptions=True)
