@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from functools import partial
 
 from runs.cases import history
@@ -23,12 +24,14 @@ from runs.engine.swarm.pipeline import run_swarm
 from runs.engine.teams.context import TeamRun
 from runs.engine.teams.pipeline import run_team
 from runs.execution.db_writer import DbWriter
+from runs.execution.indexing import indexing_for
 from runs.library import memories
 from runs.library.catalog import token_for
 from runs.models import Run, Sighting
 from runs.planning.incremental import carry_over
 from runs.planning.plan import Plan
 from runs.sources.batches import Atomic, in_batches
+from runs.sources.indexing import load_index
 
 # Plays a run to its end, and returns how it fell short.
 Play = Callable[[Session], Awaitable[list[str]]]
@@ -67,6 +70,7 @@ class SwarmPipeline(Pipeline):
             personas={t.name: t.system_prompt for t in run.team_inputs.catalog.types.values()},
             brief=run.brief,
             scope=[span for span in run.scope.spans if span.path not in unread],
+            left_out=run.scope.left_out,
             notes=run.notes,
             dismissals=run.dismissals,
             changed=[Span(*span) for span in run.scope.changed],
@@ -83,7 +87,8 @@ class SwarmPipeline(Pipeline):
             hidden.append(f"Python files not analysed: {len(unread):,}. {path} {reason}.")
 
         async def play(session: Session) -> list[str]:
-            return await run_swarm(session, inputs) + hidden
+            async with nullcontext() if run.is_offline else indexing_for(session, writer):
+                return await run_swarm(session, inputs) + hidden
 
         return play
 
@@ -105,6 +110,8 @@ class TeamPipeline(Pipeline):
             if shortfalls or not (fix := await writer.do(partial(fix_to_check, run, workspace))):
                 return shortfalls
             brief, finding = fix
+            # Of the files as the team has left them.
+            session.index = await writer.do(partial(load_index, workspace))
             return await check_fix(Swarm(session, SwarmInputs(brief, [], run.notes)), finding)
 
         return play

@@ -7,6 +7,8 @@ from runs.engine.agent.records import Agent
 from runs.engine.agent.role import AgentRole
 from runs.engine.agent.session import Session
 from runs.engine.agent.sizing import bytes_for
+from runs.engine.code.file_kinds import MINIFIED, TEST, VENDORED
+from runs.engine.code.index.graph import CodeIndex
 from runs.engine.swarm import prompts
 from runs.engine.swarm.coverage import Coverage
 from runs.engine.swarm.inputs import SwarmInputs
@@ -17,16 +19,24 @@ DEFAULT_ROUNDS = 6
 # Instructions, tools, persona and task, in tokens.
 PROMPT_OVERHEAD = 1500
 SMALLEST_SLICE_BYTES = 700
+# What was left out for these reasons is searched only on request.
+UNSEARCHED = (TEST, VENDORED, MINIFIED)
 
 
 class Swarm:
     def __init__(self, session: Session, inputs: SwarmInputs) -> None:
         self.session, self.inputs, self.brief = session, inputs, inputs.brief
         self.options, self.ledger = session.options, session.ledger
-        self.workspace, self.index = session.workspace, session.index
+        self.workspace = session.workspace
         self.coverage = Coverage(inputs.scope, session.ledger)
-        self.toolbox = Toolbox(session.workspace)
+        hidden = frozenset(path for path, why in inputs.left_out.items() if why in UNSEARCHED)
+        self.toolbox = Toolbox(session.workspace, session.indexed, hidden)
         self.rounds = session.options.max_rounds or DEFAULT_ROUNDS
+
+    @property
+    def index(self) -> CodeIndex:
+        """Whole before any worker or verifier is made. The orchestrator may start sooner."""
+        return self.session.index
 
     def model_for(self, role: str) -> str:
         return role if role in self.session.caller.configs else MAIN

@@ -47,6 +47,7 @@ class Dispatcher:
     ) -> str:
         """Have the task done, and say briefly how it went."""
         swarm, key = self.swarm, f"task/{call_id.hex}/{part}"
+        await swarm.session.indexed()
         if not swarm.ledger.find(Agent, key=f"{key}/0"):
             swarm.ledger.enter_stage("reading")
             # The notes may come later in the same turn.
@@ -82,7 +83,7 @@ class Dispatcher:
         fresh = swarm.coverage.gaps(pass_number=1, among=named)
         # A second look is worth one context, not a second reading of a whole folder.
         again = take(swarm, subtract(swarm.coverage.within_scope(named), fresh), limit)
-        return cut(fresh + again, swarm.workspace, limit) or [[]]
+        return cut(fresh + again, swarm.workspace, limit, index=swarm.index) or [[]]
 
     def _findings(self, workers: list[Agent]) -> list[Finding]:
         ledger = self.swarm.ledger

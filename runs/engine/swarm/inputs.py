@@ -25,6 +25,8 @@ class SwarmInputs:
     personas: dict[str, str] = field(default_factory=dict)
     # With --diff: the lines that the change touched.
     changed: list[Span] = field(default_factory=list)
+    # Every file that is not in scope, and why.
+    left_out: dict[str, str] = field(default_factory=dict)
     # Whether two kinds of result may be two names for one thing.
     are_related: Callable[[str, str], bool] = operator.eq
     # Asked once the reading is stored: the earlier claims that no worker reported again.

@@ -1,0 +1,72 @@
+"""Keeps what was parsed from each blob, so that a file is parsed once for all runs."""
+
+import zlib
+from collections.abc import Mapping
+
+from django.db import transaction
+
+from runs.engine.code.git import Checkpoint
+from runs.engine.code.index.graph import CodeIndex
+from runs.engine.code.index.parsing import indexable, parse
+from runs.engine.code.index.records import VERSION, FileIndex
+from runs.engine.code.workspace import Workspace
+from runs.models import Blob, BlobIndex
+from runs.sources.batches import in_batches
+from runs.sources.snapshots import blob_hash, known_blobs
+
+# A blob's hash, and the language that it was read as.
+Key = tuple[str, str]
+
+
+class Indexing:
+    """The steps to an index, for a caller who parses away from its database thread."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._keys = {
+            path: (blob_hash(workspace.data(path)), language)
+            for path, language in indexable(workspace).items()
+        }
+        self._known = _stored(sorted({hash for hash, _ in self._keys.values()}))
+        self._missing = {key: path for path, key in self._keys.items() if key not in self._known}
+        self.unparsed_bytes = sum(len(workspace.data(path)) for path in self._missing.values())
+
+    def parse(self, checkpoint: Checkpoint) -> dict[Key, bytes]:
+        """The slow step, which does not use the database."""
+        parsed = parse(self._workspace, list(self._missing.values()), checkpoint)
+        return {self._keys[path]: data for path, data in parsed.items()}
+
+    def finish(self, parsed: dict[Key, bytes]) -> CodeIndex:
+        _store(parsed)
+        found = self._known | parsed
+        files = {p: FileIndex.decode(found[key]) for p, key in self._keys.items() if key in found}
+        return CodeIndex(self._workspace, files)
+
+
+def load_index(workspace: Workspace, checkpoint: Checkpoint = lambda: None) -> CodeIndex:
+    """It may take long: call it outside any transaction. Only stored blobs are remembered."""
+    indexing = Indexing(workspace)
+    return indexing.finish(indexing.parse(checkpoint))
+
+
+def _stored(hashes: list[str]) -> dict[Key, bytes]:
+    current = BlobIndex.objects.filter(version=VERSION).values_list("blob", "language", "data")
+    return {
+        (hash, language): zlib.decompress(data)
+        for batch in in_batches(hashes)
+        for hash, language, data in current.filter(blob__in=batch)
+    }
+
+
+def _store(encoded: Mapping[Key, bytes]) -> None:
+    for keys in in_batches(sorted(encoded)):
+        packed = {key: zlib.compress(encoded[key], level=1) for key in keys}
+        with transaction.atomic():
+            # Under a lock, because deleting a run may be freeing some.
+            held = known_blobs(Blob.objects.select_for_update(), [hash for hash, _ in keys])
+            rows = [
+                BlobIndex(blob_id=hash, language=language, version=VERSION, data=data)
+                for (hash, language), data in packed.items()
+                if hash in held
+            ]
+            BlobIndex.objects.bulk_create(rows, ignore_conflicts=True)
