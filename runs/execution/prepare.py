@@ -132,6 +132,7 @@ def _store(run: Run, plan: Plan, submission: Submission, atomic: Atomic) -> None
         "dismissals": triage.dismissals(run.source, run.name),
         "notices": plan.notices,
         "lines_total": plan.lines,
+        "left_out": plan.left_out_counts,
         "lines_read": count_lines(plan.carry.spans) if plan.carry else 0,
         "source_tokens": plan.source_bytes // 4,
     }

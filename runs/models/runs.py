@@ -76,6 +76,8 @@ class Run(models.Model):
     notes = models.TextField(blank=True)
     dismissals = models.JSONField(default=list)
     lines_total = models.PositiveIntegerField(default=0)
+    # How many files were left out for each reason: whole under "files", in part under "parts".
+    left_out = models.JSONField(default=dict)
     # What reading the scope once would take, at four bytes a token.
     source_tokens = models.PositiveBigIntegerField(default=0)
 

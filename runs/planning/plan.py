@@ -1,5 +1,6 @@
 """What a run would read and cost, worked out before anything is stored or spent."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -7,7 +8,7 @@ from runs.cases.baseline import Baseline
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.scope import Scope
-from runs.engine.code.spans import count_lines
+from runs.engine.code.spans import Span, count_lines
 from runs.engine.teams.context import TeamInputs
 from runs.models import Run
 from runs.options import RunOptions
@@ -31,6 +32,8 @@ class Plan:
     carry: incremental.Carry | None = None
     baseline: Baseline | None = None
     team_inputs: TeamInputs = field(default_factory=TeamInputs)
+    # Lines taken out of files that are worth reading, by reason.
+    trimmed: dict[str, list[Span]] = field(default_factory=dict)
 
     def with_proposed_budget(self) -> Self:
         proposal = self.estimate.proposed_budget
@@ -43,9 +46,28 @@ class Plan:
         """About how large the scope is."""
         workspace = self.loaded.workspace
         return sum(
-            len(workspace.utf8(span.path)) * span.lines // workspace.line_count(span.path)
+            len(workspace.utf8(span.path))
+            if span == workspace.whole(span.path)
+            else workspace.size(span)
             for span in self.scope.spans
         )
+
+    @property
+    def read_in_part(self) -> dict[str, list[str]]:
+        """The files that stay in scope without some of their lines, by reason."""
+        return {
+            reason: paths
+            for reason, spans in self.trimmed.items()
+            if (paths := sorted({s.path for s in spans if s.path not in self.scope.left_out}))
+        }
+
+    @property
+    def left_out_counts(self) -> dict[str, dict[str, int]]:
+        read = {span.path for span in self.scope.spans}
+        return {
+            "files": Counter(why for path, why in self.scope.left_out.items() if path not in read),
+            "parts": {reason: len(paths) for reason, paths in self.read_in_part.items()},
+        }
 
     @property
     def files(self) -> int:

@@ -6,11 +6,13 @@ from runs.cases.baseline import read_baseline
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.catalog.types import PERSONA, Catalog
-from runs.engine.code.changes import diff_scope
+from runs.engine.code.bulk import LIBRARY, bulk_kind
+from runs.engine.code.changes import MADE_UNREADABLE, diff_scope
 from runs.engine.code.dependencies import UNPARSED
 from runs.engine.code.dependencies.scope import dependency_scope
 from runs.engine.code.scope import Scope, choose_scope
-from runs.engine.code.spans import Span, count_lines, intersect, subtract
+from runs.engine.code.spans import Span, count_lines, describe, intersect, subtract
+from runs.engine.code.trimming import TOO_LONG, Trimmed, trim
 from runs.engine.swarm.offline import LABEL, python_only, unanalysable
 from runs.engine.teams.context import TeamInputs
 from runs.engine.tools.toolbox import what_leaves
@@ -22,8 +24,10 @@ from runs.options import OFFLINE, RunOptions
 from runs.planning import incremental
 from runs.planning.estimate import estimate
 from runs.planning.plan import Plan
-from runs.planning.taking import taken_kinds
+from runs.planning.taking import longest_line, taken_kinds
 from runs.sources.ingest import LoadedSource
+
+LONG_LINES_NAMED = 5
 
 
 def choose_brief(options: RunOptions) -> Brief:
@@ -43,12 +47,16 @@ def plan_swarm(
     scope, notices = _scope(options, brief, loaded), _about_tools(options, brief)
     unparsed = [path for path, why in scope.left_out.items() if why.startswith(UNPARSED)]
     notices += [f"{path} {scope.left_out[path]}" for path in unparsed]
+    trimmed: dict[str, list[Span]] = {}
     if options.provider == OFFLINE:
         options = options.model_copy(update={"verify": False})
         scope = python_only(scope, loaded.workspace)
         notices.append(f"{LABEL}: bandit reads the Python files, and nothing is verified.")
         if unread := unanalysable(*scope):
             notices.append(f"Python files that bandit cannot analyse stay unread: {len(unread):,}.")
+    else:
+        scope, trimmed = _trim(scope, options, brief, configs, loaded)
+        notices += _about_long_lines(trimmed.get(TOO_LONG, []), longest_line(configs))
     # A change that touches nothing in scope is an honest, empty review.
     if not scope.spans and not options.diff:
         raise InputError(_why_empty(scope), "repo" if options.repo else "path")
@@ -70,7 +78,18 @@ def plan_swarm(
     saved = {n: t for n, t in catalog_for(source).types.items() if PERSONA in t.tags and not t.url}
     offered = TeamInputs(catalog=Catalog(types=saved))
     return Plan(
-        options, brief, configs, loaded, scope, cost, notices, previous, carry, baseline, offered
+        options,
+        brief,
+        configs,
+        loaded,
+        scope,
+        cost,
+        notices,
+        previous,
+        carry,
+        baseline,
+        offered,
+        trimmed,
     )
 
 
@@ -79,6 +98,35 @@ def _about_tools(options: RunOptions, brief: Brief) -> list[str]:
     if brief.unit == "dependency" and "advisories" not in options.allow:
         notices.append("Advisories are not checked. Turn that on with --allow advisories.")
     return notices
+
+
+def _about_long_lines(spans: list[Span], limit: int) -> list[str]:
+    if not spans:
+        return []
+    more = ", and more" if len(spans) > LONG_LINES_NAMED else ""
+    return [
+        f"Lines of over {limit:,} bytes do not fit a worker, and are not read: "
+        f"{describe(spans[:LONG_LINES_NAMED])}{more}. Reformat them, or use a larger model."
+    ]
+
+
+def _trim(
+    scope: Scope,
+    options: RunOptions,
+    brief: Brief,
+    configs: dict[str, ModelConfig],
+    loaded: LoadedSource,
+) -> Trimmed:
+    workspace, changed = loaded.workspace, loaded.changes.lines if loaded.changes else []
+    scope, lines = trim(scope, workspace, longest_line(configs), taken_kinds(options, brief))
+    # A change must not pass its review by putting code on a line that nobody can read.
+    hidden = {
+        span.path: MADE_UNREADABLE
+        for span in intersect(lines.get(TOO_LONG, []), changed)
+        if bulk_kind(span.path, workspace.utf8(span.path)) in (None, LIBRARY)
+    }
+    spans = [span for span in scope.spans if span.path not in hidden]
+    return Trimmed(Scope(spans, scope.left_out | hidden), lines)
 
 
 def _scope(options: RunOptions, brief: Brief, loaded: LoadedSource) -> Scope:

@@ -1,5 +1,7 @@
-"""The kinds of file that are left out unless a run takes them in."""
+"""What a run leaves out unless it is asked to take it in, and what it cannot take."""
 
+from runs.engine.agent.model_config import MAIN, ModelConfig
+from runs.engine.agent.sizing import bytes_for
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code import bulk, file_kinds, notebooks
 from runs.options import RunOptions, Takeable
@@ -19,6 +21,8 @@ REASONS: dict[Takeable, str] = {
     "minified": file_kinds.MINIFIED,
     "lock-files": file_kinds.LOCK_FILE,
 }
+# Of a worker's window. A long line is usually dense, and takes twice the tokens that code does.
+LINE_SHARE = 0.25
 
 
 def taken_kinds(options: RunOptions, brief: Brief) -> set[str]:
@@ -27,3 +31,8 @@ def taken_kinds(options: RunOptions, brief: Brief) -> set[str]:
     if brief.unit == "file" or options.url:
         taken |= {*bulk.BULK, notebooks.OUTPUTS}
     return taken
+
+
+def longest_line(configs: dict[str, ModelConfig]) -> int:
+    """In bytes. A line cannot be divided among workers."""
+    return bytes_for(configs.get("worker", configs[MAIN]).window * LINE_SHARE)

@@ -31,6 +31,7 @@ class Steps:
 class Figures:
     lines_read: int
     lines_total: int
+    left_out: dict[str, dict[str, int]]
     findings: dict[str, int]
     # Results that stayed invalid, and so are in no finding.
     invalid: int
@@ -45,6 +46,7 @@ def figures(run: Run) -> Figures:
     return Figures(
         lines_read=run.lines_read,
         lines_total=run.lines_total,
+        left_out=run.left_out,
         findings=counts_by_run(run.findings.all())[run.pk],
         invalid=run.results.exclude(rejection="").count(),
         spend=spent,

@@ -7,7 +7,14 @@ import re
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from runs.engine.code.paths import tidy
 from runs.errors import InputError
@@ -15,15 +22,17 @@ from runs.models import Case, Run
 from runs.text import decode
 
 MAX_LABELS_BYTES = 20_000_000
-COLUMNS = "file, line (12 or 12-20), real (yes or no), and optionally cwe"
+COLUMNS = "file, line (12 or 12-20), real (yes or no), and optionally cwe (one or several)"
 HEADING = re.compile(r"(?im)^(?=.*\b(file|path)\b)(?=.*line\b).*[,;\t|].*")
+NUMBERS = re.compile(r"(?i)(?:(?:cwe\W?)?\d++(?:\W|or|and)*+)+")
 
 
 class Label(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True):
     file: str = Field(validation_alias=AliasChoices("file", "path"))
     line: int = Field(ge=1, validation_alias=AliasChoices("line", "start_line"))
     end_line: int = 0
-    cwe: str = ""
+    # A finding of any of these will do.
+    cwes: list[str] = Field([], validation_alias=AliasChoices("cwe", "cwes"))
     real: bool = Field(validation_alias=AliasChoices("real", "is_real"))
 
     @model_validator(mode="before")
@@ -41,6 +50,16 @@ class Label(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True):
         if span := re.fullmatch(r"(\d+)\s*[-\u2013]\s*(\d+)", str(cells.get("line"))):
             cells["line"], cells["end_line"] = span.groups()
         return cells
+
+    @field_validator("cwes", mode="before")
+    @classmethod
+    def _one_or_several(cls, cell: Any) -> Any:
+        if not isinstance(cell, str):
+            return cell if isinstance(cell, list) else [cell]
+        if NUMBERS.fullmatch(cell):
+            return [f"CWE-{number}" for number in re.findall(r"\d+", cell)]
+        # Each may have its name beside it. A brief's own kinds are no CWEs, and stay whole.
+        return re.findall(r"(?i)\bcwe\W?\d+", cell) or [cell]
 
     @model_validator(mode="after")
     def _tidy(self) -> Self:
@@ -70,7 +89,12 @@ def labels_from_triage(run: Run) -> list[Label]:
     """People's decisions, at the places where their cases stand in this run's snapshot."""
     decided = run.sightings.filter(line__gt=0).exclude(case__state=Case.State.OPEN)
     labels = [
-        Label(file=path, line=line, cwe=kind, real=state != Case.State.FALSE_POSITIVE)
+        Label(
+            file=path,
+            line=line,
+            cwes=[kind] if kind else [],
+            real=state != Case.State.FALSE_POSITIVE,
+        )
         for path, line, kind, state in decided.values_list(
             "path", "line", "case__kind", "case__state"
         )

@@ -65,7 +65,7 @@ def _match(findings: list[Finding], labels: Sequence[Label], distance: int) -> s
         for index, label in enumerate(labels)
         for finding in in_file[label.file]
         if (gap := max(label.line - finding.line, finding.line - label.end_line, 0)) <= distance
-        and _kinds_agree(label.cwe, finding.kind)
+        and (not label.cwes or any(_kinds_agree(cwe, finding.kind) for cwe in label.cwes))
     )
     matched: dict[int, int] = {}
     taken = set()

@@ -11,6 +11,7 @@ from runs.reporting.amounts import money
 from runs.reporting.figures import Figures
 
 MARKUP = re.compile(r"[\\`*_\[\]<>#|~]")
+REASONS_NAMED = 4
 
 
 def plain(value: object) -> str:
@@ -22,8 +23,30 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{pluralize(number)}"
 
 
-def lines_of(facts: Figures) -> str:
+def lines_so_far(facts: Figures) -> str:
     return f"{facts.lines_read:,} of {facts.lines_total:,} lines"
+
+
+def lines_of(facts: Figures) -> str:
+    """Never without what was left out: all of a scope is not all of a source."""
+    if not (amount := amount_left_out(facts.left_out)):
+        return lines_so_far(facts)
+    return f"{lines_so_far(facts)}; {amount} ({reasons_left_out(facts.left_out)})"
+
+
+def amount_left_out(left_out: dict[str, dict[str, int]]) -> str:
+    files = sum(left_out.get("files", {}).values())
+    amounts = [counted(files, "file")] * bool(files) + ["some lines"] * bool(left_out.get("parts"))
+    return f"{' and '.join(amounts)} left out" if amounts else ""
+
+
+def reasons_left_out(left_out: dict[str, dict[str, int]]) -> str:
+    files = Counter(left_out.get("files", {})).most_common()
+    reasons = [f"{count:,} {reason}" for reason, count in files[:REASONS_NAMED]]
+    if others := sum(count for _, count in files[REASONS_NAMED:]):
+        reasons.append(f"{others:,} other")
+    reasons += [f"{why} in {counted(n, 'file')}" for why, n in left_out.get("parts", {}).items()]
+    return ", ".join(reasons)
 
 
 def tally_of(run: Run, facts: Figures) -> str:

@@ -1,4 +1,4 @@
-// Shortcuts that fill in the launcher's fields: a recent source, and a folder's tick.
+// Shortcuts that fill in the launcher's fields: a recent source, a folder's tick, and a kind to take in.
 
 const launcher = document.getElementById("launcher");
 
@@ -13,4 +13,14 @@ document.getElementById("plan").addEventListener("change", ({ target }) => {
   const { pattern } = target.dataset;
   const others = exclude.value.split("\n").filter((line) => line.trim() && line !== pattern);
   exclude.value = (target.checked ? others : [...others, pattern]).join("\n");
+});
+
+document.getElementById("plan").addEventListener("click", ({ target }) => {
+  const { option } = target.dataset;
+  if (!option) return;
+  const box = launcher.querySelector(`[name="${option}"]${target.value && `[value="${target.value}"]`}`);
+  box.checked = true;
+  // Shown, so that it is plain where to undo it.
+  box.closest("details").open = true;
+  launcher.dispatchEvent(new Event("change"));
 });

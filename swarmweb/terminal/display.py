@@ -8,11 +8,12 @@ from rich.console import Console
 from rich.table import Table
 
 from runs.models import Run
+from runs.planning.offers import LeftOut, left_out_of
 from runs.planning.plan import Plan
 from runs.reporting.amounts import money
 from runs.reporting.figures import figures
 from runs.reporting.scoring import Score
-from runs.reporting.wording import counted
+from runs.reporting.wording import amount_left_out, counted
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 MAX_FOLDERS_SHOWN = 15
@@ -31,7 +32,6 @@ def show_plan(plan: Plan) -> None:
     folders: Counter[str] = Counter()
     for span in plan.scope.spans:
         folders[span.path.split("/")[0] + "/" if "/" in span.path else "./"] += span.lines
-    left_out = Counter(plan.scope.left_out.values())
     low, high = plan.estimate.tokens
     cost = " to ".join(map(money, plan.estimate.dollars or [None]))
     lines = [
@@ -40,8 +40,8 @@ def show_plan(plan: Plan) -> None:
         if plan.brief
         else f"Workspace  {counted(len(plan.loaded.workspace.paths), 'file')}",
         *(f"  {n:>9,}  lines in {name}" for name, n in folders.most_common(MAX_FOLDERS_SHOWN)),
-        f"Left out   {counted(left_out.total(), 'file')}",
-        *(f"  {n:>9,}  {reason}" for reason, n in left_out.most_common()),
+        f"Left out   {counted(len(plan.scope.left_out), 'file')}",
+        *map(_left_out_row, left_out_of(plan)),
         f"Models     {', '.join(dict.fromkeys(config.model for config in plan.configs.values()))}",
         f"Sent to    {', '.join(plan.destinations) or 'nowhere: it stays on this machine'}",
         f"Tokens     {low:,} to {high:,}",
@@ -49,6 +49,16 @@ def show_plan(plan: Plan) -> None:
         *plan.notices,
     ]
     out.print(printable("\n".join(lines)))
+
+
+def _left_out_row(kind: LeftOut) -> str:
+    row = f"  {len(kind.paths):>9,}  {kind.reason}{' (in part)' * kind.in_part}"
+    if not (offer := kind.offer):
+        return row
+    low, high = offer.tokens
+    cost = f", {' to '.join(map(money, offer.dollars))}" if offer.dollars else ""
+    adds = f"adds {low:,} to {high:,} tokens{cost}" if high else "reads them"
+    return f"{row:<40} {offer.as_flag} {adds}"
 
 
 def show_runs(limit: int) -> None:
@@ -61,13 +71,20 @@ def show_runs(limit: int) -> None:
             printable(run.name) + (" (no model)" if run.is_offline else ""),
             printable(run.source.name),
             run.shown_status,
-            f"{100 * run.lines_read // run.lines_total}%" if run.lines_total else "",
+            _share_read(run),
             ", ".join(f"{count} {kind}" for kind, count in facts.findings.items() if count),
             str(facts.spend),
         )
     out.print(
         table if table.rows else "No runs yet. Try: swarmweb run audit --path .", soft_wrap=False
     )
+
+
+def _share_read(run: Run) -> str:
+    if not run.lines_total:
+        return ""
+    share = f"{100 * run.lines_read // run.lines_total}%"
+    return ", ".join(filter(None, [share, amount_left_out(run.left_out)]))
 
 
 def show_scores(run: Run, scores: dict[str, Score], labels: int, distance: int) -> None:
@@ -82,6 +99,9 @@ def show_scores(run: Run, scores: dict[str, Score], labels: int, distance: int) 
             f"  Recall     {share(score.recall)}",
             f"  Per true   {money(score.cost_per_true) if score.true else 'n/a'}",
             f"  No label   {score.unlabelled:,}, counted apart",
-            *(f"  Missed     {miss.file}:{miss.line} {miss.cwe}" for miss in score.misses),
+            *(
+                f"  Missed     {miss.file}:{miss.line} {' '.join(miss.cwes)}"
+                for miss in score.misses
+            ),
         ]
         out.print(printable("\n".join(lines)))

@@ -18,7 +18,7 @@ from runs.reporting.amounts import duration
 from runs.reporting.figures import Figures, figures
 from runs.reporting.spend import spend
 from runs.reporting.team_outputs import changed_files
-from runs.reporting.wording import changes_of, cost_of, counted, lines_of, tally_of
+from runs.reporting.wording import changes_of, cost_of, counted, lines_of, lines_so_far, tally_of
 from swarmweb.terminal.display import err, out, printable
 
 SHOWN_CHARS = 110
@@ -73,7 +73,7 @@ class SwarmProgress(Progress):
         table = Table.grid(padding=(0, 2))
         stage = run.stage or run.status
         table.add_row("Stage", f"{stage}, {facts.spend.in_flight} calls in flight")
-        table.add_row("Read", lines_of(facts))
+        table.add_row("Read", lines_so_far(facts))
         for role in dict.fromkeys(role for role, _ in counts):
             states = [(state, counts[role, state]) for state in AgentState if counts[role, state]]
             table.add_row(role.capitalize(), ", ".join(f"{n} {state}" for state, n in states))
@@ -84,7 +84,7 @@ class SwarmProgress(Progress):
         return Group(ProgressBar(facts.lines_total or 1, facts.lines_read, width=60), "", table)
 
     def _so_far(self, facts: Figures) -> list[str]:
-        return [lines_of(facts), tally_of(self.run, facts)]
+        return [lines_so_far(facts), tally_of(self.run, facts)]
 
     def _outcome(self, facts: Figures) -> dict[str, str]:
         changes, previous = changes_of(self.run), self.run.previous_id

@@ -110,6 +110,26 @@ def test_the_plan_follows_the_form_and_notes_stay_with_the_source(page, repo):
     expect(page.get_by_label("Notes on this source")).to_have_value("Staff are trusted.")
 
 
+def test_one_click_takes_a_kind_in_and_the_header_tells_the_rest(page, run_options, repo):
+    commit(repo, {"site.css": "a {}\n" * 100, "tests/test_a.py": "a()\n", "LICENSE": "Terms\n"})
+    page.goto("/launch/")
+    page.locator("#launcher details").evaluate_all("all => all.forEach(d => d.open = true)")
+    page.select_option("[name=provider]", "")
+    for name, value in run_options.items():
+        page.fill(f"[name={name}]", str(value))
+    page.keyboard.press("Tab")
+    expect(page.locator(".left-out").first).to_contain_text("+$")
+    page.get_by_role("button", name="Take in: stylesheet").click()
+    expect(page.locator("#plan")).to_contain_text("114 lines")
+    page.get_by_role("button", name="Take in: test").click()
+    expect(page.locator("#plan")).to_contain_text("115 lines")
+    page.get_by_role("button", name="Launch").click()
+    expect(page.locator("#figures")).to_contain_text("1 file left out")
+    expect_status(page, "Complete")
+    page.goto("/")
+    expect(page.locator("tbody")).to_contain_text("1 file left out")
+
+
 def test_hostile_text_stays_text_and_every_page_passes_axe(page, run_options, model, repo):
     path, line = f"app/{HOSTILE}/{HOSTILE}.py", f"eval(x)  # {HOSTILE}"
     commit(repo, {path: line + "\n"})

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from runs.cases import triage
@@ -31,6 +33,22 @@ def test_the_score_agrees_with_a_case_worked_by_hand(audit, repo, endpoint, tmp_
     billed = [(role_of(b.prompt), b.input_tokens + 2 * b.output_tokens) for b in endpoint.billed]
     assert after.cost_per_true * 10**6 == sum(cost for _, cost in billed)
     assert before.cost_per_true * 10**6 == sum(c for role, c in billed if role != "verifier")
+
+
+@pytest.mark.parametrize(
+    "cwes", ["CWE-94, CWE-95", "94 or 095", "CWE-94 (code); cwe 95 (eval)", [94, "CWE-95"]]
+)
+def test_a_label_may_name_several_cwes(tmp_path, cwes):
+    (tmp_path / "l").write_text(json.dumps([{"file": "a", "line": 1, "real": True, "cwe": cwes}]))
+    [label] = read_labels(tmp_path / "l")
+    assert [cwe[-2:] for cwe in label.cwes] == ["94", "95"]
+
+
+def test_any_of_a_labels_cwes_will_do(audit, tmp_path):
+    rows = "file,line,cwe,real\napp/views.py,5,94 95,yes\njobs/queue.py,3,CWE-78;CWE-94,yes\n"
+    (tmp_path / "labels").write_text(rows)
+    score = scores(audit(), read_labels(tmp_path / "labels"), 3)["After verification"]
+    assert (score.true, [miss.file for miss in score.misses]) == (1, ["jobs/queue.py"])
 
 
 def test_the_sources_own_triage_serves_as_labels(audit):

@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from runs.engine.swarm.offline import LABEL
 from runs.models import Run
 from runs.reporting.figures import figures
-from runs.reporting.wording import invalid_of
+from runs.reporting.wording import amount_left_out, invalid_of, reasons_left_out
 from runs.web.presenters.rows import Rows
 from runs.web.presenters.tree import RUNNING
 
@@ -31,6 +31,8 @@ def header_context(run: Run, rows: Rows) -> dict[str, Any]:
         "options": run.options,
         "driven": driven,
         "offline_label": LABEL if run.is_offline else "",
+        "left_out": amount_left_out(run.left_out),
+        "why_left_out": reasons_left_out(run.left_out),
         "spend": facts.spend,
         "counts": facts.findings,
         "invalid": invalid_of(facts) if facts.invalid else "",

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from runs.models import Call, Finding, Run
 from runs.reporting.counts import Counts, counts_by_run
 from runs.reporting.spend import Spend, spend_by
+from runs.reporting.wording import amount_left_out
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,10 @@ class Summary:
     run: Run
     counts: Counts
     spend: Spend | None
+
+    @property
+    def left_out(self) -> str:
+        return amount_left_out(self.run.left_out)
 
 
 def summarise(runs: list[Run]) -> list[Summary]:

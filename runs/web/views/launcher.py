@@ -1,6 +1,5 @@
 """The form that starts a run, and the plan beside it."""
 
-from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 from uuid import uuid4
@@ -15,6 +14,7 @@ from runs.errors import InputError
 from runs.execution.submit import submit_run
 from runs.models import Finding, Source, UserRole
 from runs.options import OPTIONS, Kind
+from runs.planning.offers import left_out_of
 from runs.planning.plan import Plan
 from runs.planning.planner import forget_previews, preview
 from runs.reporting.findings import described
@@ -99,16 +99,13 @@ def _kind(values: Any) -> Kind:
 
 
 def _described(plan: Plan) -> dict[str, Any]:
-    left_out = defaultdict(list)
-    for name, reason in plan.scope.left_out.items():
-        left_out[reason].append(name)
     at_the_top = [span for span in plan.scope.spans if "/" not in span.path]
     return {
         "plan": plan,
         "folders": outline(plan),
         "top_files": {span.path for span in at_the_top},
         "top_lines": sum(span.lines for span in at_the_top),
-        "left_out": sorted(left_out.items()),
+        "left_out": left_out_of(plan),
     }
 
 
