@@ -133,6 +133,7 @@ def _store(run: Run, plan: Plan, submission: Submission, atomic: Atomic) -> None
         "notices": plan.notices,
         "system_notes": plan.carry.previous.system_notes if plan.carry else "",
         "lines_total": plan.lines,
+        "left_out": plan.left_out_counts,
         "lines_read": count_lines(plan.carry.spans) if plan.carry else 0,
         "source_tokens": plan.source_bytes // 4,
     }
