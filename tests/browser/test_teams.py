@@ -59,6 +59,7 @@ def test_a_drafted_fix_is_attached_to_its_case(page, run_options, endpoint, repo
     expect_status(page, "Complete")
     assert "eval(request.query)" in team_model.heard["programmer"][0].user[0]
     page.goto(findings)
+    expect(page.get_by_text("Passed its recheck")).to_be_visible()
     apply_download(page, repo)
 
 

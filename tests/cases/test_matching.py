@@ -12,24 +12,10 @@ from runs.reporting.findings import failing, standing
 from runs.reporting.outputs import outputs
 from runs.reporting.report import report
 from runs.web.presenters.triage_list import listing, of_run
+from tests.support.cases import VIEWS, case_in, change_of, dismiss, gate
 from tests.support.repos import commit, git, write_files
 from tests.support.site import user_named
 from tests.support.swarm import PROJECT, drive, prompts_of, submit, verdict
-
-VIEWS = "app/views.py"
-
-
-def case_in(run, path):
-    return run.findings.get(path=path).case
-
-
-def change_of(case, run):
-    return run.sightings.get(case=case).change
-
-
-def dismiss(case, reason="Only staff reach it."):
-    values = {"state": "false_positive", "reason": reason}
-    return triage.decide(user_named("ada"), {case.pk: case.version}, values)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -67,9 +53,9 @@ def test_edits_that_leave_a_flaw_standing_keep_its_case(seed, audit, repo, model
 
     model.worker = lambda prompt: submit()
     silent, _ = run_on([("import os", None), *lines])
-    assert {s.change for s in silent.sightings.filter(case__in=cases.values())} == {
-        "not_seen_again"
-    }
+    still_open = [case for name, case in cases.items() if name != "b"]
+    assert {s.change for s in silent.sightings.filter(case__in=still_open)} == {"not_seen_again"}
+    assert [file for file, _ in gate(silent)].count(path) == len(still_open)
     assert Case.objects.get(pk=cases["b"]).state == "false_positive"
 
 
@@ -86,7 +72,9 @@ def test_a_case_is_fixed_when_its_code_is_gone_and_regresses_when_it_returns(aud
 def test_code_that_was_not_read_again_is_not_fixed(audit, repo):
     case = case_in(audit(), VIEWS)
     commit(repo, {VIEWS: bytes(range(32))})
-    assert change_of(case, audit()) == "not_seen_again"
+    run = audit()
+    assert change_of(case, run) == "changed"
+    assert (VIEWS, 5) in gate(run)
 
 
 def test_triage_outlives_its_run_and_reaches_later_verifiers(audit, endpoint):
@@ -174,7 +162,9 @@ def test_a_line_that_moved_to_another_file_is_not_fixed(audit, repo, model):
     moved = "def other():\n    result = eval(job.body)\n    log()\n    job.end()\n"
     commit(repo, {"jobs/queue.py": "pass\n", "jobs/other.py": moved})
     model.worker = lambda prompt: submit()
-    assert change_of(case, audit()) == "not_seen_again"
+    run = audit()
+    assert change_of(case, run) == "unchanged"
+    assert ("jobs/other.py", 2) in gate(run)
 
 
 def test_the_reports_opening_tells_what_changed_and_what_was_dismissed(audit, repo):

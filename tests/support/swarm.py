@@ -1,6 +1,7 @@
 """A scripted model that plays every role of a swarm, and fixtures that make real runs with it.
 
 Workers report each line that calls `eval(`. Verifiers refute a claim whose line says `constant`.
+On a recheck, they look for such a line in the new code that they are shown.
 To change a role, replace its method: `model.worker = lambda prompt: error(500, "Down")`.
 """
 
@@ -14,6 +15,7 @@ import pytest
 from django.db import connections
 
 from runs.engine.agent import caller
+from runs.engine.swarm.prompts import RECHECK
 from runs.execution import driver
 from runs.execution.submit import submit_run
 from runs.options import RunOptions, flag
@@ -83,13 +85,24 @@ def submit(*findings, **fields):
     return Say(calls=[("submit_results", {"findings": list(findings), **fields})])
 
 
-def verdict(is_real, severity="high", reasoning="I traced the value."):
-    fields = {"confidence": 0.9, "adjusted_severity": severity, "reasoning": reasoning}
+def verdict(is_real, severity="high", reasoning="I traced the value.", **more):
+    fields = {"confidence": 0.9, "adjusted_severity": severity, "reasoning": reasoning} | more
     return Say(calls=[("submit_verdict", {"is_real": is_real, **fields})])
 
 
 def claim_in(prompt):
     return json.JSONDecoder().raw_decode(prompt.user[0].rpartition("The claim:\n")[2])[0]
+
+
+def is_recheck(prompt):
+    return RECHECK in prompt.user[0]
+
+
+def judge_new_code(prompt, is_flawed):
+    for path, line, text in shown_lines(prompt.user[0]):
+        if is_flawed(text):
+            return verdict(True, file=path, line=line, evidence=text.strip())
+    return verdict(False, "none", "The new code does no such thing.")
 
 
 class SwarmModel:
@@ -121,6 +134,8 @@ class SwarmModel:
         return submit(*flaws, status="Read it all.")
 
     def verifier(self, prompt):
+        if is_recheck(prompt):
+            return judge_new_code(prompt, lambda text: "eval(" in text and "constant" not in text)
         if "constant" in claim_in(prompt)["evidence"]:
             return verdict(False, "none", "The argument is a constant.")
         return verdict(True)

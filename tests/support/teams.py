@@ -8,6 +8,7 @@ from runs.engine.catalog.files import shipped_layers
 from runs.engine.teams import prompts
 from runs.library.catalog import import_layer
 from tests.support.endpoint import Say
+from tests.support.swarm import SwarmModel
 
 
 def use(tool, **arguments):
@@ -21,6 +22,8 @@ def define(**types):
 
 
 def who(prompt):
+    if "submit_verdict" in prompt.tools:
+        return "verifier"
     for name in ("VERDICT", "MEMORY", "CONSULTATION"):
         if prompt.system.startswith(getattr(prompts, name)):
             return name.lower()
@@ -38,6 +41,8 @@ class TeamModel:
 
     def __call__(self, prompt):
         self.heard[name := who(prompt)].append(prompt)
+        if name == "verifier" and name not in self.turns:
+            return SwarmModel().verifier(prompt)
         if name == "verdict":
             verdict = self.verdicts.pop(0) if self.verdicts else True
             return use("give_verdict", passed=verdict) if isinstance(verdict, bool) else verdict

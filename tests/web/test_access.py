@@ -34,7 +34,7 @@ PAGE_NAMES = {
     """,
     UserRole.MEMBER: """
         launch launch_plan run_pause run_resume run_cancel run_delete answer
-        triage triage_undo verify_again
+        triage triage_undo verify_again case_recheck
         catalog_change catalog_import catalog_type catalog_team memory run_save_team
     """,
     UserRole.ADMIN: """
@@ -228,6 +228,7 @@ def world(audit, endpoint, admin):
         "source_findings": swarm.source_id,
         "sighting": finding.sightings.get().pk,
         "verify_again": finding.pk,
+        "case_recheck": finding.case_id,
         "run_changes": team.pk,
     }
 

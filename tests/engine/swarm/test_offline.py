@@ -3,8 +3,8 @@
 import pytest
 
 from runs.reporting.coverage import file_coverage
+from tests.support.cases import OFFLINE
 
-OFFLINE = {"provider": "offline", "base_url": "", "model": ""}
 FLAW = "value = eval(input())\n"
 
 
