@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from runs.cases import triage
 from runs.cases.claims import LastClaim, Origin, is_same_flaw
@@ -14,6 +14,7 @@ from runs.models.findings import is_refuted
 from runs.sources.snapshots import load_workspace
 
 Change = Sighting.Change
+AGREED = ("path", "line", "quote", "severity", "verification", "resolution")
 
 
 def settle(run: Run) -> None:
@@ -63,7 +64,10 @@ def mark_of(finding: Finding, finder: LineFinder) -> LineFingerprint | None:
 
 def spoken_of_later(run: Run) -> Iterable[int]:
     later = Run.objects.mainline().filter(source=run.source_id, pk__gt=run.pk)
-    return Sighting.objects.filter(run__in=later).exclude(change="").values_list("case", flat=True)
+    # A deleted run has no number left, but sightings are made in the order of their runs.
+    is_newer = Exists(run.sightings.filter(case=OuterRef("case"), pk__lt=OuterRef("pk")))
+    since = Sighting.objects.filter(Q(run__in=later) | Q(is_newer, run=None))
+    return since.exclude(change="").values_list("case", flat=True)
 
 
 def standing(run: Run) -> QuerySet[Sighting]:
@@ -77,14 +81,19 @@ def unlisted(run: Run) -> QuerySet[Sighting]:
 
 
 def keep_last_sightings(run: Run) -> None:
-    """Before a run is deleted, so that no case leaves its source's list with it."""
+    """Before a run is deleted, so that its last word on a case does not go with it."""
     if run.options.diff or not run.is_prepared:
         return
-    others = Run.objects.mainline().filter(source=run.source_id).exclude(pk=run.pk)
-    seen = Sighting.objects.filter(run__in=others).exclude(change="")
-    last = run.sightings.exclude(change="").exclude(case__in=seen.values("case"))
+    last = run.sightings.exclude(change="").exclude(case__in=spoken_of_later(run))
     Sighting.objects.filter(run=None, case__in=last.values("case")).delete()
-    last.update(run=None, finding=None)
+    # An earlier run that said the same can still show the code and the verdicts.
+    earlier = Finding.objects.claimed().filter(run__in=Run.objects.mainline().filter(pk__lt=run.pk))
+    alike = earlier.filter(case=OuterRef("case"), **{name: _said(name) for name in AGREED})
+    last.update(run=None, finding=Subquery(alike.order_by("-run").values("pk")[:1]))
+
+
+def _said(name: str) -> Subquery:
+    return Subquery(Finding.objects.filter(pk=OuterRef(OuterRef("finding"))).values(name))
 
 
 def _close(case: Case, run: Run) -> None:

@@ -10,8 +10,9 @@ from django.db.models import Q
 
 from runs.cases.claims import LastClaim, Origin, have_alike_titles, is_same_flaw
 from runs.cases.history import mark_of, remember
+from runs.cases.rechecks import needs_proof
 from runs.engine.code.fingerprints import LineFinder, LineFingerprint
-from runs.engine.code.statements import feeds, similarity
+from runs.engine.code.statements import feeds, is_kept_in, similarity
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm.records import Resolution
 from runs.models import Case, Finding, Run, Sighting
@@ -60,9 +61,9 @@ def _follow_recheck(run: Run, finding: Finding) -> None:
         finding.case, sighting.finding, sighting.change = sighting.case, finding, finding.resolution
     else:
         is_missed = finding.recheck["line_stands"] and not run.options.recheck
-        _report(sighting, finding).change = (
-            Change.NOT_SEEN if is_missed else _change_of(run, sighting)
-        )
+        change = _change_of(run, sighting)
+        is_quiet = is_missed and change != Change.REGRESSED
+        _report(sighting, finding).change = Change.NOT_SEEN if is_quiet else change
     sighting.save()
 
 
@@ -103,10 +104,8 @@ def _doubt(run: Run, sighting: Sighting, finding: Finding, workspace: Workspace)
     is_quoted = finding.quote_start <= line <= finding.quote_end
     is_fed = feeds(known, reported) if line < finding.line else feeds(reported, known)
     if not sighting.line:
-        is_edited = claim and similarity(claim.text, known) >= LEAST_SIMILARITY
-        return (
-            4 if is_edited and not case.is_dismissed and (line == finding.line or is_fed) else None
-        )
+        is_there = not case.is_dismissed and (line == finding.line or is_fed)
+        return 4 if is_there and _is_edited(run, sighting, known, reported) else None
     # Models differ on which line of a statement they name. A line beside it may be another flaw.
     if not is_quoted or known.strip() == reported.strip():
         return None
@@ -114,6 +113,18 @@ def _doubt(run: Run, sighting: Sighting, finding: Finding, workspace: Workspace)
     if case.is_dismissed:
         return 3 if was_quoted and have_alike_titles(case, finding) else None
     return 3 if was_quoted or is_fed or (not claim and have_alike_titles(case, finding)) else None
+
+
+def _is_edited(run: Run, sighting: Sighting, likely: str, reported: str) -> bool:
+    """Whether a case's line has become these, so surely that no verifier need be asked."""
+    case, claim = sighting.case, LastClaim.of(sighting.case)
+    if not claim or similarity(claim.text, likely) < LEAST_SIMILARITY:
+        return False
+    if run.is_offline or not needs_proof(run.brief):
+        return True
+    # A lookalike that took the case would hide the old flaw, if no worker reports that.
+    is_in_place = sighting.is_gone and case.landmark[0] == sighting.path
+    return is_in_place and is_kept_in(claim.text, f"{likely} {reported}")
 
 
 def _open_cases(run: Run, strangers: list[Marked], salt: int = 0) -> None:

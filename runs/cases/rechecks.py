@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from uuid import uuid4
 
+from django.db.models import Q
+
 from runs.cases.claims import LastClaim, Origin, is_live
 from runs.cases.history import spoken_of_later
 from runs.engine.agent.records import Record
@@ -38,7 +40,8 @@ def unreported(run: Run, workspace: Workspace) -> list[Record]:
         owed = list(silent.filter(case__in=options.recheck))
     else:
         alike = silent.filter(case__claim__origin=int(Origin.of(run)))
-        owed = list(_answered_for(run, [s for s in alike if is_live(s.case)], workspace))
+        at_issue = [s for s in alike if is_live(s.case) or _is_put_back(run, s)]
+        owed = list(_answered_for(run, at_issue, workspace))
     return [record for sighting in owed for record in _records(run, sighting, workspace)]
 
 
@@ -84,12 +87,31 @@ def old_code_of(claim: LastClaim, last: Finding | None) -> str:
     return clip("\n".join(around), 6000)
 
 
+def is_superseded(finding: Finding) -> bool:
+    """It was refuted, and a later run, which may be gone, made the claim again."""
+    claim = finding.case and LastClaim.of(finding.case)
+    is_refuted = finding.verification == Verification.REFUTED
+    return bool(is_refuted and claim and claim.verification != Verification.REFUTED)
+
+
 def verdicts_hold(verdicts: Iterable[Verdict], unchanged: set[str]) -> bool:
     """While every file that their verifiers saw is as it was. A guess never held."""
     return all(
         unchanged.issuperset(verdict.files) and verdict.confidence >= LEAST_CONFIDENCE
         for verdict in verdicts
     )
+
+
+def _is_put_back(run: Run, sighting: Sighting) -> bool:
+    """A run closed the case when its line had gone, and the line is there again."""
+    case = sighting.case
+    if case.state != Case.State.FIXED or not sighting.line:
+        return False
+    if run.is_offline or not needs_proof(run.brief):
+        return False
+    of_the_source = Q(run__in=Run.objects.mainline()) | Q(run=None)
+    last = case.sightings.filter(of_the_source).exclude(change="").order_by("pk").last()
+    return bool(last and last.change == Sighting.Change.FIXED and not last.line)
 
 
 def _answered_for(run: Run, sightings: list[Sighting], workspace: Workspace) -> Iterator[Sighting]:
@@ -116,7 +138,7 @@ def _records(run: Run, sighting: Sighting, workspace: Workspace) -> list[Record]
     claim = LastClaim.model_validate(case.claim)
     earlier = case.findings.claimed().filter(run__in=Run.objects.mainline().filter(pk__lt=run.pk))
     last = earlier.filter(payload=claim.payload).select_related("run").order_by("run").last()
-    votes = last.votes if last else []
+    votes = last.votes if last and not is_superseded(last) else []
     unchanged = _unchanged(last, workspace, votes) if last else set()
     finding = as_finding(
         case, sighting, workspace, old_code_of(claim, last), sighting.path in unchanged

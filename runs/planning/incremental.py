@@ -6,7 +6,7 @@ from datetime import datetime
 from uuid import uuid4
 
 from runs.cases import matching
-from runs.cases.rechecks import verdicts_hold
+from runs.cases.rechecks import is_superseded, verdicts_hold
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief, severity_in
 from runs.engine.code.spans import Span, intersect, merge
@@ -77,7 +77,7 @@ def carry_over(run: Run, carry: Carry, atomic: Atomic) -> None:
     # Oldest last, so that a file is said to be as old as its oldest reading.
     answered = carry.previous.reads.filter(state__in=COVERED).order_by("-read_at")
     read_at = dict(answered.values_list("path", "read_at"))
-    earlier = carry.previous.findings.claimed().prefetch_related("results", "verdicts")
+    earlier = carry.previous.findings.claimed().prefetch_related("results", "verdicts", "case")
     findings = [finding for finding in earlier if finding.path in carry.unchanged]
     # Asked last. Were it gone before all was read, its lines would be carried without findings.
     if not Run.objects.filter(pk=carry.previous.pk).exists():
@@ -101,7 +101,7 @@ def _carry_findings(run: Run, carry: Carry, findings: Sequence[Finding]) -> None
     results, verdicts = [], []
     for finding in findings:
         own_results, own_verdicts = list(finding.results.all()), finding.votes
-        if not verdicts_hold(own_verdicts, carry.unchanged):
+        if is_superseded(finding) or not verdicts_hold(own_verdicts, carry.unchanged):
             own_verdicts, finding.is_undecided = [], False
             finding.verification = Verification.UNVERIFIED
             finding.severity = finding.severity and severity_in(finding.payload)

@@ -36,6 +36,13 @@ def similarity(one: str, other: str) -> float:
     return 2 * len(ours & theirs) / (len(ours) + len(theirs)) if ours else 0
 
 
+def is_kept_in(line: str, text: str) -> bool:
+    """Whether the text has every word of the line, its comment and its result's use aside."""
+    code = uncommented(line)
+    code = code[opening.end() :] if (opening := OPENING.match(code)) and "(" in code else code
+    return set(WORD.findall(code)) <= set(WORD.findall(text))
+
+
 def feeds(line: str, later: str) -> bool:
     """Whether the line sets a variable that the later one uses."""
     assigned = ASSIGNED.match(line)

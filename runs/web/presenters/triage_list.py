@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from django.db.models import Case, Max, Q, QuerySet, TextField, Value, When
-from django.db.models.fields.json import KT
+from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Coalesce, NullIf
 
 from runs.engine.catalog.briefs import severity_rank
@@ -39,7 +39,9 @@ VERIFICATION = Case(
     When(finding__is_undecided=True, then=Value(UNDECIDED)),
     When(finding__isnull=False, then=outcome("finding__")),
     When(case__is_upheld=True, case__claim__verification="refuted", then=Value(OVERRULED)),
-    default=Coalesce(KT("case__claim__verification"), Value(""), output_field=TextField()),
+    default=Coalesce(
+        KeyTextTransform("verification", "case__claim"), Value(""), output_field=TextField()
+    ),
     output_field=TextField(),
 )
 
@@ -139,7 +141,7 @@ def _rows(sightings: QuerySet[Sighting]) -> list[Row]:
         Coalesce(
             NullIf("case__severity", Value("")),
             "finding__severity",
-            KT("case__claim__severity"),
+            KeyTextTransform("severity", "case__claim"),
             Value(""),
             output_field=TextField(),
         ),
