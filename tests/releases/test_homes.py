@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from runs.cases.claims import LastClaim
 from tests.support.swarm import prompts_of, repeats
 
 HOMES = sorted(Path(__file__).parent.glob("*.sql.gz"))
@@ -111,3 +112,15 @@ def test_there_is_a_home_and_the_migrations_are_up_to_date(terminal):
     command = [sys.executable, "manage.py", "makemigrations", "--check", "--dry-run"]
     env = terminal.env | {"DJANGO_SETTINGS_MODULE": "swarmweb.settings"}
     assert subprocess.run(command, env=env, cwd=Path(__file__).parents[2]).returncode == 0
+
+
+def test_a_released_homes_cases_get_their_last_claims(terminal):
+    with closing(restore(Path(__file__).with_name("1.0.0.sql.gz"), terminal)) as database:
+        assert terminal.command("runs").returncode == 0
+        rows = database.execute("SELECT landmark, claim FROM runs_case").fetchall()
+    claims = {json.loads(mark)[0]: LastClaim.model_validate_json(claim) for mark, claim in rows}
+    assert {path: (c.text.strip(), c.verification) for path, c in claims.items()} == {
+        "app/views.py": ("return eval(request.query)", "confirmed"),
+        "app/maths.py": ("return eval('1 + 1')  # constant", "refuted"),
+        "jobs/queue.py": ("result = eval(job.body)", "confirmed"),
+    }
