@@ -64,7 +64,9 @@ def is_live(case: Case) -> bool:
 
 def statement_of(case: Case) -> int | None:
     claim = LastClaim.of(case)
-    return statement(claim.text) if claim and claim.line else None
+    return (
+        statement(claim.text, case.landmark[0]) if claim and claim.line and case.landmark else None
+    )
 
 
 def is_same_flaw(case: Case, finding: Finding) -> bool:
@@ -80,7 +82,9 @@ def have_alike_titles(case: Case, finding: Finding) -> bool:
     ours, theirs = (_words(title) - _words(paths) for title in (case.title, finding.title))
     shared = len(ours & theirs)
     is_part = shared > 1 and shared == min(len(ours), len(theirs))
-    return ours == theirs or is_part or shared > LEAST_SHARED_WORDS * len(ours | theirs)
+    # One word can be the whole difference between two flaws, which a dismissal must not span.
+    is_close = not case.is_dismissed and shared > LEAST_SHARED_WORDS * len(ours | theirs)
+    return ours == theirs or is_part or is_close
 
 
 def _words(text: str) -> set[str]:

@@ -1,13 +1,16 @@
 """What a run leaves on its cases. A run never undoes what a later one, or a person, has said."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from runs.cases import triage
-from runs.cases.claims import LastClaim, Origin, is_same_flaw
+from runs.cases.claims import LastClaim, Origin, is_live, is_same_flaw
+from runs.engine.catalog.briefs import severity_rank
 from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Location
-from runs.engine.swarm.records import Resolution
+from runs.engine.code.statements import feeds
+from runs.engine.swarm.records import Resolution, Verification
 from runs.models import Case, Finding, Run, Sighting
 from runs.models.cases import closed_for
 from runs.models.findings import is_refuted
@@ -49,6 +52,7 @@ def remember(run: Run, sightings: list[Sighting], finder: LineFinder) -> None:
         if case.claim and case.claim["origin"] > origin:
             continue
         before = (case.title, case.claim, case.landmark)
+        _keep_the_graver_severity(case, finding, origin)
         case.title = finding.title
         case.claim = LastClaim.made_by(finding, origin).model_dump(mode="json")
         if finding.path in finder.workspace and (mark := mark_of(finding, finder)):
@@ -96,6 +100,16 @@ def _said(name: str) -> Subquery:
     return Subquery(Finding.objects.filter(pk=OuterRef(OuterRef("finding"))).values(name))
 
 
+def _keep_the_graver_severity(case: Case, finding: Finding, origin: Origin) -> None:
+    """A worker alone cannot talk a known flaw down. That takes a verifier, or a person."""
+    is_unjudged = origin == Origin.MODEL and finding.verification == Verification.UNVERIFIED
+    if not (is_unjudged and is_live(case) and case.claim["origin"] == origin):
+        return
+    if severity_rank(case.claim["severity"]) < severity_rank(finding.severity):
+        finding.severity = case.claim["severity"]
+        finding.save(update_fields=["severity"])
+
+
 def _close(case: Case, run: Run) -> None:
     said = f"Run {run.pk} found it fixed"
     # A person may have reopened it since this run first said so.
@@ -107,17 +121,35 @@ def _close(case: Case, run: Run) -> None:
 
 
 def _merge_moved_cases(run: Run) -> None:
-    """A verifier may find an old flaw just where a worker reported it as new."""
-    rechecked = run.findings.standing().filter(recheck__line_stands=False).select_related("case")
-    for moved in rechecked:
-        assert moved.case
-        there = run.findings.standing().filter(
-            path=moved.path, line=moved.line, recheck__isnull=True
-        )
-        untouched = there.filter(sightings__change=Change.NEW, case__log=None, case__fixes=None)
-        twin = next((each for each in untouched if is_same_flaw(moved.case, each)), None)
-        if twin and twin.case and twin.case.sightings.count() == 1 and not moved.case.is_dismissed:
-            Finding.objects.filter(pk=twin.pk).update(case=moved.case)
-            Finding.objects.filter(pk=moved.pk).update(resolution=Resolution.MERGED, panel=0)
-            run.sightings.filter(case=moved.case).update(finding=twin)
-            twin.case.delete()
+    """A recheck may find an old flaw where a worker reported it as new. That is one case."""
+    standing = run.findings.standing().select_related("case")
+    untouched = Q(sightings__change=Change.NEW, case__log=None, case__fixes=None)
+    reported = defaultdict(list)
+    rechecked = list(standing.filter(recheck__isnull=False))
+    for finding in standing.filter(untouched, recheck__isnull=True) if rechecked else ():
+        reported[finding.path].append(finding)
+    for old in rechecked:
+        new = next((each for each in reported[old.path] if _repeats(each, old)), None)
+        if new and (minted := new.case) and minted.sightings.count() == 1:
+            reported[old.path].remove(new)
+            kept, merged = sorted([new, old], key=_weight)
+            Finding.objects.filter(pk=new.pk).update(case=old.case)
+            Finding.objects.filter(pk=merged.pk).update(resolution=Resolution.MERGED, panel=0)
+            sighting = run.sightings.filter(case=old.case)
+            sighting.update(finding=kept, line=kept.line)
+            sighting.filter(change=Change.NOT_SEEN).update(change=Change.UNCHANGED)
+            minted.delete()
+
+
+def _repeats(new: Finding, old: Finding) -> bool:
+    if not old.case or old.case.is_dismissed or not is_same_flaw(old.case, new):
+        return False
+    if not new.quote_start <= old.line <= new.quote_end:
+        return False
+    lines = new.quote.split("\n")
+    first, last = (lines[line - new.quote_start] for line in sorted([old.line, new.line]))
+    return old.line == new.line or feeds(first, last)
+
+
+def _weight(finding: Finding) -> tuple[int, bool]:
+    return severity_rank(finding.severity), finding.verification != Verification.CONFIRMED

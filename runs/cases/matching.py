@@ -8,11 +8,11 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from runs.cases.claims import LastClaim, Origin, have_alike_titles, is_same_flaw
+from runs.cases.claims import LastClaim, Origin, have_alike_titles, is_live, is_same_flaw
 from runs.cases.history import mark_of, remember
-from runs.cases.rechecks import needs_proof
+from runs.cases.rechecks import is_rechecked_by, needs_proof
 from runs.engine.code.fingerprints import LineFinder, LineFingerprint
-from runs.engine.code.statements import feeds, is_kept_in, similarity
+from runs.engine.code.statements import feeds, is_kept_in, is_one_statement, similarity
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm.records import Resolution
 from runs.models import Case, Finding, Run, Sighting
@@ -112,6 +112,11 @@ def _doubt(run: Run, sighting: Sighting, finding: Finding, workspace: Workspace)
     was_quoted = claim is not None and reported.strip() in map(str.strip, claim.quote.split("\n"))
     if case.is_dismissed:
         return 3 if was_quoted and have_alike_titles(case, finding) else None
+    if is_one_statement(lines[min(line, finding.line) - 1 : max(line, finding.line)], finding.path):
+        return 3
+    # Were this finding refuted, its neighbour would go with it. A recheck keeps both in play.
+    if is_live(case) and is_rechecked_by(run, case):
+        return None
     return 3 if was_quoted or is_fed or (not claim and have_alike_titles(case, finding)) else None
 
 
@@ -124,7 +129,7 @@ def _is_edited(run: Run, sighting: Sighting, likely: str, reported: str) -> bool
         return True
     # A lookalike that took the case would hide the old flaw, if no worker reports that.
     is_in_place = sighting.is_gone and case.landmark[0] == sighting.path
-    return is_in_place and is_kept_in(claim.text, f"{likely} {reported}")
+    return is_in_place and is_kept_in(claim.text, sighting.path, f"{likely} {reported}")
 
 
 def _open_cases(run: Run, strangers: list[Marked], salt: int = 0) -> None:

@@ -6,13 +6,14 @@ from uuid import uuid4
 from django.db.models import Q
 
 from runs.cases.claims import LastClaim, Origin, is_live
-from runs.cases.history import spoken_of_later
 from runs.engine.agent.records import Record
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.file_kinds import EMPTY, LOCK_FILE, TEST, VENDORED
+from runs.engine.code.index.graph import CodeIndex
 from runs.engine.code.scope import EXCLUDED, NOT_INCLUDED, OVER_MAX_FILES, narrow
 from runs.engine.code.spans import Span, subtract
 from runs.engine.code.statements import similarity
+from runs.engine.code.surroundings import caller_paths
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm import records
 from runs.engine.swarm.records import COVERED, Resolution, Verification
@@ -29,12 +30,12 @@ NOT_ASKED_FOR = (EXCLUDED, NOT_INCLUDED, OVER_MAX_FILES, TEST, VENDORED, LOCK_FI
 FINDER = "an earlier run"
 
 
-def unreported(run: Run, workspace: Workspace) -> list[Record]:
+def unreported(run: Run, workspace: Workspace, index: CodeIndex) -> list[Record]:
     """Each as a finding of this run, for the engine to store and to send to verifiers."""
     options = run.options
     if options.diff:
         return []
-    silent = run.sightings.exclude(finding__run=run).exclude(case__in=spoken_of_later(run))
+    silent = run.sightings.exclude(finding__run=run)
     silent = silent.filter(case__claim__isnull=False).select_related("case").order_by("pk")
     if options.recheck:
         owed = list(silent.filter(case__in=options.recheck))
@@ -42,7 +43,13 @@ def unreported(run: Run, workspace: Workspace) -> list[Record]:
         alike = silent.filter(case__claim__origin=int(Origin.of(run)))
         at_issue = [s for s in alike if is_live(s.case) or _is_put_back(run, s)]
         owed = list(_answered_for(run, at_issue, workspace))
-    return [record for sighting in owed for record in _records(run, sighting, workspace)]
+    return [record for sighting in owed for record in _records(run, sighting, workspace, index)]
+
+
+def is_rechecked_by(run: Run, case: Case) -> bool:
+    """Whether a verifier answers for this live case, if no worker of the run reports it."""
+    is_a_models = case.claim["origin"] == Origin.of(run) == Origin.MODEL
+    return is_a_models and needs_proof(run.brief)
 
 
 def as_finding(
@@ -94,10 +101,13 @@ def is_superseded(finding: Finding) -> bool:
     return bool(is_refuted and claim and claim.verification != Verification.REFUTED)
 
 
-def verdicts_hold(verdicts: Iterable[Verdict], unchanged: set[str]) -> bool:
-    """While every file that their verifiers saw is as it was. A guess never held."""
+def verdicts_hold(verdicts: Iterable[Verdict], unchanged: set[str], callers: set[str]) -> bool:
+    """While the files that their verifiers saw, and all that call it, are as they were.
+
+    A guess never held.
+    """
     return all(
-        unchanged.issuperset(verdict.files) and verdict.confidence >= LEAST_CONFIDENCE
+        unchanged.issuperset([*verdict.files, *callers]) and verdict.confidence >= LEAST_CONFIDENCE
         for verdict in verdicts
     )
 
@@ -127,21 +137,26 @@ def _answered_for(run: Run, sightings: list[Sighting], workspace: Workspace) -> 
         path = sighting.path
         # A deleted file's code may have moved anywhere, so then all must have been read.
         is_unread = path in unread if path in workspace else bool(unread)
-        why = scope.left_out.get(path)
-        is_skipped = why in NOT_ASKED_FOR or (run.is_offline and why not in (None, EMPTY))
-        if not (is_unread or is_skipped or path in unwanted):
+        if not (is_unread or scope.left_out.get(path) in NOT_ASKED_FOR or path in unwanted):
             yield sighting
 
 
-def _records(run: Run, sighting: Sighting, workspace: Workspace) -> list[Record]:
+def _records(run: Run, sighting: Sighting, workspace: Workspace, index: CodeIndex) -> list[Record]:
     case, options = sighting.case, run.options
     claim = LastClaim.model_validate(case.claim)
     earlier = case.findings.claimed().filter(run__in=Run.objects.mainline().filter(pk__lt=run.pk))
     last = earlier.filter(payload=claim.payload).select_related("run").order_by("run").last()
     votes = last.votes if last and not is_superseded(last) else []
-    unchanged = _unchanged(last, workspace, votes) if last else set()
+    callers = caller_paths(sighting.path, sighting.line, index)
+    unchanged = _unchanged(last, workspace, votes, callers) if last else set()
+    # Where a person overruled the verifier, its "no" on the same line is no sign of a fix.
+    is_overruled = case.is_upheld and claim.verification == Verification.REFUTED
     finding = as_finding(
-        case, sighting, workspace, old_code_of(claim, last), sighting.path in unchanged
+        case,
+        sighting,
+        workspace,
+        old_code_of(claim, last),
+        sighting.path in unchanged or is_overruled,
     )
     finding.take_from_claim(run.brief.result, workspace)
     finding.severity = claim.severity
@@ -150,8 +165,9 @@ def _records(run: Run, sighting: Sighting, workspace: Workspace) -> list[Record]
         records.Result(agent_id=None, finding_id=finding.id, finder=FINDER, payload=claim.payload),
     ]
     if run.is_offline:
-        # Static analysis misses nothing that it once found, so its silence suffices.
-        finding.resolution = Resolution.FIXED
+        # Static analysis misses nothing that it once found, so its silence suffices if it looked.
+        has_looked = run.scope.left_out.get(sighting.path) in (None, EMPTY)
+        finding.resolution = Resolution.FIXED if has_looked else finding.resolved()
     elif not needs_proof(run.brief):
         finding.resolution = Resolution.FIXED if sighting.is_gone else Resolution.NOT_SEEN
     elif sighting.line and not options.recheck and claim.verification == Verification.REFUTED:
@@ -162,7 +178,7 @@ def _records(run: Run, sighting: Sighting, workspace: Workspace) -> list[Record]
         is_unreadable = sighting.path in run.scope.left_out and sighting.path not in workspace
         finding.panel = options.verify_votes if options.verify and not is_unreadable else 0
         is_as_judged = sighting.line and sighting.path in unchanged and not options.recheck
-        if last and votes and is_as_judged and verdicts_hold(votes, unchanged):
+        if last and votes and is_as_judged and verdicts_hold(votes, unchanged, callers):
             finding.verification, finding.carried = Verification(last.verification), True
             finding.panel = finding.panel and max(finding.panel, last.panel)
             said += [_copy(vote, finding) for vote in votes]
@@ -174,8 +190,10 @@ def needs_proof(brief: Brief) -> bool:
     return brief.verify and "severity" in brief.result.properties
 
 
-def _unchanged(last: Finding, workspace: Workspace, votes: list[Verdict]) -> set[str]:
-    paths = {last.path, *(path for vote in votes for path in vote.files)}
+def _unchanged(
+    last: Finding, workspace: Workspace, votes: list[Verdict], callers: set[str]
+) -> set[str]:
+    paths = {last.path, *callers, *(path for vote in votes for path in vote.files)}
     files = File.objects.filter(snapshot=last.run.snapshot_id, path__in=paths)
     return unchanged_paths(files, workspace)
 

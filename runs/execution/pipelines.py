@@ -75,7 +75,7 @@ class SwarmPipeline(Pipeline):
             dismissals=run.dismissals,
             changed=[Span(*span) for span in run.scope.changed],
             are_related=are_related,
-            unreported=partial(writer.do, partial(unreported, run, workspace)),
+            unreported=lambda index: writer.do(partial(unreported, run, workspace, index)),
         )
         hidden = [
             f"The change made {path} unreadable."

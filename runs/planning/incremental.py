@@ -3,19 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from runs.cases import matching
 from runs.cases.rechecks import is_superseded, verdicts_hold
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief, severity_in
+from runs.engine.code.index.graph import CodeIndex
 from runs.engine.code.spans import Span, intersect, merge
+from runs.engine.code.surroundings import caller_paths
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm.records import COVERED, ReadState, Verification
 from runs.engine.swarm.traces import anchored
 from runs.models import File, Finding, Read, Result, Run, Verdict
 from runs.options import OFFLINE, RunOptions
 from runs.sources.batches import Atomic, in_batches
+from runs.sources.indexing import load_index
 from runs.sources.snapshots import unchanged_paths
 
 SCOPE_OPTIONS = ("include", "exclude", "tests", "take", "max_files")
@@ -84,12 +87,16 @@ def carry_over(run: Run, carry: Carry, workspace: Workspace, atomic: Atomic) -> 
     # Asked last. Were it gone before all was read, its lines would be carried without findings.
     if not Run.objects.filter(pk=carry.previous.pk).exists():
         raise PreviousRunDeleted
+    is_anything_new = not carry.unchanged.issuperset(workspace.paths)
+    judged = [finding for finding in findings if is_anything_new and finding.votes]
+    index = load_index(workspace) if judged else CodeIndex(workspace, {})
+    callers = {finding.pk: caller_paths(finding.path, finding.line, index) for finding in judged}
     for spans in in_batches(carry.spans):
         with atomic(STAGE):
             Read.objects.bulk_create(_carried_read(run, span, read_at[span.path]) for span in spans)
     for batch in in_batches(findings):
         with atomic(STAGE):
-            _carry_findings(run, carry, batch, workspace)
+            _carry_findings(run, carry, batch, workspace, callers)
 
 
 def _carried_read(run: Run, span: Span, read_at: datetime) -> Read:
@@ -98,21 +105,28 @@ def _carried_read(run: Run, span: Span, read_at: datetime) -> Read:
 
 
 def _carry_findings(
-    run: Run, carry: Carry, findings: Sequence[Finding], workspace: Workspace
+    run: Run,
+    carry: Carry,
+    findings: Sequence[Finding],
+    workspace: Workspace,
+    callers: Mapping[UUID, set[str]],
 ) -> None:
     options = run.options
     panel = options.verify_votes if run.brief.verify and options.verify else 0
     results, verdicts = [], []
     for finding in findings:
         own_results, own_verdicts = list(finding.results.all()), finding.votes
-        if is_superseded(finding) or not verdicts_hold(own_verdicts, carry.unchanged):
+        holds = verdicts_hold(own_verdicts, carry.unchanged, callers.get(finding.pk, set()))
+        if is_superseded(finding) or not holds:
             own_verdicts, finding.is_undecided = [], False
             finding.verification = Verification.UNVERIFIED
             finding.tier = str(finding.payload.get(run.brief.result.tier, ""))
             finding.severity = finding.severity and severity_in(finding.payload)
         finding.panel = max(panel, finding.panel) if own_verdicts and panel else panel
         finding.pk, finding.run, finding.case, finding.carried = uuid4(), run, None, True
-        finding.recheck = None
+        if finding.recheck:
+            # Its key is the one that this run would give a recheck of the same case.
+            finding.key, finding.recheck = finding.pk.hex, None
         if any(step["file"] not in carry.unchanged for step in finding.trace):
             finding.trace = [step.model_dump() for step in anchored(finding.trace, workspace)]
         rows: list[Result | Verdict] = [*own_results, *own_verdicts]

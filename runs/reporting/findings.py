@@ -18,25 +18,25 @@ def standing(run: Run) -> list[Json]:
 
 
 def actionable(run: Run) -> list[Json]:
-    """What neither a verifier nor a person has taken off the list."""
-    return described(run, _not_closed(run, run.findings.standing()))
+    """What neither a verifier nor a person has taken off the list.
+
+    A flaw whose code has changed is among them until it is known to be fixed.
+    """
+    unproven = run.findings.filter(resolution=Resolution.CHANGED)
+    closed = run.source.cases.filter(closed_for(run))
+    return described(run, (run.findings.standing() | unproven).exclude(case__in=closed))
 
 
 def failing(run: Run) -> list[Json]:
-    """What meets --fail-on. A flaw whose code has changed counts until it is known to be fixed."""
+    """What meets --fail-on."""
     if not (threshold := run.options.fail_on):
         return []
-    unproven = _not_closed(run, run.findings.filter(resolution=Resolution.CHANGED))
     return [
         item
-        for item in actionable(run) + described(run, unproven)
+        for item in actionable(run)
         if severity_rank(item.get("severity", "")) <= severity_rank(threshold)
         and not item["in_baseline"]
     ]
-
-
-def _not_closed(run: Run, findings: QuerySet[Finding]) -> QuerySet[Finding]:
-    return findings.exclude(case__in=run.source.cases.filter(closed_for(run)))
 
 
 def rejected(run: Run) -> list[Json]:

@@ -81,9 +81,7 @@ def _result(run: Run, item: Json, rule: Json) -> Json:
         "message": _message("\n\n".join(str(part) for part in parts if part)),
         "locations": [_location(run, item)],
         "partialFingerprints": {"primaryLocationLineHash": item["fingerprint"]},
-        "baselineState": "unchanged"
-        if item["change"] in ("unchanged", "not_seen_again")
-        else "new",
+        "baselineState": "new" if item["change"] in ("new", "regressed") else "unchanged",
     }
 
 

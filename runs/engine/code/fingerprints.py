@@ -64,7 +64,7 @@ class LineFinder:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._files: dict[str, tuple[list[int], list[int]]] = {}
-        self._statements = cache(lambda line: (checksum_of(uncommented(line)), statement(line)))
+        self._statements = cache(lambda *line: (checksum_of(uncommented(*line)), statement(*line)))
 
     def fingerprint(self, place: Location) -> LineFingerprint:
         numbers, _ = self._file(place.path)
@@ -152,7 +152,7 @@ class LineFinder:
         mark, options = wanted.mark, []
         for index, number in enumerate(self._file(mark.path)[0]):
             line, place = self.workspace.lines(mark.path)[number - 1], Location(mark.path, number)
-            code, own = self._statements(line)
+            code, own = self._statements(line, mark.path)
             if (code == mark.checksum or own == wanted.statement) and (
                 place,
                 wanted.kind,

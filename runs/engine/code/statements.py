@@ -3,7 +3,11 @@
 import re
 from zlib import crc32
 
-STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|(?<=\s)(?:#|//|/\*).*""")
+STRING = r"""("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')"""
+HASHES = re.compile(rf"{STRING}|(?<=\s)#.*")
+SLASHES = re.compile(rf"{STRING}|(?<=\s)//.*|/\*.*?\*/")
+# One language's comment mark is another's operator.
+WITH_HASHES = (".py", ".pyw", ".rb", ".sh", ".pl", ".ex", ".yml", ".yaml", ".toml", ".tf", ".env")
 # `return`, or the names that a value is assigned to.
 OPENING = re.compile(r"\s*(?:return\b|yield\b|(?:[\w.$<>\[\],]++:?\s*+){1,4}:?=(?![=>~]))")
 ASSIGNED = re.compile(r"\s*(?:\w++\s++)?([\w.$]++)\s*+(?::[^=]*+)?[+.]?=(?![=>~])")
@@ -15,19 +19,13 @@ def checksum_of(text: str) -> int:
     return crc32(text.encode().translate(None, b" \t\f\v"))
 
 
-def uncommented(line: str) -> str:
-    return (
-        STRING_OR_COMMENT.sub(lambda found: found[1] or "", line[:LONGEST_LINE])
-        + line[LONGEST_LINE:]
-    )
+def uncommented(line: str, path: str) -> str:
+    comments = HASHES if path.endswith(WITH_HASHES) else SLASHES
+    return comments.sub(lambda found: found[1] or "", line[:LONGEST_LINE]) + line[LONGEST_LINE:]
 
 
-def statement(line: str) -> int:
-    """A checksum of the line without its trailing comment, and of a call without its receiver."""
-    code = uncommented(line).rstrip("; \t")
-    opening = OPENING.match(code)
-    # Where nothing is called, the name is what the line is about.
-    return checksum_of(code[opening.end() :] if opening and "(" in code else code)
+def statement(line: str, path: str) -> int:
+    return checksum_of(_core(line, path))
 
 
 def similarity(one: str, other: str) -> float:
@@ -36,11 +34,9 @@ def similarity(one: str, other: str) -> float:
     return 2 * len(ours & theirs) / (len(ours) + len(theirs)) if ours else 0
 
 
-def is_kept_in(line: str, text: str) -> bool:
-    """Whether the text has every word of the line, its comment and its result's use aside."""
-    code = uncommented(line)
-    code = code[opening.end() :] if (opening := OPENING.match(code)) and "(" in code else code
-    return set(WORD.findall(code)) <= set(WORD.findall(text))
+def is_kept_in(line: str, path: str, text: str) -> bool:
+    """Whether the text has every word of the line's statement."""
+    return set(WORD.findall(_core(line, path))) <= set(WORD.findall(text))
 
 
 def feeds(line: str, later: str) -> bool:
@@ -50,13 +46,21 @@ def feeds(line: str, later: str) -> bool:
     return bool(assigned and re.search(rf"(?<![\w$]){re.escape(assigned[1])}\b", used))
 
 
-def is_one_statement(lines: list[str]) -> bool:
+def is_one_statement(lines: list[str], path: str) -> bool:
     """Whether a bracket that the first line opens is still open at the last."""
     depth = 0
     for line in lines[:-1]:
-        code = STRING_OR_COMMENT.sub("", line[:LONGEST_LINE]).rstrip()
+        code = re.sub(STRING, "", uncommented(line, path)[:LONGEST_LINE]).rstrip()
         depth += code.count("(") + code.count("[") - code.count(")") - code.count("]")
         # A brace or an arrow opens a body, whose statements are their own.
         if depth <= 0 or code.endswith(("{", "=>", ":")):
             return False
     return True
+
+
+def _core(line: str, path: str) -> str:
+    """The line without its comment, and a call without what becomes of its result."""
+    code = uncommented(line, path).rstrip("; \t")
+    opening = OPENING.match(code)
+    # Where nothing is called, the name is what the line is about.
+    return code[opening.end() :] if opening and "(" in code else code

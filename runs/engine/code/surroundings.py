@@ -17,6 +17,7 @@ LONG_CALLER_LINES = 40
 LONG_HELPER_LINES = 30
 MOST_CALLERS = 3
 MOST_LEVELS = 4
+MOST_OPENING_LINES = 20
 # The lines before and after a place, from the most wanted to the least that is of use.
 WINDOWS = ((30, 15), (15, 7), (7, 3), (1, 0))
 # What a prompt puts around a span, besides its path.
@@ -58,6 +59,10 @@ def surroundings(
     for step in steps:
         shown += _add_site(excerpt, step, index.enclosing(step.path, step.start))
     shown += _add_callers(excerpt, functions, index)
+    for path in dict.fromkeys(place.path for place in places):
+        # Its imports say what its names mean.
+        if definitions := index.definitions_in(path):
+            excerpt.add(Span(path, 1, min(definitions[0].span.start - 1, MOST_OPENING_LINES)))
     _add_helpers(excerpt, shown, index, share=1)
     return excerpt
 

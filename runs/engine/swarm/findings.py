@@ -90,7 +90,7 @@ def _repeated(swarm: Swarm, worker: Agent, new: Finding) -> Finding | None:
         lines = swarm.workspace.lines(new.path)[
             min(known.line, new.line) - 1 : max(known.line, new.line)
         ]
-        if worker.id not in finders and is_one_statement(lines):
+        if worker.id not in finders and is_one_statement(lines, new.path):
             return known
     return None
 

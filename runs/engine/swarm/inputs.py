@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from runs.engine.agent.records import Record
 from runs.engine.catalog.briefs import Brief
+from runs.engine.code.index.graph import CodeIndex
 from runs.engine.code.spans import Span
 
 
-async def no_records() -> list[Record]:
+async def no_records(index: CodeIndex) -> list[Record]:
     return []
 
 
@@ -30,4 +31,4 @@ class SwarmInputs:
     # Whether two kinds of result may be two names for one thing.
     are_related: Callable[[str, str], bool] = operator.eq
     # Asked once the reading is stored: the earlier claims that no worker reported again.
-    unreported: Callable[[], Awaitable[list[Record]]] = no_records
+    unreported: Callable[[CodeIndex], Awaitable[list[Record]]] = no_records

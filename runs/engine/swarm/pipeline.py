@@ -64,7 +64,7 @@ async def run_swarm(session: Session, inputs: SwarmInputs) -> list[str]:
 async def _recheck_unreported(swarm: Swarm) -> None:
     """A worker's silence takes no claim off the list."""
     await swarm.ledger.committed()
-    records = await swarm.inputs.unreported()
+    records = await swarm.inputs.unreported(await swarm.session.indexed())
     swarm.ledger.save(*records)
     for record in records:
         if isinstance(record, Finding):

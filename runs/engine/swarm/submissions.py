@@ -8,6 +8,7 @@ from pydantic import RootModel
 
 from runs.engine.agent.records import Agent, ToolCall, ToolState
 from runs.engine.catalog.briefs import Brief
+from runs.engine.llm.decoding import as_objects
 from runs.engine.llm.messages import Json, ToolSpec
 from runs.engine.swarm.claims import Claim, check, salvage
 from runs.engine.swarm.coercion import coerce
@@ -120,6 +121,9 @@ class SubmitResults(Tool[Arguments]):
     def _read(self, arguments: Arguments) -> Submission:
         brief, given = self.swarm.brief, arguments.root
         items = unquote_json(given.get(brief.result.key))
+        if items is None and len(lists := [v for v in given.values() if as_objects(v)]) == 1:
+            # The only list of objects can be nothing else, whatever it is called.
+            [items] = lists
         if not isinstance(items, list | dict):
             raise ToolError(f"`{brief.result.key}` must be a list, empty if you found nothing.")
         items = items if isinstance(items, list) else [items]

@@ -19,12 +19,15 @@ MAX_PLACES_SHOWN = 30
 
 def case_detail(sighting: Sighting) -> dict[str, Any]:
     case, finding = sighting.case, sighting.finding
+    runs = case.source.runs.swarms().mainline().prepared().filter(name=case.brief)
     context = {
         "sighting": sighting,
         "case": case,
         "finding": finding,
         "fixes": [(run, has_passed_recheck(run)) for run in case.fixes.all()],
-        "can_recheck": bool(case.claim and case.landmark and case.claim["severity"]),
+        "can_recheck": bool(
+            case.claim and case.landmark and case.claim["severity"] and runs.exists()
+        ),
     }
     if not finding:
         return context

@@ -4,18 +4,19 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import Q, TextField, Value
+from django.db.models import Case, Q, TextField, Value, When
 from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce, Left, NullIf
 
 from runs.engine.agent.records import AgentState, CallState, ToolState
 from runs.engine.teams.remote import REMOTE
 from runs.models import Agent, Call, Finding, Result, ToolCall, Verdict
-from runs.models.findings import outcome, vote_in_words
+from runs.models.findings import UNDECIDED, outcome, vote_in_words
 from runs.reporting.spend import Spend, spend_by
 
 # Past this many changed rows, loading them all is as quick as naming them.
 MAX_NAMED = 500
+SHOWN = Case(When(is_undecided=True, resolution="", then=Value(UNDECIDED)), default=outcome())
 GIST = Left(Coalesce(NullIf("answer", Value("")), KT("spec__task"), output_field=TextField()), 120)
 
 
@@ -130,7 +131,7 @@ def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
 
 
 def _findings(chosen: Q, theirs: Q) -> dict[UUID, FindingRow]:
-    columns = ("id", "number", "title", "path", "line", "severity", outcome(), "carried")
+    columns = ("id", "number", "title", "path", "line", "severity", SHOWN, "carried")
     found = Finding.objects.filter(chosen).values_list(*columns)
     findings = {values[0]: FindingRow(*values) for values in found}
     for finding_id, agent_id in Result.objects.filter(theirs).values_list("finding_id", "agent_id"):

@@ -15,7 +15,7 @@ def count_left_out(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("runs", "0005_last_claims")]
+    dependencies = [("runs", "0007_blob_index")]
 
     operations = [
         migrations.AddField("run", "left_out", models.JSONField(default=dict)),
