@@ -10,8 +10,10 @@ from runs.engine.agent.session import Session
 from runs.execution.db_writer import DbWriter
 from runs.sources.indexing import Indexing
 
-# About a second of parsing. A size and not a time, so that a busy machine sends the same prompt.
+# Up to this size the index is awaited however busy the machine is, so the map always has imports.
 MOST_AWAITED_BYTES = 3_000_000
+# Beyond it, the parsers get this long, and then go on while the orchestrator thinks.
+HEAD_START_SECONDS = 1.0
 
 
 @asynccontextmanager
@@ -31,6 +33,8 @@ async def indexing_for(session: Session, writer: DbWriter) -> AsyncIterator[None
     try:
         if indexing.unparsed_bytes <= MOST_AWAITED_BYTES:
             await session.indexed()
+        else:
+            await asyncio.wait([task], timeout=HEAD_START_SECONDS)
         yield
     finally:
         await asyncio.gather(task, return_exceptions=True)

@@ -61,11 +61,15 @@ def extract(language: str, utf8: bytes) -> FileIndex:
         default = _name(definitions[node.id]) if node.id in definitions else _text(node)
     symbols = _symbols(list(definitions.values()), found["decorator"])
     defined = {node.start_byte for node in names}
-    local_nodes = [node for node in found["local"] if node.start_byte not in defined]
+    ranges = (node.byte_range for node in found["local"])
+    local_names = [(start, utf8[start:end]) for start, end in ranges if start not in defined]
     live = {node.id for node in found["live"]}
     inert = [node.byte_range for node in found["inert"] + names if node.id not in live]
     return FileIndex(
-        _with_locals(symbols, local_nodes), list(dict.fromkeys(imports)), _flatten(inert), default
+        _with_locals(symbols, sorted(local_names)),
+        list(dict.fromkeys(imports)),
+        _flatten(inert),
+        default,
     )
 
 
@@ -136,13 +140,12 @@ def _symbols(matches: list[Captures], decorators: list[Node]) -> list[Symbol]:
     return symbols
 
 
-def _with_locals(symbols: list[Symbol], nodes: list[Node]) -> list[Symbol]:
-    named = sorted((node.start_byte, _text(node)) for node in nodes)
+def _with_locals(symbols: list[Symbol], named: list[tuple[int, bytes]]) -> list[Symbol]:
     # Backwards, so that an inner function takes its own before the one around it can.
     for position, symbol in reversed(list(enumerate(symbols))):
         if symbol.kind == "function":
             own = slice(*(bisect_left(named, (at,)) for at in (symbol.start_byte, symbol.end_byte)))
-            names = " ".join(dict.fromkeys(name for _, name in named[own]))
+            names = b" ".join({name: None for _, name in named[own]}).decode(errors="ignore")
             symbols[position] = symbol._replace(local_names=names)
             del named[own]
     return symbols
