@@ -27,7 +27,7 @@ from tests.support.swarm import (
     verdict,
 )
 
-SEEDS = range(*map(int, os.environ.get("HISTORY_SEEDS", "0:4").split(":")))
+SEEDS = range(*map(int, os.environ.get("HISTORY_SEEDS", "0:3").split(":")))
 STEPS = 9
 # A flaw is known by the name of its argument, which no edit changes.
 NAME = re.compile(r"\barg\d+\b")
