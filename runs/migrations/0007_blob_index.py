@@ -5,7 +5,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('runs', '0005_last_claims'),
+        ("runs", "0006_tiers_and_traces"),
     ]
 
     operations = [
