@@ -1,12 +1,18 @@
 """The code that a reader needs beside some lines: what reaches them, and what they use."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from posixpath import basename
+
+import re2
 
 from runs.engine.code.file_kinds import TEST, kind_of
 from runs.engine.code.index.graph import CodeIndex, Definition, Edge
+from runs.engine.code.index.languages import language_of
 from runs.engine.code.index.records import ANONYMOUS
+from runs.engine.code.search import search
 from runs.engine.code.spans import Span, merge, subtract
 from runs.engine.code.workspace import Workspace
 
@@ -22,6 +28,10 @@ MOST_OPENING_LINES = 20
 WINDOWS = ((30, 15), (15, 7), (7, 3), (1, 0))
 # What a prompt puts around a span, besides its path.
 HEADING_BYTES = 30
+
+# A word that is plainly an identifier, and not prose.
+IDENTIFIER = re.compile(r"\b(?:\w+\.)?(?:\w*[a-z](?:_|[A-Z])\w+|\w+(?=\())")
+MOST_NAMED = 6
 
 
 @dataclass
@@ -65,6 +75,18 @@ def surroundings(
             excerpt.add(Span(path, 1, min(definitions[0].span.start - 1, MOST_OPENING_LINES)))
     _add_helpers(excerpt, shown, index, share=1)
     return excerpt
+
+
+def named_in(claim: str, path: str, workspace: Workspace, index: CodeIndex) -> list[Span]:
+    """The definitions that a claim names, and for a template, the lines that name its file."""
+    places = []
+    if path in workspace and not language_of(path):
+        hits = search(workspace, re2.escape(basename(path)), limit=MOST_CALLERS * 3).hits
+        places += [Span(h.path, h.line, h.line) for h in hits if language_of(h.path)][:MOST_CALLERS]
+    for name in dict.fromkeys(IDENTIFIER.findall(claim)):
+        if len(found := index.definitions(name)) == 1:
+            places.append(found[0].span._replace(end=found[0].span.start))
+    return places[:MOST_NAMED]
 
 
 def leaned_on(spans: list[Span], workspace: Workspace, index: CodeIndex, room: int) -> list[Span]:
@@ -123,7 +145,7 @@ def _add_callers(excerpt: Excerpt, functions: list[Definition], index: CodeIndex
     waiting, seen = deque((function, 1) for function in functions), set(functions)
     while waiting:
         function, level = waiting.popleft()
-        edges = sorted(index.callers(function), key=_most_telling)
+        edges = [edge for edge in index.callers(function) if not _is_test(edge.site.path)]
         told = []
         for edge in edges[:MOST_CALLERS]:
             if not (spans := _add_site(excerpt, edge.site, edge.definition)):
@@ -137,7 +159,9 @@ def _add_callers(excerpt: Excerpt, functions: list[Definition], index: CodeIndex
             told.append(f"{more} not shown")
         if function.name != ANONYMOUS:
             used = (
-                f"is used at: {'; '.join(told)}" if edges else "has no use that the index knows of"
+                f"is used at: {'; '.join(told)}"
+                if edges
+                else "has no caller by name; a framework may call it"
             )
             excerpt.remarks.append(f"{function.name} ({function.span.path}) {used}.")
     return shown
@@ -150,11 +174,8 @@ def _add_helpers(excerpt: Excerpt, users: Iterable[Span], index: CodeIndex, shar
         helper = edge.definition
         if not helper or excerpt.room <= kept_back or not subtract([helper.span], excerpt.spans):
             continue
-        if (
-            helper.span.lines <= LONG_HELPER_LINES
-            and excerpt.add(helper.span)
-            and edge.is_ambiguous
-        ):
+        is_of_use = helper.span.lines <= LONG_HELPER_LINES and not _is_test(helper.span.path)
+        if is_of_use and excerpt.add(helper.span) and edge.is_ambiguous:
             excerpt.remarks.append(
                 f"{helper.name} ({helper.span.path}:{helper.span.start}) is ambiguous: "
                 f"{edge.site.path}:{edge.site.start} may mean another of that name."
@@ -167,8 +188,9 @@ def _opening(function: Definition) -> Span:
     return Span(path, start, min(end, start + 5))
 
 
-def _most_telling(edge: Edge) -> tuple[bool, bool]:
-    return edge.is_ambiguous, kind_of(edge.site.path, b"code", tests=False) == TEST
+def _is_test(path: str) -> bool:
+    """A test's call says nothing of who can reach the code."""
+    return kind_of(path, b"code", tests=False) == TEST
 
 
 def _place_of(edge: Edge) -> str:

@@ -7,7 +7,8 @@ from runs.engine.agent.records import Agent
 from runs.engine.agent.role import AgentRole
 from runs.engine.agent.session import Session
 from runs.engine.agent.sizing import bytes_for
-from runs.engine.code.file_kinds import MINIFIED, TEST, VENDORED
+from runs.engine.code.bulk import BULK
+from runs.engine.code.file_kinds import LOCK_FILE, MINIFIED, TEST, VENDORED
 from runs.engine.code.index.graph import CodeIndex
 from runs.engine.swarm import prompts
 from runs.engine.swarm.coverage import Coverage
@@ -20,7 +21,7 @@ DEFAULT_ROUNDS = 6
 PROMPT_OVERHEAD = 1500
 SMALLEST_SLICE_BYTES = 700
 # What was left out for these reasons is searched only on request.
-UNSEARCHED = (TEST, VENDORED, MINIFIED)
+UNSEARCHED = (TEST, VENDORED, MINIFIED, LOCK_FILE, *BULK)
 
 
 class Swarm:

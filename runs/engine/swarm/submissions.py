@@ -19,7 +19,7 @@ from runs.engine.tools.base import Output, Tool, ToolError, clip, unquote_json
 from runs.options import OFFLINE
 
 MAX_LEADS = 3
-MAX_REMARK_CHARS = 240
+MAX_REMARK_CHARS = 400
 TEXTS = {"type": "array", "items": {"type": "string"}}
 
 Arguments = RootModel[dict[str, Any]]
@@ -141,7 +141,10 @@ def parameters(brief: Brief) -> Json:
         "properties": {
             brief.result.key: {"type": "array", "items": brief.result.json_schema},
             "status": {"type": "string", "description": "One line for the orchestrator"},
-            "leads": {**TEXTS, "description": f"Up to {MAX_LEADS} doubts that other files settle"},
+            "leads": {
+                **TEXTS,
+                "description": f"Up to {MAX_LEADS} short doubts that other files settle",
+            },
         },
         "required": [brief.result.key],
     }

@@ -10,9 +10,9 @@ from runs.engine.agent.limiter import Priority
 from runs.engine.agent.prompts import paragraphs
 from runs.engine.agent.records import Agent, AgentState, Spec, ToolCall
 from runs.engine.agent.role import NoAnswer
-from runs.engine.catalog.briefs import SEVERITIES
+from runs.engine.catalog.briefs import SEVERITIES, severity_in
 from runs.engine.code.spans import Span
-from runs.engine.code.surroundings import surroundings
+from runs.engine.code.surroundings import named_in, surroundings
 from runs.engine.llm.errors import ModelError
 from runs.engine.llm.messages import Reply
 from runs.engine.swarm import prompts
@@ -24,7 +24,7 @@ from runs.engine.tools.base import Tool, clip, unquote_json
 from runs.engine.tools.toolbox import granted
 
 VERIFIER = "verifier"
-MAX_EXCERPT_BYTES = 12_000
+MAX_EXCERPT_BYTES = 14_000
 MAX_CLAIM_CHARS = 8000
 # Verifiers beyond the panel's size, to stand in for those that give no verdict.
 STAND_INS = 1
@@ -184,6 +184,7 @@ def verifier_spec(swarm: Swarm, finding: Finding, reminder: str = "") -> Spec:
     places = [Span(finding.path, finding.quote_start, finding.quote_end)] if finding.line else []
     places += recheck.near if recheck else []
     steps = [step.span for step in finding.trace]
+    steps += named_in(claim, finding.path, swarm.workspace, swarm.index)
     room = min(MAX_EXCERPT_BYTES, swarm.room(VERIFIER, 0.25))
     excerpt = surroundings(places, steps, swarm.workspace, swarm.index, room)
     return Spec(
@@ -192,6 +193,7 @@ def verifier_spec(swarm: Swarm, finding: Finding, reminder: str = "") -> Spec:
         task=paragraphs(
             "\n".join(excerpt.remarks),
             prompts.recheck(recheck) if recheck and not recheck.file_stands else "",
+            _milder_claims(swarm, finding),
             f"The claim:\n{clip(claim, MAX_CLAIM_CHARS)}",
             reminder,
         ),
@@ -200,3 +202,11 @@ def verifier_spec(swarm: Swarm, finding: Finding, reminder: str = "") -> Spec:
         finisher=SubmitVerdict.name,
         max_rounds=swarm.rounds,
     )
+
+
+def _milder_claims(swarm: Swarm, finding: Finding) -> str:
+    """A claim that a graver one replaced must not fall with it."""
+    results = swarm.ledger.find(Result, finding_id=finding.id) if finding.revision else []
+    milder = [r.payload for r in results if severity_in(r.payload) != severity_in(finding.payload)]
+    said = "\n".join(f"- {each.get('title')}: {each.get('description', '')}" for each in milder)
+    return said and f"{prompts.MILDER}\n{clip(said, MAX_CLAIM_CHARS // 2)}"

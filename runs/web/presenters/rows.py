@@ -16,7 +16,11 @@ from runs.reporting.spend import Spend, spend_by
 
 # Past this many changed rows, loading them all is as quick as naming them.
 MAX_NAMED = 500
-SHOWN = Case(When(is_undecided=True, resolution="", then=Value(UNDECIDED)), default=outcome())
+SHOWN = Case(
+    When(is_undecided=True, resolution="", then=Value(UNDECIDED)),
+    default=outcome(),
+    output_field=TextField(),
+)
 GIST = Left(Coalesce(NullIf("answer", Value("")), KT("spec__task"), output_field=TextField()), 120)
 
 
