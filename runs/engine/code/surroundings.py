@@ -91,12 +91,8 @@ def named_in(claim: str, path: str, workspace: Workspace, index: CodeIndex) -> l
 
 def leaned_on(spans: list[Span], workspace: Workspace, index: CodeIndex, room: int) -> list[Span]:
     """The short definitions outside a slice that it uses, the most used first."""
-    uses = Counter(
-        edge.definition.span
-        for span in spans
-        for edge in index.callees(span)
-        if edge.definition and not edge.is_ambiguous
-    )
+    whole = {span.path for span in spans if span == workspace.whole(span.path)}
+    uses = Counter(used.span for span in spans for used in index.borrowed(span, whole))
     excerpt = Excerpt(workspace, room, merge(spans))
     for definition, _ in uses.most_common():
         if definition.lines <= LONG_HELPER_LINES:

@@ -1,8 +1,9 @@
 """Who defines, calls and imports what. A file that is not indexed gives empty answers."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from runs.engine.code.index import references
@@ -81,6 +82,27 @@ class CodeIndex:
                 site = self._site(path, reference.offset)
                 edges += [Edge(site, _definition(t), len(targets) > 1) for t in targets]
         return list(dict.fromkeys(edges))
+
+    def borrowed(self, span: Span, beside: Container[str]) -> list[Definition]:
+        """What these lines surely use of other files than those. Quicker than `callees`."""
+        path = span.path
+        homes = [home for home in (path, *self.uses(path)) if home not in beside]
+        if path not in self._files or not homes:
+            return []
+        text, file = self._texts[path], self._files[path]
+        names = {symbol.name for home in homes for symbol in self._files.get(home, EMPTY).symbols}
+        names |= {entry.alias or entry.item for entry in file.imports}
+        start, end = self._workspace.byte_range(self._workspace.clip(span))
+        written = {word.decode() for word in set(references.WORD.findall(text, start, end))}
+        found = []
+        for name in sorted(names & written):
+            uses = references.named(text, file, self._resolver.languages[path].family, name)
+            # A name nearly always means the same throughout a file.
+            for reference in islice((use for use in uses if start <= use.offset < end), 2):
+                match self._resolver.resolve(path, reference):
+                    case [target] if target.path not in beside:
+                        found.append(_definition(target))
+        return found
 
     def _find_callers(self, definition: Definition) -> list[Edge]:
         namesakes = self._resolver.by_name.get(word_of(definition.name), ())
