@@ -8,12 +8,12 @@ from functools import partial
 from runs.engine.agent.limiter import Halted
 from runs.engine.agent.session import Session
 from runs.execution.db_writer import DbWriter
-from runs.sources.indexing import Indexing
+from runs.sources.indexing import Indexing, Key, store_parsed
 
 # Up to this size the index is awaited however busy the machine is, so the map always has imports.
 MOST_AWAITED_BYTES = 3_000_000
 # Beyond it, the parsers get this long, and then go on while the orchestrator thinks.
-HEAD_START_SECONDS = 1.0
+HEAD_START_SECONDS = 0.6
 
 
 @asynccontextmanager
@@ -25,9 +25,10 @@ async def indexing_for(session: Session, writer: DbWriter) -> AsyncIterator[None
         if session.limiter.halt:
             raise Halted
 
-    async def build() -> None:
+    async def build() -> dict[Key, bytes]:
         parsed = await asyncio.to_thread(indexing.parse, checkpoint)
-        session.index = await writer.do(partial(indexing.finish, parsed))
+        session.index = await asyncio.to_thread(indexing.build, parsed)
+        return parsed
 
     session.indexing = task = asyncio.create_task(build())
     try:
@@ -37,4 +38,7 @@ async def indexing_for(session: Session, writer: DbWriter) -> AsyncIterator[None
             await asyncio.wait([task], timeout=HEAD_START_SECONDS)
         yield
     finally:
-        await asyncio.gather(task, return_exceptions=True)
+        # Last, so that no call waits for it.
+        [parsed] = await asyncio.gather(task, return_exceptions=True)
+        if isinstance(parsed, dict):
+            await writer.do(partial(store_parsed, parsed))

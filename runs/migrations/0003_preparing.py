@@ -5,20 +5,24 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('runs', '0002_served_request'),
+        ("runs", "0002_served_request"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='run',
-            name='submission',
+            model_name="run",
+            name="submission",
             field=models.JSONField(blank=True, null=True),
         ),
         migrations.AlterField(
-            model_name='run',
-            name='snapshot',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='runs.snapshot'),
+            model_name="run",
+            name="snapshot",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="runs",
+                to="runs.snapshot",
+            ),
         ),
     ]

@@ -5,75 +5,98 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('runs', '0003_preparing'),
+        ("runs", "0003_preparing"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='case',
-            name='claim',
+            model_name="case",
+            name="claim",
             field=models.JSONField(null=True),
         ),
         migrations.AddField(
-            model_name='case',
-            name='is_upheld',
+            model_name="case",
+            name="is_upheld",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='case',
-            name='marked_fixed_at',
+            model_name="case",
+            name="marked_fixed_at",
             field=models.DateTimeField(blank=True, null=True),
         ),
         migrations.AddField(
-            model_name='finding',
-            name='is_undecided',
+            model_name="finding",
+            name="is_undecided",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='finding',
-            name='recheck',
+            model_name="finding",
+            name="recheck",
             field=models.JSONField(null=True),
         ),
         migrations.AddField(
-            model_name='finding',
-            name='resolution',
+            model_name="finding",
+            name="resolution",
             field=models.CharField(blank=True, max_length=20),
         ),
         migrations.AddField(
-            model_name='finding',
-            name='revision',
+            model_name="finding",
+            name="revision",
             field=models.PositiveIntegerField(default=0),
         ),
         migrations.AddField(
-            model_name='sighting',
-            name='likely_line',
+            model_name="sighting",
+            name="likely_line",
             field=models.PositiveIntegerField(default=0),
         ),
         migrations.AddField(
-            model_name='verdict',
-            name='is_decided',
+            model_name="verdict",
+            name="is_decided",
             field=models.BooleanField(default=True),
         ),
         migrations.AddField(
-            model_name='verdict',
-            name='is_stale',
+            model_name="verdict",
+            name="is_stale",
             field=models.BooleanField(default=False),
         ),
         migrations.AlterField(
-            model_name='run',
-            name='previous',
-            field=models.ForeignKey(blank=True, db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='runs.run'),
+            model_name="run",
+            name="previous",
+            field=models.ForeignKey(
+                blank=True,
+                db_constraint=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="runs.run",
+            ),
         ),
         migrations.AlterField(
-            model_name='sighting',
-            name='change',
-            field=models.CharField(blank=True, choices=[('new', 'New'), ('unchanged', 'Unchanged'), ('regressed', 'Regressed'), ('fixed', 'Fixed'), ('not_seen_again', 'Not seen again'), ('changed', 'Changed, not rechecked')], max_length=20),
+            model_name="sighting",
+            name="change",
+            field=models.CharField(
+                blank=True,
+                choices=[
+                    ("new", "New"),
+                    ("unchanged", "Unchanged"),
+                    ("regressed", "Regressed"),
+                    ("fixed", "Fixed"),
+                    ("not_seen_again", "Not seen again"),
+                    ("changed", "Changed, not rechecked"),
+                ],
+                max_length=20,
+            ),
         ),
         migrations.AlterField(
-            model_name='sighting',
-            name='run',
-            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='sightings', to='runs.run'),
+            model_name="sighting",
+            name="run",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="sightings",
+                to="runs.run",
+            ),
         ),
     ]

@@ -4,40 +4,39 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('runs', '0005_last_claims'),
+        ("runs", "0005_last_claims"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='finding',
-            name='group',
+            model_name="finding",
+            name="group",
             field=models.TextField(blank=True),
         ),
         migrations.AddField(
-            model_name='finding',
-            name='tier',
+            model_name="finding",
+            name="tier",
             field=models.TextField(blank=True),
         ),
         migrations.AddField(
-            model_name='finding',
-            name='trace',
+            model_name="finding",
+            name="trace",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='run',
-            name='system_notes',
+            model_name="run",
+            name="system_notes",
             field=models.TextField(blank=True),
         ),
         migrations.AddField(
-            model_name='verdict',
-            name='tier',
+            model_name="verdict",
+            name="tier",
             field=models.TextField(blank=True),
         ),
         migrations.AddField(
-            model_name='verdict',
-            name='trace',
+            model_name="verdict",
+            name="trace",
             field=models.JSONField(default=list),
         ),
     ]

@@ -2,6 +2,8 @@
 
 import zlib
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from weakref import WeakKeyDictionary
 
 from django.db import transaction
 
@@ -16,6 +18,11 @@ from runs.sources.snapshots import blob_hash, known_blobs
 
 # A blob's hash, and the language that it was read as.
 Key = tuple[str, str]
+
+# More would keep a run that is stopped at once from leaving.
+MOST_BYTES_AHEAD = 20_000_000
+
+_ahead: WeakKeyDictionary[Workspace, Future[dict[Key, bytes]]] = WeakKeyDictionary()
 
 
 class Indexing:
@@ -33,11 +40,22 @@ class Indexing:
 
     def parse(self, checkpoint: Checkpoint) -> dict[Key, bytes]:
         """The slow step, which does not use the database."""
+        if begun := _ahead.pop(self._workspace, None):
+            return begun.result()
+        return self._parse(checkpoint)
+
+    def parse_ahead(self) -> None:
+        """Begin now, for whoever next indexes this workspace in this process."""
+        if self.unparsed_bytes <= MOST_BYTES_AHEAD:
+            thread = ThreadPoolExecutor(1)
+            _ahead[self._workspace] = thread.submit(self._parse, lambda: None)
+            thread.shutdown(wait=False)
+
+    def _parse(self, checkpoint: Checkpoint) -> dict[Key, bytes]:
         parsed = parse(self._workspace, list(self._missing.values()), checkpoint)
         return {self._keys[path]: data for path, data in parsed.items()}
 
-    def finish(self, parsed: dict[Key, bytes]) -> CodeIndex:
-        _store(parsed)
+    def build(self, parsed: dict[Key, bytes]) -> CodeIndex:
         found = self._known | parsed
         files = {p: FileIndex.decode(found[key]) for p, key in self._keys.items() if key in found}
         return CodeIndex(self._workspace, files)
@@ -46,7 +64,8 @@ class Indexing:
 def load_index(workspace: Workspace, checkpoint: Checkpoint = lambda: None) -> CodeIndex:
     """It may take long: call it outside any transaction. Only stored blobs are remembered."""
     indexing = Indexing(workspace)
-    return indexing.finish(indexing.parse(checkpoint))
+    store_parsed(parsed := indexing.parse(checkpoint))
+    return indexing.build(parsed)
 
 
 def _stored(hashes: list[str]) -> dict[Key, bytes]:
@@ -58,7 +77,7 @@ def _stored(hashes: list[str]) -> dict[Key, bytes]:
     }
 
 
-def _store(encoded: Mapping[Key, bytes]) -> None:
+def store_parsed(encoded: Mapping[Key, bytes]) -> None:
     for keys in in_batches(sorted(encoded)):
         packed = {key: zlib.compress(encoded[key], level=1) for key in keys}
         with transaction.atomic():

@@ -16,10 +16,11 @@ from runs.errors import InputError
 from runs.execution import control, driver, questions
 from runs.execution.submit import submit_run
 from runs.models import Run
-from runs.options import RunOptions, options_of
+from runs.options import OFFLINE, RunOptions, options_of
 from runs.planning.planner import plan_run
 from runs.reporting.findings import failing
 from runs.reporting.outputs import write_outputs
+from runs.sources.indexing import Indexing
 from swarmweb.cli.runs import find_run
 from swarmweb.terminal import display
 from swarmweb.terminal.display import err, out
@@ -40,6 +41,9 @@ def start(options: RunOptions, dry_run: bool) -> int:
     if dry_run:
         display.show_plan(plan)
         return 0
+    if plan.brief and options.provider != OFFLINE:
+        # Other cores parse the source while this one stores it.
+        Indexing(plan.loaded.workspace).parse_ahead()
     run = submit_run(plan, None, in_terminal=True)
     err.print(display.printable(f"Run {run.pk}: {progress_of(run).title(plan)}."))
     if plan.destinations:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Iterable, Mapping
+from typing import Any
 from uuid import UUID
 
 from runs.engine.agent.budget import Amount, Budget
@@ -35,7 +36,7 @@ class Session:
         self.options, self.workspace, self.ledger, self.retry = options, workspace, ledger, retry
         # Empty, unless the pipeline has a use for it.
         self.index = CodeIndex(workspace, {})
-        self.indexing: asyncio.Task[None] | None = None
+        self.indexing: asyncio.Task[Any] | None = None
         spent = sum(map(Amount.of, ledger.all(Call)), Amount())
         self.limiter = Limiter(
             options.max_concurrent, Budget(options.max_tokens, options.budget, spent)

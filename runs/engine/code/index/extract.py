@@ -12,6 +12,7 @@ The queries speak through these captures:
     inert, live                 text that refers to nothing, and exceptions to that
 """
 
+import gc
 import pickle
 import re
 import signal
@@ -163,6 +164,8 @@ def _flatten(ranges: list[tuple[int, int]]) -> list[int]:
 
 def main() -> None:
     """Writes a line for each file that it is sent. The timer's signal ends the process."""
+    # Nothing here makes a cycle, and the collector would take a fifth of the time.
+    gc.disable()
     seconds, files = pickle.load(sys.stdin.buffer)
     for language, utf8 in files:
         _grammar(language)

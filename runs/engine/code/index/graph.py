@@ -90,9 +90,14 @@ class CodeIndex:
         if path not in self._files or not homes:
             return []
         text, file = self._texts[path], self._files[path]
-        names = {symbol.name for home in homes for symbol in self._files.get(home, EMPTY).symbols}
-        names |= {entry.alias or entry.item for entry in file.imports}
         start, end = self._workspace.byte_range(self._workspace.clip(span))
+        names = {
+            symbol.name
+            for home in homes
+            for symbol in self._files.get(home, EMPTY).symbols
+            if home != path or not start <= symbol.start_byte < end
+        }
+        names |= {entry.alias or entry.item for entry in file.imports}
         written = {word.decode() for word in set(references.WORD.findall(text, start, end))}
         found = []
         for name in sorted(names & written):
