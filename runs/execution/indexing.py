@@ -12,8 +12,6 @@ from runs.sources.indexing import Indexing, Key, store_parsed
 
 # Up to this size the index is awaited however busy the machine is, so the map always has imports.
 MOST_AWAITED_BYTES = 3_000_000
-# Beyond it, the parsers get this long, and then go on while the orchestrator thinks.
-HEAD_START_SECONDS = 0.6
 
 
 @asynccontextmanager
@@ -34,8 +32,6 @@ async def indexing_for(session: Session, writer: DbWriter) -> AsyncIterator[None
     try:
         if indexing.unparsed_bytes <= MOST_AWAITED_BYTES:
             await session.indexed()
-        else:
-            await asyncio.wait([task], timeout=HEAD_START_SECONDS)
         yield
     finally:
         # Last, so that no call waits for it.
