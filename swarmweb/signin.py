@@ -1,5 +1,6 @@
 """Signing in by password or by a one-time link, and choosing a password."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
@@ -9,6 +10,7 @@ from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, Se
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
@@ -17,7 +19,16 @@ from runs.models import User
 from runs.web.views.access import Request
 
 # A session key. A link is how someone who forgot their password gets to choose another.
-CAME_BY_LINK = "came_by_link"
+MAY_RESET_UNTIL = "may_reset_until"
+RESET_WINDOW = timedelta(minutes=15)
+
+
+def _count_attempt(username: str) -> None:
+    if not users.admit_attempt(username):
+        minutes = users.SIGN_IN_WINDOW.seconds // 60
+        raise ValidationError(
+            f"Too many wrong passwords. Wait {minutes} minutes, or ask an admin for a link."
+        )
 
 
 class ThrottledSignInForm(AuthenticationForm):
@@ -25,14 +36,19 @@ class ThrottledSignInForm(AuthenticationForm):
         if self.errors:
             return self.cleaned_data
         username = self.cleaned_data["username"]
-        if not users.admit_attempt(username):
-            minutes = users.SIGN_IN_WINDOW.seconds // 60
-            raise ValidationError(
-                f"Too many wrong passwords. Wait {minutes} minutes, or ask an admin for a link."
-            )
+        _count_attempt(username)
         cleaned = super().clean()
         users.forget_attempts(username)
         return cleaned
+
+
+class ThrottledPasswordChangeForm(PasswordChangeForm):
+    def clean_old_password(self) -> str:
+        username = self.user.get_username()
+        _count_attempt(username)
+        password = super().clean_old_password()
+        users.forget_attempts(username)
+        return password
 
 
 @login_not_required
@@ -46,15 +62,16 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
         messages.error(request, "That link has been used already, or has expired.")
         return redirect("sign-in")
     login(request, user)
-    request.session[CAME_BY_LINK] = True
+    request.session[MAY_RESET_UNTIL] = (timezone.now() + RESET_WINDOW).timestamp()
     # An admin gets a link at every start. Anyone else needs a password to come back.
     return redirect("runs" if user.is_admin or user.has_usable_password() else "password")
 
 
 def change_password(request: Request) -> HttpResponse:
     user = request.user
-    needs_old = user.has_usable_password() and not request.session.get(CAME_BY_LINK)
-    form_class = PasswordChangeForm if needs_old else SetPasswordForm
+    may_reset = timezone.now().timestamp() < request.session.get(MAY_RESET_UNTIL, 0)
+    needs_old = user.has_usable_password() and not may_reset
+    form_class = ThrottledPasswordChangeForm if needs_old else SetPasswordForm
     form = form_class(user, request.POST or None)
     form.fields["new_password1"].help_text = "At least 8 characters, and not a common one."
     form.fields["new_password2"].help_text = ""
@@ -62,7 +79,7 @@ def change_password(request: Request) -> HttpResponse:
         return render(request, "accounts/password.html", {"form": form})
     form.save()
     update_session_auth_hash(request, user)
-    request.session.pop(CAME_BY_LINK, None)
+    request.session.pop(MAY_RESET_UNTIL, None)
     users.forget_attempts(user.username)
     messages.success(request, "Your password is set.")
     return redirect("runs")

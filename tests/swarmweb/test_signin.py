@@ -4,6 +4,7 @@ import pytest
 from django.contrib.auth import get_user
 from django.db.models import F
 from django.test import Client
+from django.utils import timezone
 
 from runs.accounts import users
 from runs.models import SignInAttempt, User
@@ -79,3 +80,25 @@ def test_a_link_replaces_a_forgotten_password_and_ends_other_sessions(client, as
     assert client.post("/password/", NEW).status_code == 302
     assert get_user(client).check_password(NEW["new_password1"])
     assert get_user(as_member).is_anonymous
+
+
+@pytest.mark.parametrize("is_late", [True, False], ids=["late", "a second time"])
+def test_a_link_stands_in_for_the_old_password_briefly_and_once(
+    is_late, client, member, monkeypatch
+):
+    client.get(users.sign_in_link(member, "http://testserver"))
+    if is_late:
+        later = timezone.now() + timedelta(minutes=16)
+        monkeypatch.setattr(timezone, "now", lambda: later)
+    else:
+        assert client.post("/password/", NEW).status_code == 302
+    assert "old_password" in client.post("/password/", NEW).text
+
+
+def test_guesses_at_the_old_password_are_limited(as_member, member):
+    for _ in range(users.SIGN_IN_ATTEMPTS):
+        as_member.post("/password/", NEW | {"old_password": "wrong"})
+    right = NEW | {"old_password": PASSWORD}
+    assert "Too many wrong passwords" in as_member.post("/password/", right).text
+    SignInAttempt.objects.update(made_at=F("made_at") - users.SIGN_IN_WINDOW)
+    assert as_member.post("/password/", right).status_code == 302
