@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from runs.accounts.launch_policy import check_relaunch
 from runs.errors import Forbidden, InputError
-from runs.models import Run, User
+from runs.models import Run, ServedRequest, User
 
 
 class Action(Enum):
@@ -33,6 +33,8 @@ def refusal(user: User | None, action: Action, run: Run) -> str:
         return ""
     if not (user.is_member and Run.objects.visible_to(user).filter(pk=run.pk).exists()):
         return "This needs the member role. An admin can give it to you."
+    if action == Action.DELETE and not user.is_admin and ServedRequest.objects.filter(run=run):
+        return "Only an admin may delete a served agent's turn, since it counts against its cap."
     if action in CONTINUING:
         try:
             check_relaunch(user, run)

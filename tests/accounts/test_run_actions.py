@@ -8,7 +8,7 @@ from runs.accounts.run_actions import Action, refusal
 from runs.errors import InputError
 from runs.execution import control
 from runs.execution.submit import submit_run
-from runs.models import AllowedPlace, ApiToken, Provider, Run
+from runs.models import AllowedPlace, ApiToken, Provider, Run, ServedRequest
 from runs.models.sources import SourceQuerySet
 from runs.options import RunOptions
 from tests.support.swarm import drive
@@ -107,3 +107,14 @@ def test_an_unprepared_run_is_prepared_with_the_rights_of_whoever_resumes_it(
     control.resume(run, member, max_tokens=1)
     assert (drive(run).status, "not a stored provider" in run.reason) == ("failed", True)
     assert not run.calls.exists()
+
+
+def test_only_an_admin_deletes_a_turn_that_counts_against_a_served_agents_cap(
+    opened, audit, as_admin, as_member
+):
+    run = audit()
+    ServedRequest.objects.create(agent="programmer at /shop", session="talk", run=run)
+    assert "Only an admin" in as_member.post(f"/runs/{run.pk}/delete/", follow=True).text
+    assert run.calls.exists()
+    as_admin.post(f"/runs/{run.pk}/delete/")
+    assert not Run.objects.exists()
