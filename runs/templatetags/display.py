@@ -7,6 +7,7 @@ from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.utils.html import format_html
 
 from runs.reporting import amounts
+from runs.reporting.invisible import spell_out
 from runs.reporting.markup import render_markdown
 from runs.web.forms.options import in_form_words
 
@@ -16,6 +17,7 @@ register.filter("compact", amounts.compact)
 register.filter("duration", amounts.duration)
 register.filter("percent", amounts.percent)
 register.filter("markdown", render_markdown)
+register.filter("spell_out", spell_out)
 register.filter("form_words", in_form_words)
 
 

@@ -19,6 +19,7 @@ from runs.models import Run
 from runs.options import OFFLINE, RunOptions, options_of
 from runs.planning.planner import plan_run
 from runs.reporting.findings import failing
+from runs.reporting.invisible import spell_out
 from runs.reporting.outputs import write_outputs
 from runs.sources.indexing import Indexing
 from swarmweb.cli.runs import find_run
@@ -108,7 +109,8 @@ def _answer_until_it_stops(run: Run) -> None:
         while run.status == Run.Status.WAITING and sys.stdin.isatty():
             for question in questions.unanswered().filter(run=run):
                 wish = f"wants to use {question.tool}" if question.tool else "asks"
-                err.print(display.printable(f"\n{question.agent.name} {wish}:\n{question.text}"))
+                shown = spell_out(question.text) if question.tool else question.text
+                err.print(display.printable(f"\n{question.agent.name} {wish}:\n{shown}"))
                 approves = bool(question.tool) and typer.confirm("Allow it?", err=True)
                 text = "" if question.tool else typer.prompt("Answer", err=True)
                 questions.answer(question, None, text, approves, in_terminal=True)
