@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from runs.engine.agent.records import Agent, ToolCall
 from runs.engine.catalog.permissions import strictest
-from runs.engine.catalog.types import ALLOW, ASK, DENY, AgentType, Name
+from runs.engine.catalog.types import ALLOW, ASK, DENY, AgentType, Name, Team
 from runs.engine.llm.messages import ToolSpec
 from runs.engine.teams.asking import require_approval
 from runs.engine.teams.context import Position, TeamRun
@@ -145,6 +145,7 @@ class RunTeam(Downward[Engagement]):
             and not any(stage.type in self.position.callers for stage in team.stages)
             # A remote stage sends the task away, which only `delegate` allows.
             and (may_delegate or not any(catalog.types[stage.type].url for stage in team.stages))
+            and not self._remotes(team, DENY)
         }
 
     def changes_files(self, text: str) -> bool:
@@ -154,10 +155,23 @@ class RunTeam(Downward[Engagement]):
         if arguments.name not in self.choices():
             raise self.refusal(f"There is no team {arguments.name!r} that can be run from here.")
         team = self.team_run.catalog.teams[arguments.name]
+        if guarded := self._remotes(team, ASK):
+            shown = "".join(f"To {name} {url}\n" for name, url in guarded.items())
+            shown += f"As part of the team {team.name}\n\n{arguments.task}"
+            require_approval(self.team_run, self.agent, call_id, Delegate.name, shown)
         work = TeamStages(self.team_run, self.below(call_id), team, arguments.task, self.employ)
         if shortfall := await work.run():
             raise ToolError(clip(f"{shortfall}\n\n{work.results()}"))
         return Output(clip(work.results()))
+
+    def _remotes(self, team: Team, level: str) -> dict[str, str]:
+        """The URL of each remote type in the team that sets `delegate` to this level."""
+        types = {stage.type: self.team_run.catalog.types[stage.type] for stage in team.stages}
+        return {
+            name: agent_type.url
+            for name, agent_type in types.items()
+            if agent_type.url and agent_type.levels.get("delegate") == level
+        }
 
 
 def tools(team_run: TeamRun, agent: Agent, position: Position, employ: Employ) -> list[Tool[Any]]:

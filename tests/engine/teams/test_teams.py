@@ -7,6 +7,7 @@ from runs.errors import InputError
 from runs.execution import control, questions
 from runs.execution.db_writer import DbWriter
 from runs.execution.lease import LeaseLost
+from runs.library.catalog import import_layer
 from runs.models import Memory, Run
 from runs.reporting.team_outputs import changed_files, patch
 from tests.support.endpoint import Say, error
@@ -187,3 +188,26 @@ def test_a_type_may_have_a_model_of_its_own(audit, team_model, endpoint):
     define(cheap={"model": "small"})
     audit(agent="cheap", task="Go.")
     assert team_model.heard["cheap"][0].model == "small"
+
+
+@pytest.mark.parametrize(
+    ("level", "approves", "sent"),
+    [("allow", None, 1), ("deny", None, 0), ("ask", False, 0), ("ask", True, 1)],
+)
+def test_a_remote_types_own_delegate_level_holds_in_a_team(
+    level, approves, sent, audit, team_model, service
+):
+    service.answer = lambda request: (200, {"status": "ok", "content": "Done."})
+    define(
+        far={"url": service.url, "tool_permission": {"delegate": level}},
+        boss={"tool_permission": {"delegate": "allow", "team": "allow"}},
+    )
+    import_layer({("team", "away"): {"stages": ["far"]}}, None, True)
+    team_model.turns = {"boss": [use("team", name="away", task="Go.")]}
+    run = audit(agent="boss", task="Go.")
+    if level == "ask":
+        assert (run.status, service.requests) == ("waiting", [])
+        assert service.url in run.questions.get().text
+        questions.answer(run.questions.get(), None, "", approves=approves)
+        drive(run)
+    assert (run.status, len(service.requests)) == ("complete", sent)
