@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from runs.engine.code.dependencies import read_dependencies
@@ -26,3 +28,45 @@ def test_each_reader_gives_the_name_the_version_and_the_line(path, encoding):
 def test_a_broken_manifest_is_left_out_with_its_reason():
     found, barren = read_dependencies(make_workspace({"package.json": "{"}), ["package.json"])
     assert (found, barren["package.json"][:16]) == ([], "cannot be parsed")
+
+
+@pytest.mark.parametrize("package", ["1", "{ a = 1 }"])
+def test_a_package_name_that_is_no_string_gives_way_to_its_key(package):
+    text = f'[dependencies]\na = {{ package = {package} }}\nb = {{ package = "c" }}\n'
+    found, _ = read_dependencies(make_workspace({"Cargo.toml": text}), ["Cargo.toml"])
+    assert [dependency.name for dependency in found] == ["a", "c"]
+
+
+# At these sizes a quadratic reader takes minutes or hours.
+LONG_LINES = {
+    "spaces": ("requirements.txt", "a" + " " * 2_000_000 + "b"),
+    "folders": ("package-lock.json", '"' + "node_modules/" * 200_000),
+    "keys": ("Pipfile.lock", '"' + "node_modules/" * 200_000),
+    "aliases": ("Pipfile.lock", '"a": {\n"version": "npm:' + "@1" * 500_000),
+    "version": ("pnpm-lock.yaml", "packages:\n  a@" + "1" * 1_000_000),
+}
+
+
+@pytest.mark.parametrize("case", LONG_LINES)
+def test_a_very_long_line_is_passed_over(case):
+    path, text = LONG_LINES[case]
+    found, barren = read_dependencies(make_workspace({path: text}), [path])
+    assert (found, barren) == ([], {path: "declares no dependency"})
+
+
+@pytest.mark.parametrize("path", ["package.json", "pyproject.toml", "Cargo.toml"])
+def test_each_of_very_many_dependencies_gets_its_own_line(path):
+    names = [f"p{n:05}" for n in range(30_000)]
+    text = {
+        "package.json": json.dumps({"dependencies": dict.fromkeys(names, "1")}, indent=1),
+        "pyproject.toml": f"[project]\ndependencies = {json.dumps(names, indent=1)}",
+        "Cargo.toml": "\n[dependencies]\n" + "".join(f'{name} = "1"\n' for name in names),
+    }[path]
+    found, _ = read_dependencies(make_workspace({path: text}), [path])
+    assert [dependency.spans[0].start for dependency in found] == list(range(3, len(names) + 3))
+
+
+def test_toml_keys_are_found_quoted_dotted_and_as_tables():
+    text = '[dependencies]\n"a.b" = "1"\nc.workspace = true\n[dependencies.d]\nversion = "1"\n'
+    found, _ = read_dependencies(make_workspace({"Cargo.toml": text}), ["Cargo.toml"])
+    assert [dependency.spans[0][1:] for dependency in found] == [(2, 2), (3, 3), (4, 5)]

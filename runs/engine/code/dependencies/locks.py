@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from runs.engine.code.dependencies.mention import Mention
 
-JSON_KEY = r'\s*"(?:.*node_modules/)?([^"]+)": \{'
-JSON_VERSION = r'\s*"version": "(?:==|npm:.*@)?(\d[^"]*)"'
+# Atomic groups and possessive repeats keep these patterns linear in the length of a line.
+JSON_KEY = r'\s*"(?>[^"]*node_modules/|)([^"]+)": \{'
+INSTALLED_KEY = r'\s*"(?>[^"]*node_modules/)([^"]+)": \{'
+JSON_VERSION = r'\s*"version": "(?:==|npm:(?>[^"]*@))?(\d[^"]*)"'
 
 
 def package_tables(lines: list[str]) -> Iterator[Mention]:
@@ -19,7 +21,7 @@ def package_tables(lines: list[str]) -> Iterator[Mention]:
 
 def package_lock(lines: list[str]) -> Iterator[Mention]:
     if any('"node_modules/' in line for line in lines):
-        return _entries(lines, r'\s*".*node_modules/([^"]+)": \{', JSON_VERSION, r'\s*".*": \{')
+        return _entries(lines, INSTALLED_KEY, JSON_VERSION, r'\s*".*": \{')
     return _entries(lines, JSON_KEY, JSON_VERSION)
 
 
@@ -38,7 +40,7 @@ def pnpm_lock(lines: list[str]) -> Iterator[Mention]:
     for number, line in enumerate(lines, 1):
         if line[:1].isalpha():
             section = line
-        found = re.match(r"  '?/?((?:@[^/@\s]+/)?[^/@\s']+)[@/](\d[^(_':\s]*).*:", line)
+        found = re.match(r"  '?/?((?:@[^/@\s]+/)?[^/@\s']+)[@/](\d[^(_':\s]*+).*:", line)
         if found and section == "packages:":
             yield Mention(found[1], number, number, found[2])
 
