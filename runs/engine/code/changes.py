@@ -8,12 +8,12 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
+from runs.engine.code import limits
 from runs.engine.code.bulk import BULK
 from runs.engine.code.diffs import compare
 from runs.engine.code.file_kinds import EMPTY, LOCK_FILE, TEST, kind_of
 from runs.engine.code.folder_kinds import own_folders
 from runs.engine.code.git import ask_git, commit_of, require_git
-from runs.engine.code.limits import MAX_FILE_BYTES
 from runs.engine.code.lines import is_binary, normalise
 from runs.engine.code.origin import Checkout
 from runs.engine.code.paths import printable
@@ -31,6 +31,11 @@ SMALL_FILE_LINES = 200
 class Version(NamedTuple):
     path: str
     utf8: bytes
+
+
+class Blob(NamedTuple):
+    id: str
+    size: int
 
 
 @dataclass(frozen=True)
@@ -151,28 +156,35 @@ def _merge_base(checkout: Checkout, ref: str) -> str:
     )
 
 
-def _blobs(root: Path, commit: str) -> dict[str, str]:
-    """The id of each ordinary file under the folder at that commit."""
+def _blobs(root: Path, commit: str) -> dict[str, Blob]:
+    """Each ordinary file under the folder at that commit."""
     blobs = {}
     listing = os.fsdecode(require_git(root, "ls-tree", "-r", "-l", "-z", commit).stdout)
     for entry in filter(None, listing.split("\0")):
         details, _, name = entry.partition("\t")
         mode, _, blob, size = details.split()
-        if mode.startswith("100") and size.isdigit() and int(size) <= MAX_FILE_BYTES:
-            blobs[printable(name)] = blob
+        if mode.startswith("100") and size.isdigit() and int(size) <= limits.MAX_FILE_BYTES:
+            blobs[printable(name)] = Blob(blob, int(size))
     return blobs
 
 
-def _holds(workspace: Workspace, path: str, blob: str) -> bool:
+def _holds(workspace: Workspace, path: str, blob: Blob) -> bool:
     data = workspace.data(path)
-    algorithm = "sha1" if len(blob) == 40 else "sha256"
+    algorithm = "sha1" if len(blob.id) == 40 else "sha256"
     digest = hashlib.new(algorithm, b"blob %d\0" % len(data), usedforsecurity=False)
     digest.update(data)
-    return digest.hexdigest() == blob
+    return digest.hexdigest() == blob.id
 
 
-def _texts(root: Path, blobs: dict[str, str]) -> dict[str, bytes]:
-    request = "".join(f"{blob}\n" for blob in blobs.values()).encode()
+def _texts(root: Path, blobs: dict[str, Blob]) -> dict[str, bytes]:
+    if sum(blob.size for blob in blobs.values()) > limits.MAX_SOURCE_BYTES:
+        megabytes = limits.MAX_SOURCE_BYTES // limits.MEGABYTE
+        raise InputError(
+            f"The files to compare at the merge base are over the limit of {megabytes:,} MB. "
+            "Choose a smaller folder, or a nearer commit for --diff.",
+            "diff",
+        )
+    request = "".join(f"{blob.id}\n" for blob in blobs.values()).encode()
     reply = BytesIO(require_git(root, "cat-file", "--batch", stdin=request).stdout)
     texts = {}
     for path in blobs:

@@ -1,5 +1,6 @@
 import pytest
 
+from runs.engine.code import limits
 from runs.engine.code.changes import MADE_UNREADABLE, changed_since, diff_scope
 from runs.engine.code.origin import Origin, open_origin
 from runs.engine.code.reading import read_folder
@@ -112,3 +113,13 @@ def test_no_program_that_the_repository_configures_is_run(tmp_path):
     assert not marker.exists()
     git(repo, "status")
     assert marker.exists()
+
+
+def test_too_much_to_read_at_the_base_is_refused(tmp_path, monkeypatch):
+    before = {"a.py": "x" * 60, "b.py": "x" * 60, "kept.py": "y" * 60}
+    origin = Origin(path=str(branch(tmp_path, before, {"a.py": None, "b.py": None})))
+    monkeypatch.setattr(limits, "MAX_SOURCE_BYTES", 120)
+    assert review(origin)[0].before.keys() == {"a.py", "b.py"}
+    monkeypatch.setattr(limits, "MAX_SOURCE_BYTES", 119)
+    with pytest.raises(InputError, match="over the limit"):
+        review(origin)
