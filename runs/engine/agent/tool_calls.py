@@ -12,6 +12,12 @@ from runs.engine.llm.messages import ToolUse
 from runs.engine.tools.base import Tool, ToolError
 from runs.errors import InputError
 
+MAX_CALLS_IN_A_TURN = 64
+PAST_THE_CAP = (
+    f"Error: This call was not carried out, since a turn may make only {MAX_CALLS_IN_A_TURN}. "
+    "Make it again if you still need it."
+)
+
 
 async def use_tools(
     agent: Agent, turn: int, uses: Sequence[ToolUse], tools: Mapping[str, Tool[Any]], ledger: Ledger
@@ -22,6 +28,9 @@ async def use_tools(
             ToolCall(agent_id=agent.id, turn=turn, name=use.name, arguments=use.arguments)
             for use in uses
         ]
+        # Providers refuse a conversation in which a call has no answer.
+        for call in calls[MAX_CALLS_IN_A_TURN:]:
+            call.state, call.result, call.finished_at = ToolState.FAILED, PAST_THE_CAP, now()
         ledger.save(*calls)
     unfinished = [call for call in calls if call.state in (ToolState.PENDING, ToolState.WAITING)]
     for group in _side_by_side(unfinished, tools):

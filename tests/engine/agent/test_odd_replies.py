@@ -58,3 +58,12 @@ def test_a_narrative_written_on_resume_takes_the_notice_back(audit, model):
     del model.synthesizer, model.verifier
     control.resume(run, None)
     assert narrative_notices(drive(run)) == []
+
+
+def test_calls_past_a_turns_cap_are_answered_and_not_carried_out(audit, team_model):
+    writes = [("write_file", {"path": f"f{n}", "content": "x"}) for n in range(66)]
+    team_model.turns = {"programmer": [Say(calls=writes)]}
+    run = audit(agent="programmer", task="Write them.")
+    assert (run.status, set(changed_files(run))) == ("complete", {f"f{n}" for n in range(64)})
+    refused = ["not carried out" in told for told in team_model.told("programmer")]
+    assert refused == [False] * 64 + [True] * 2
