@@ -122,22 +122,29 @@ def _close(case: Case, run: Run) -> None:
 
 def _merge_moved_cases(run: Run) -> None:
     """A recheck may find an old flaw where a worker reported it as new. That is one case."""
-    standing = run.findings.standing().select_related("case")
+    findings = run.findings.select_related("case")
+    claimed = findings.claimed()
     untouched = Q(sightings__change=Change.NEW, case__log=None, case__fixes=None)
     reported = defaultdict(list)
-    rechecked = list(standing.filter(recheck__isnull=False))
-    for finding in standing.filter(untouched, recheck__isnull=True) if rechecked else ():
+    ended_in_place = findings.filter(resolution=Resolution.FIXED, recheck__line_stands=True)
+    rechecked = list(claimed.filter(recheck__isnull=False) | ended_in_place)
+    standing = set(findings.standing().values_list("pk", flat=True)) if rechecked else set()
+    for finding in claimed.filter(untouched, recheck__isnull=True) if rechecked else ():
         reported[finding.path].append(finding)
     for old in rechecked:
-        new = next((each for each in reported[old.path] if _repeats(each, old)), None)
+        # A refuted claim is one with another only on the very same line.
+        near = (f for f in reported[old.path] if f.line == old.line or {f.pk, old.pk} <= standing)
+        new = next((each for each in near if _repeats(each, old)), None)
         if new and (minted := new.case) and minted.sightings.count() == 1:
             reported[old.path].remove(new)
-            kept, merged = sorted([new, old], key=_weight)
+            kept, merged = sorted([new, old], key=lambda f: _weight(f, f.pk in standing))
             Finding.objects.filter(pk=new.pk).update(case=old.case)
             Finding.objects.filter(pk=merged.pk).update(resolution=Resolution.MERGED, panel=0)
             sighting = run.sightings.filter(case=old.case)
             sighting.update(finding=kept, line=kept.line)
-            sighting.filter(change=Change.NOT_SEEN).update(change=Change.UNCHANGED)
+            if not kept.resolution:
+                unseen = sighting.filter(change__in=(Change.NOT_SEEN, Change.FIXED))
+                unseen.update(change=Change.UNCHANGED)
             minted.delete()
 
 
@@ -151,5 +158,6 @@ def _repeats(new: Finding, old: Finding) -> bool:
     return old.line == new.line or feeds(first, last)
 
 
-def _weight(finding: Finding) -> tuple[int, bool]:
-    return severity_rank(finding.severity), finding.verification != Verification.CONFIRMED
+def _weight(finding: Finding, stands: bool) -> tuple[bool, int, bool]:
+    is_confirmed = finding.verification == Verification.CONFIRMED
+    return not stands, severity_rank(finding.severity), not is_confirmed

@@ -11,6 +11,7 @@ from django.db.models import Q
 from runs.cases.claims import LastClaim, Origin, have_alike_titles, is_live, is_same_flaw
 from runs.cases.history import mark_of, remember
 from runs.cases.rechecks import is_rechecked_by, needs_proof
+from runs.engine.catalog.briefs import severity_in, severity_rank
 from runs.engine.code.fingerprints import LineFinder, LineFingerprint
 from runs.engine.code.statements import feeds, is_kept_in, is_one_statement, similarity
 from runs.engine.code.workspace import Workspace
@@ -94,6 +95,8 @@ def _doubt(run: Run, sighting: Sighting, finding: Finding, workspace: Workspace)
         return None
     if sighting.line == finding.line:
         if is_same_flaw(case, finding):
+            if _understates(run, case, finding):
+                return None
             return 0 if case.kind == _kind(finding) else 1
         # Under a brief with no kinds, a line is all that names a result.
         return None if run.brief.result.kind or case.is_dismissed else 2
@@ -118,6 +121,15 @@ def _doubt(run: Run, sighting: Sighting, finding: Finding, workspace: Workspace)
     if is_live(case) and is_rechecked_by(run, case):
         return None
     return 3 if was_quoted or is_fed or (not claim and have_alike_titles(case, finding)) else None
+
+
+def _understates(run: Run, case: Case, finding: Finding) -> bool:
+    """A verdict on a milder claim does not settle a graver one. That is rechecked, then merged."""
+    if not (run.options.verify and is_live(case) and is_rechecked_by(run, case)):
+        return False
+    said = severity_rank(severity_in(finding.payload))
+    earlier = (case.claim["severity"], severity_in(case.claim["payload"]))
+    return all(severity_rank(severity) < said for severity in earlier)
 
 
 def _is_edited(run: Run, sighting: Sighting, likely: str, reported: str) -> bool:
