@@ -1,6 +1,7 @@
 """Tells text that is not code, and libraries that were copied in. When in doubt, a file is read."""
 
 import re
+from locale import locale_alias
 from posixpath import basename, dirname, splitext
 
 import re2
@@ -28,13 +29,18 @@ ACTIVE_PICTURE = re2.compile(
 CATALOGS = (".po", ".pot", ".xlf", ".xliff", ".arb", ".strings", ".stringsdict", ".xcstrings")
 TABLES = (".json", ".yml", ".yaml", ".properties", ".resx", ".xml", ".ini", ".toml", ".ftl")
 TABLES_AS_CODE = (".php", ".js", ".ts")
-LOCALE = r"(?:[a-z]{2}|[a-z]{2,3}(?:[-_](?:[A-Z]{2}|[a-z]{2}|[A-Z][a-z]{3}|\d{3})){1,2})"
+# Not any two letters: db, ci and ui name settings.
+LANGUAGE = "|".join(sorted({name.partition("_")[0] for name in locale_alias if name[2:3] == "_"}))
+REGION = r"(?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3})"
+LOCALE = rf"(?:(?:{LANGUAGE})(?:[-_][a-z]{{2}})?|[a-z]{{2,3}}(?:[-_]{REGION}){{1,2}})"
 IN_A_LANGUAGE = re.compile(
     rf"(?:^|/)(?i:i18n|l10n|_?locales?|langs?|languages|translations?)/(?:.*[/.])?{LOCALE}[/.]"
     rf"|(?:^|/)(?i:messages)_{LOCALE}\.properties$|/values-{LOCALE}(?:-r[A-Z]+)?/strings\.xml$"
     rf"|\.{LOCALE}\.resx$"
 )
-STRING_OR_COMMENT = re2.compile(rb"""(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|/\*.*?\*/|//[^\n]*""")
+STRING_OR_COMMENT = re2.compile(
+    rb"""(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|/\*.*?\*/|(?://|# )[^\n]*"""
+)
 DOES_SOMETHING = re.compile(rb"[($`]|\b(?:include|require|echo|print)|\.\w+\s*=")
 
 SERVED = re.compile(r"(?:^|/)(?:static|assets|public|www|wwwroot|webroot|media|js|javascripts)/")

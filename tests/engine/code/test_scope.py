@@ -85,6 +85,10 @@ def test_code_that_only_resembles_bulk_is_read():
         "api.json": '{"openapi": "3.1", "a": [' + "1, " * 20_000 + "1]}",
         "data/dump.sql": "insert into a values (1);\n" * 4000,
         "bin/changelog": "#!/bin/sh\n",
+        "translation/docker-compose.ci.yml": "privileged: true",
+        "translation/config/app-db.properties": "password=x",
+        "lang/db.php": "<?php return ['password' => 'x'];",
+        "lang/en/run.php": "<?php\n# don't\nsystem($c);\n# isn't\n",
         **dict.fromkeys(["license.py", "license.key", ".env", "README.md"], "x"),
     }
     assert scope_of(files) == (sorted(files), {})
