@@ -57,7 +57,9 @@ BANNER_BYTES = 1500
 LICENCE_VERSION = re.compile(r"(?:licen[sc]e|gpl|apache|mpl)\W*(?:version|v)?\W*\d[\d.]*")
 # A release's banner has a version, terms and an address.
 RELEASE = (re.compile(r"(?<![\d.])\d+\.\d+"), re.compile("licen[sc]e"), re.compile("https?://"))
-REWORKED = re.compile(r"\b(?:based on|adapted|modified|forked|patched)\b")
+TERMS = re.compile(rb"(?i)licen[sc]e")
+# Reworked, or documented as one part of an application.
+OWN_WORK = re.compile(r"\b(?:based on|adapted|modified|forked|patched)\b|@(?:since|subpackage)\b")
 OWN_NAMES = {"app", "application", "main", "index", "script", "scripts", "site", "custom", "common"}
 
 RECORDS = (".csv", ".tsv", ".jsonl", ".ndjson", ".geojson", ".topojson", ".dat", ".arff")
@@ -117,7 +119,9 @@ def _is_translation(path: str, suffix: str, utf8: bytes) -> bool:
 
 def _is_library(path: str, utf8: bytes) -> bool:
     name, is_served = basename(path), SERVED.search(path)
-    if is_served and LIBRARY_PART.search(path):
+    is_in_its_folder = is_served and LIBRARY_PART.search(path)
+    # The owners keep their react-app.js in a folder named react, too.
+    if is_in_its_folder and (LIBRARY_NAME.fullmatch(name) or TERMS.search(utf8, 0, BANNER_BYTES)):
         return True
     is_well_known = len(utf8) >= SMALLEST_LIBRARY and LIBRARY_NAME.fullmatch(name)
     if is_well_known and is_served:
@@ -130,7 +134,7 @@ def _is_library(path: str, utf8: bytes) -> bool:
     # The owners' own banner is the same on every file, and a library's names it.
     word = re.split(r"[.-]", name)[0]
     names_it = word not in OWN_NAMES and re.search(rf"\b{re.escape(word)}\b(?!\.js\s*\n)", banner)
-    is_release = all(mark.search(banner) for mark in RELEASE) and not REWORKED.search(banner)
+    is_release = all(mark.search(banner) for mark in RELEASE) and not OWN_WORK.search(banner)
     return bool(names_it) and is_release
 
 

@@ -85,6 +85,8 @@ def test_code_that_only_resembles_bulk_is_read():
         "api.json": '{"openapi": "3.1", "a": [' + "1, " * 20_000 + "1]}",
         "data/dump.sql": "insert into a values (1);\n" * 4000,
         "bin/changelog": "#!/bin/sh\n",
+        "javascripts/react/react-app.js": "eval(location.hash)",
+        "assets/admin.js": f"/** The admin page. @since 1.0 {TERMS} */",
         "translation/docker-compose.ci.yml": "privileged: true",
         "translation/config/app-db.properties": "password=x",
         "lang/db.php": "<?php return ['password' => 'x'];",
