@@ -77,7 +77,11 @@ SETTINGS_KEY = re.compile(
     rb'"(?:\$schema|openapi|swagger|AWSTemplateFormatVersion|Resources|Statement|apiVersion'
     rb'|terraform_version|_postman_id|dependencies|scripts)"\s*:'
 )
+# Query mappers, records that are run, and the flows of low-code tools.
+HOLDS_CODE = re2.compile(rb'<(?:mapper|sqlMap|hibernate-mapping|odoo)\b|"(?:func|jsCode)"\s*:\s*"')
 ENCODED = re.compile(rb"[A-Za-z0-9+/=\n]+")
+PRIVATE_KEY = re2.compile(rb"PRIVATE KEY-----(?:\n|(?:\\r)?\\n[A-Za-z0-9+/]{20})")
+TEMPLATE_FOLDER = re.compile(r"(?:^|/)(?:templates|views)/")
 PAPERWORK = re.compile(
     r"(?:(?i:(?:un)?licen[sc]e|changelog)|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGES|HISTORY|NEWS"
     r"|CODE_OF_CONDUCT)(?:-[A-Z][\w-]*)?(?:\.md|\.txt|\.rst)?"
@@ -86,7 +90,7 @@ PAPERWORK = re.compile(
 
 def bulk_kind(path: str, utf8: bytes) -> str | None:
     kind = _looks_like(path, utf8)
-    is_code = kind and (utf8.startswith(b"#!") or b"PRIVATE KEY-----\n" in utf8)
+    is_code = kind and (utf8.startswith(b"#!") or PRIVATE_KEY.search(utf8))
     return None if is_code else kind
 
 
@@ -102,7 +106,7 @@ def _looks_like(path: str, utf8: bytes) -> str | None:
         return TRANSLATION
     if suffix == ".js":
         return LIBRARY if _is_library(path.lower(), utf8) else None
-    if PAPERWORK.fullmatch(basename(path)):
+    if PAPERWORK.fullmatch(basename(path)) and not TEMPLATE_FOLDER.search(path):
         return LICENCE
     if SETTINGS_NAME.search(path.lower()):
         return None
@@ -151,7 +155,7 @@ def _is_data(path: str, suffix: str, utf8: bytes) -> bool:
         return bool(ENCODED.fullmatch(utf8))
     if suffix not in (".json", ".xml") or len(utf8) < SMALLEST_DOCUMENT:
         return suffix in RECORDS
-    if SETTINGS_KEY.search(utf8, 0, SMALLEST_DATA):
+    if SETTINGS_KEY.search(utf8, 0, SMALLEST_DATA) or HOLDS_CODE.search(utf8):
         return False
     is_dump = suffix == ".json" and (utf8.lstrip().startswith(b"[") or utf8.count(b"\n") < 2)
     return is_dump or bool(DATA_FOLDER.search(f"{dirname(path)}/"))
