@@ -20,12 +20,16 @@ ORDINARY_WORDS = ("vendor", "test", "tests", "Test", "Tests")
 LAYERS = "controllers|views|models|routes|routers|pages|components|templates|handlers|screens"
 ASSETS = "static|assets|public|www|wwwroot|webroot|js|javascripts|scripts|css|libs?"
 IN_A_LAYER = re.compile(
-    rf"(?:^|/)(?:{LAYERS}|src/main/(?:java|kotlin|scala))/(?:(?!(?:{ASSETS})/)[^/]+/)*$", re.I
+    rf"(?:^|/)(?:{LAYERS}|src/main/(?:java|kotlin|scala))/(?:(?!(?:{ASSETS})/)[^/]+/)*$"
+    # A folder further down may be a project with packages of its own.
+    r"|(?:^|/)(?:app/(?:api|services|jobs)|src/(?:app|features|modules|services))/$",
+    re.I,
 )
 # No package manager puts these straight into its folder.
 PART_OF_AN_APP = re.compile(
     rf"(?:{LAYERS}|migrations)/|(?:{LAYERS}|urls|apps?|pages?|route|controller|handler|service)"
-    r"\.(?:py|rb|php|go|tsx?|jsx)$|vendors?[._-]?(?:controller|service|module|component|model)",
+    r"\.(?:py|rb|php|go|tsx?|jsx)$|vendors?[._-]?(?:controller|service|module|component|model)"
+    r"|(?:[^/]+/){1,2}page\.[jt]sx$",
     re.I,
 )
 TEST_NAME = re.compile(

@@ -103,6 +103,8 @@ def test_code_that_only_resembles_bulk_is_read():
 def test_the_owners_code_is_read_in_a_folder_named_vendor_or_test():
     own = ["app/Http/Controllers/vendor/Shop.php", "vendor/views.py", "vendor/pay.py"]
     own += ["src/app/test/page.tsx", "src/main/java/school/test/Exam.java"]
+    own += ["app/api/vendor/orders/route.ts", "app/vendor/orders/page.tsx"]
+    own += ["app/services/vendor/payout.rb", "src/features/vendor/api.ts"]
     others = {
         "api/vendor/github.com/x/models/a.go": "vendored",
         "vendor/node_modules/views.py": "vendored",
