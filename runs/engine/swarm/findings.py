@@ -83,9 +83,7 @@ def _repeated(swarm: Swarm, worker: Agent, new: Finding) -> Finding | None:
         is_quoted = new.quote_start <= known.line <= new.quote_end
         if known.recheck or not is_quoted or not _are_alike(swarm, known, new):
             continue
-        if known.line == new.line:
-            return known
-        # Two workers may name different lines of one statement. One who names both means two.
+        # Two workers may differ over the line or the kind. One who names both means two.
         finders = {result.agent_id for result in swarm.ledger.find(Result, finding_id=known.id)}
         lines = swarm.workspace.lines(new.path)[
             min(known.line, new.line) - 1 : max(known.line, new.line)

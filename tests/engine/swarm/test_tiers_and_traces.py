@@ -205,3 +205,10 @@ def test_a_copy_of_the_audit_with_only_the_first_releases_fields_runs_offline(au
     (path := tmp_path / "old.toml").write_text(tomli_w.dumps(brief))
     run = audit(brief=str(path), provider="offline", base_url="", model="")
     assert (run.status, len(standing(run))) == ("complete", 3)
+
+
+def test_one_worker_who_names_two_related_kinds_on_a_line_means_two(audit, model):
+    model.worker = lambda prompt: submit(
+        finding(*VIEW, cwe="CWE-798"), finding(*VIEW, cwe="CWE-330", title="Guessable tokens")
+    )
+    assert len(standing(audit())) == 2
