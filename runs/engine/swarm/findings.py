@@ -81,7 +81,8 @@ def _repeated(swarm: Swarm, worker: Agent, new: Finding) -> Finding | None:
         return same[0]
     for known in swarm.ledger.find(Finding, path=new.path) if new.path else ():
         is_quoted = new.quote_start <= known.line <= new.quote_end
-        if known.recheck or not is_quoted or not _are_alike(swarm, known, new):
+        # A no to another kind or line is not a no to this one.
+        if known.recheck or not known.stands or not is_quoted or not _are_alike(swarm, known, new):
             continue
         # Two workers may differ over the line or the kind. One who names both means two.
         finders = {result.agent_id for result in swarm.ledger.find(Result, finding_id=known.id)}

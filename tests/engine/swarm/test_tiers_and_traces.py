@@ -212,3 +212,16 @@ def test_one_worker_who_names_two_related_kinds_on_a_line_means_two(audit, model
         finding(*VIEW, cwe="CWE-798"), finding(*VIEW, cwe="CWE-330", title="Guessable tokens")
     )
     assert len(standing(audit())) == 2
+
+
+def test_a_claim_does_not_fall_with_a_refuted_one_of_a_related_kind(audit, model):
+    plan = model.orchestrator
+    again = Say(calls=[("assign_task", {"agent": "hunter", "prompt": "Again: app/views.py."})])
+    model.orchestrator = lambda prompt: (
+        again if prompt.used.count("assign_task") == 1 else plan(prompt)
+    )
+    model.worker = lambda prompt: submit(
+        finding(*VIEW, cwe="CWE-330" if "Again:" in prompt.text else "CWE-798")
+    )
+    model.verifier = lambda prompt: judging(is_real=claim_in(prompt)["cwe"] == "CWE-330")(prompt)
+    assert [item["cwe"] for item in standing(audit())] == ["CWE-330"]
