@@ -26,7 +26,10 @@ class TraceStep(BaseModel):
 
 def anchored(steps: object, workspace: Workspace) -> list[TraceStep]:
     """The steps whose quotes are in the source. One that is not is dropped, and nothing else."""
-    found = (_anchored(step, workspace) for step in as_objects(steps)[:MAX_STEPS])
+    given = as_objects(steps)
+    # Too long a trace keeps its last step, where it all leads.
+    kept = given[:-1][: MAX_STEPS - 1] + given[-1:]
+    found = (_anchored(step, workspace) for step in kept)
     return [step for step in found if step]
 
 

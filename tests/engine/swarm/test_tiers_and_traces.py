@@ -225,3 +225,8 @@ def test_a_claim_does_not_fall_with_a_refuted_one_of_a_related_kind(audit, model
     )
     model.verifier = lambda prompt: judging(is_real=claim_in(prompt)["cwe"] == "CWE-330")(prompt)
     assert [item["cwe"] for item in standing(audit())] == ["CWE-330"]
+
+
+def test_a_long_trace_keeps_its_sink(audit, model):
+    model.worker = lambda prompt: submit(finding(*VIEW, trace=[ENTRY] * 20 + [SINK]))
+    assert [step["line"] for step in standing(audit())[0]["trace"]] == [4] * 11 + [5]
