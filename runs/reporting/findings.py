@@ -9,7 +9,7 @@ from runs.engine.swarm.records import Resolution, Verification
 from runs.models import Finding, Run, Sighting, Verdict
 from runs.models.cases import closed_for
 from runs.models.findings import OVERRULED, UNDECIDED
-from runs.reporting.masking import Mask
+from runs.reporting.masking import Mask, is_about_a_secret, without_values
 
 
 def standing(run: Run) -> list[Json]:
@@ -95,7 +95,10 @@ def _describe(finding: Finding, sighting: Sighting, shape: ResultShape) -> Json:
         "severity": finding.shown_severity,
         "finder_severity": finding.payload.get("severity"),
     }
-    governing = {shape.tier: finding.tier, shape.trace: finding.trace}
+    trace = finding.trace
+    if is_about_a_secret(finding.payload):
+        trace = [step | {"evidence": without_values(step["evidence"])} for step in trace]
+    governing = {shape.tier: finding.tier, shape.trace: trace}
     return {
         "title": finding.title,
         **{name: value for name, value in finding.payload.items() if name not in governing},

@@ -60,6 +60,13 @@ def is_about_a_secret(claim: dict[str, Any]) -> bool:
     return bool(SECRET_CWES.search(str(claim.get("cwe", ""))) or SECRET_WORDS.search(title))
 
 
+def without_values(code: str) -> str:
+    """For a line on the way to a secret, whose values are too ordinary to mask everywhere."""
+    for value in sorted(set(_values(code)), key=len, reverse=True):
+        code = code.replace(value, MASK)
+    return code
+
+
 def _values(code: str) -> Iterator[str]:
     for found in VALUES.finditer(code):
         value = found["in_url"] or found["quoted"] or found["bare"] or found["random"] or ""

@@ -230,3 +230,14 @@ def test_a_claim_does_not_fall_with_a_refuted_one_of_a_related_kind(audit, model
 def test_a_long_trace_keeps_its_sink(audit, model):
     model.worker = lambda prompt: submit(finding(*VIEW, trace=[ENTRY] * 20 + [SINK]))
     assert [step["line"] for step in standing(audit())[0]["trace"]] == [4] * 11 + [5]
+
+
+def test_a_secret_that_only_the_trace_quotes_is_masked(audit, model, repo):
+    commit(repo, {"app/keys.py": 'KEY = "hunter2-live"\ntoken = sign(user, KEY)\n'})
+    step = {"file": "app/keys.py", "line": 1, "evidence": 'KEY = "hunter2-live"'}
+    model.worker = lambda prompt: submit(
+        finding("app/keys.py", 2, "token = sign(user, KEY)", cwe="CWE-798", trace=[step])
+    )
+    run = audit()
+    assert standing(run)[0]["trace"][0]["evidence"] == 'KEY = "[masked]"'
+    assert "hunter2" not in f"{report(run)}{sarif(run)}{spreadsheet(run)}"
