@@ -1,6 +1,7 @@
 """Tells text that is not code, and libraries that were copied in. When in doubt, a file is read."""
 
 import re
+from locale import locale_alias
 from posixpath import basename, dirname, splitext
 
 import re2
@@ -28,13 +29,18 @@ ACTIVE_PICTURE = re2.compile(
 CATALOGS = (".po", ".pot", ".xlf", ".xliff", ".arb", ".strings", ".stringsdict", ".xcstrings")
 TABLES = (".json", ".yml", ".yaml", ".properties", ".resx", ".xml", ".ini", ".toml", ".ftl")
 TABLES_AS_CODE = (".php", ".js", ".ts")
-LOCALE = r"(?:[a-z]{2}|[a-z]{2,3}(?:[-_](?:[A-Z]{2}|[a-z]{2}|[A-Z][a-z]{3}|\d{3})){1,2})"
+# Not any two letters: db, ci and ui name settings.
+LANGUAGE = "|".join(sorted({name.partition("_")[0] for name in locale_alias if name[2:3] == "_"}))
+REGION = r"(?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3})"
+LOCALE = rf"(?:(?:{LANGUAGE})(?:[-_][a-z]{{2}})?|[a-z]{{2,3}}(?:[-_]{REGION}){{1,2}})"
 IN_A_LANGUAGE = re.compile(
     rf"(?:^|/)(?i:i18n|l10n|_?locales?|langs?|languages|translations?)/(?:.*[/.])?{LOCALE}[/.]"
     rf"|(?:^|/)(?i:messages)_{LOCALE}\.properties$|/values-{LOCALE}(?:-r[A-Z]+)?/strings\.xml$"
     rf"|\.{LOCALE}\.resx$"
 )
-STRING_OR_COMMENT = re2.compile(rb"""(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|/\*.*?\*/|//[^\n]*""")
+STRING_OR_COMMENT = re2.compile(
+    rb"""(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|/\*.*?\*/|(?://|# )[^\n]*"""
+)
 DOES_SOMETHING = re.compile(rb"[($`]|\b(?:include|require|echo|print)|\.\w+\s*=")
 
 SERVED = re.compile(r"(?:^|/)(?:static|assets|public|www|wwwroot|webroot|media|js|javascripts)/")
@@ -51,7 +57,9 @@ BANNER_BYTES = 1500
 LICENCE_VERSION = re.compile(r"(?:licen[sc]e|gpl|apache|mpl)\W*(?:version|v)?\W*\d[\d.]*")
 # A release's banner has a version, terms and an address.
 RELEASE = (re.compile(r"(?<![\d.])\d+\.\d+"), re.compile("licen[sc]e"), re.compile("https?://"))
-REWORKED = re.compile(r"\b(?:based on|adapted|modified|forked|patched)\b")
+TERMS = re.compile(rb"(?i)licen[sc]e")
+# Reworked, or documented as one part of an application.
+OWN_WORK = re.compile(r"\b(?:based on|adapted|modified|forked|patched)\b|@(?:since|subpackage)\b")
 OWN_NAMES = {"app", "application", "main", "index", "script", "scripts", "site", "custom", "common"}
 
 RECORDS = (".csv", ".tsv", ".jsonl", ".ndjson", ".geojson", ".topojson", ".dat", ".arff")
@@ -69,7 +77,11 @@ SETTINGS_KEY = re.compile(
     rb'"(?:\$schema|openapi|swagger|AWSTemplateFormatVersion|Resources|Statement|apiVersion'
     rb'|terraform_version|_postman_id|dependencies|scripts)"\s*:'
 )
+# Query mappers, records that are run, and the flows of low-code tools.
+HOLDS_CODE = re2.compile(rb'<(?:mapper|sqlMap|hibernate-mapping|odoo)\b|"(?:func|jsCode)"\s*:\s*"')
 ENCODED = re.compile(rb"[A-Za-z0-9+/=\n]+")
+PRIVATE_KEY = re2.compile(rb"PRIVATE KEY-----(?:\n|(?:\\r)?\\n[A-Za-z0-9+/]{20})")
+TEMPLATE_FOLDER = re.compile(r"(?:^|/)(?:templates|views)/")
 PAPERWORK = re.compile(
     r"(?:(?i:(?:un)?licen[sc]e|changelog)|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGES|HISTORY|NEWS"
     r"|CODE_OF_CONDUCT)(?:-[A-Z][\w-]*)?(?:\.md|\.txt|\.rst)?"
@@ -78,7 +90,7 @@ PAPERWORK = re.compile(
 
 def bulk_kind(path: str, utf8: bytes) -> str | None:
     kind = _looks_like(path, utf8)
-    is_code = kind and (utf8.startswith(b"#!") or b"PRIVATE KEY-----\n" in utf8)
+    is_code = kind and (utf8.startswith(b"#!") or PRIVATE_KEY.search(utf8))
     return None if is_code else kind
 
 
@@ -94,7 +106,7 @@ def _looks_like(path: str, utf8: bytes) -> str | None:
         return TRANSLATION
     if suffix == ".js":
         return LIBRARY if _is_library(path.lower(), utf8) else None
-    if PAPERWORK.fullmatch(basename(path)):
+    if PAPERWORK.fullmatch(basename(path)) and not TEMPLATE_FOLDER.search(path):
         return LICENCE
     if SETTINGS_NAME.search(path.lower()):
         return None
@@ -111,7 +123,9 @@ def _is_translation(path: str, suffix: str, utf8: bytes) -> bool:
 
 def _is_library(path: str, utf8: bytes) -> bool:
     name, is_served = basename(path), SERVED.search(path)
-    if is_served and LIBRARY_PART.search(path):
+    is_in_its_folder = is_served and LIBRARY_PART.search(path)
+    # The owners keep their react-app.js in a folder named react, too.
+    if is_in_its_folder and (LIBRARY_NAME.fullmatch(name) or TERMS.search(utf8, 0, BANNER_BYTES)):
         return True
     is_well_known = len(utf8) >= SMALLEST_LIBRARY and LIBRARY_NAME.fullmatch(name)
     if is_well_known and is_served:
@@ -124,7 +138,7 @@ def _is_library(path: str, utf8: bytes) -> bool:
     # The owners' own banner is the same on every file, and a library's names it.
     word = re.split(r"[.-]", name)[0]
     names_it = word not in OWN_NAMES and re.search(rf"\b{re.escape(word)}\b(?!\.js\s*\n)", banner)
-    is_release = all(mark.search(banner) for mark in RELEASE) and not REWORKED.search(banner)
+    is_release = all(mark.search(banner) for mark in RELEASE) and not OWN_WORK.search(banner)
     return bool(names_it) and is_release
 
 
@@ -141,7 +155,7 @@ def _is_data(path: str, suffix: str, utf8: bytes) -> bool:
         return bool(ENCODED.fullmatch(utf8))
     if suffix not in (".json", ".xml") or len(utf8) < SMALLEST_DOCUMENT:
         return suffix in RECORDS
-    if SETTINGS_KEY.search(utf8, 0, SMALLEST_DATA):
+    if SETTINGS_KEY.search(utf8, 0, SMALLEST_DATA) or HOLDS_CODE.search(utf8):
         return False
     is_dump = suffix == ".json" and (utf8.lstrip().startswith(b"[") or utf8.count(b"\n") < 2)
     return is_dump or bool(DATA_FOLDER.search(f"{dirname(path)}/"))

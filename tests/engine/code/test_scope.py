@@ -85,6 +85,16 @@ def test_code_that_only_resembles_bulk_is_read():
         "api.json": '{"openapi": "3.1", "a": [' + "1, " * 20_000 + "1]}",
         "data/dump.sql": "insert into a values (1);\n" * 4000,
         "bin/changelog": "#!/bin/sh\n",
+        "shop/data/UserMapper.xml": "<mapper>" + "<select>${name}</select>" * 3000,
+        "flows.json": "[" + '{"func": "eval(msg.payload)"},' * 3000,
+        "data/users.json": "[" + "1, " * 20_000 + '"-----BEGIN PRIVATE KEY-----\\n' + "A" * 64,
+        "templates/changelog.md": "{{ entry|safe }}",
+        "javascripts/react/react-app.js": "eval(location.hash)",
+        "assets/admin.js": f"/** The admin page. @since 1.0 {TERMS} */",
+        "translation/docker-compose.ci.yml": "privileged: true",
+        "translation/config/app-db.properties": "password=x",
+        "lang/db.php": "<?php return ['password' => 'x'];",
+        "lang/en/run.php": "<?php\n# don't\nsystem($c);\n# isn't\n",
         **dict.fromkeys(["license.py", "license.key", ".env", "README.md"], "x"),
     }
     assert scope_of(files) == (sorted(files), {})
@@ -93,6 +103,8 @@ def test_code_that_only_resembles_bulk_is_read():
 def test_the_owners_code_is_read_in_a_folder_named_vendor_or_test():
     own = ["app/Http/Controllers/vendor/Shop.php", "vendor/views.py", "vendor/pay.py"]
     own += ["src/app/test/page.tsx", "src/main/java/school/test/Exam.java"]
+    own += ["app/api/vendor/orders/route.ts", "app/vendor/orders/page.tsx"]
+    own += ["app/services/vendor/payout.rb", "src/features/vendor/api.ts"]
     others = {
         "api/vendor/github.com/x/models/a.go": "vendored",
         "vendor/node_modules/views.py": "vendored",

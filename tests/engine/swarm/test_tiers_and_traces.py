@@ -205,3 +205,39 @@ def test_a_copy_of_the_audit_with_only_the_first_releases_fields_runs_offline(au
     (path := tmp_path / "old.toml").write_text(tomli_w.dumps(brief))
     run = audit(brief=str(path), provider="offline", base_url="", model="")
     assert (run.status, len(standing(run))) == ("complete", 3)
+
+
+def test_one_worker_who_names_two_related_kinds_on_a_line_means_two(audit, model):
+    model.worker = lambda prompt: submit(
+        finding(*VIEW, cwe="CWE-798"), finding(*VIEW, cwe="CWE-330", title="Guessable tokens")
+    )
+    assert len(standing(audit())) == 2
+
+
+def test_a_claim_does_not_fall_with_a_refuted_one_of_a_related_kind(audit, model):
+    plan = model.orchestrator
+    again = Say(calls=[("assign_task", {"agent": "hunter", "prompt": "Again: app/views.py."})])
+    model.orchestrator = lambda prompt: (
+        again if prompt.used.count("assign_task") == 1 else plan(prompt)
+    )
+    model.worker = lambda prompt: submit(
+        finding(*VIEW, cwe="CWE-330" if "Again:" in prompt.text else "CWE-798")
+    )
+    model.verifier = lambda prompt: judging(is_real=claim_in(prompt)["cwe"] == "CWE-330")(prompt)
+    assert [item["cwe"] for item in standing(audit())] == ["CWE-330"]
+
+
+def test_a_long_trace_keeps_its_sink(audit, model):
+    model.worker = lambda prompt: submit(finding(*VIEW, trace=[ENTRY] * 20 + [SINK]))
+    assert [step["line"] for step in standing(audit())[0]["trace"]] == [4] * 11 + [5]
+
+
+def test_a_secret_that_only_the_trace_quotes_is_masked(audit, model, repo):
+    commit(repo, {"app/keys.py": 'KEY = "hunter2-live"\ntoken = sign(user, KEY)\n'})
+    step = {"file": "app/keys.py", "line": 1, "evidence": 'KEY = "hunter2-live"'}
+    model.worker = lambda prompt: submit(
+        finding("app/keys.py", 2, "token = sign(user, KEY)", cwe="CWE-798", trace=[step])
+    )
+    run = audit()
+    assert standing(run)[0]["trace"][0]["evidence"] == 'KEY = "[masked]"'
+    assert "hunter2" not in f"{report(run)}{sarif(run)}{spreadsheet(run)}"
