@@ -63,6 +63,7 @@ class Group(StrEnum):
     MONEY = "Money"
     SWARM = "Swarm"
     TEAM = "Team"
+    PRIVACY = "Privacy"
     TOOLS = "Tools"
     LIMITS = "Limits"
     # Only the terminal offers these.
@@ -227,6 +228,16 @@ class RunOptions(BaseModel):
             "Where there is no sandbox, run the model's commands directly on the host.",
             admin=True,
         ),
+    ] = False
+
+    never_send: Annotated[
+        list[Line],
+        Option(
+            Group.PRIVACY, "Keep what matches this gitignore pattern from every prompt and tool."
+        ),
+    ] = []
+    send_secrets: Annotated[
+        bool, Option(Group.PRIVACY, "Send secrets as they are, not as placeholders.", admin=True)
     ] = False
 
     allow: Annotated[

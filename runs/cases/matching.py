@@ -17,7 +17,7 @@ from runs.engine.code.statements import feeds, is_kept_in, is_one_statement, sim
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm.records import Resolution
 from runs.models import Case, Finding, Run, Sighting
-from runs.sources.snapshots import load_workspace
+from runs.sources.secrets import load_view
 
 Change = Sighting.Change
 Marked = tuple[Finding, LineFingerprint | None]
@@ -39,7 +39,7 @@ def attach(run_id: int, finding_ids: Sequence[UUID]) -> None:
     # Two runs of one source must not mint the same case.
     run.source.lock()
     paths = {finding.path for finding in findings}
-    finder = LineFinder(load_workspace(run.snapshot, paths))
+    finder = LineFinder(load_view(run, paths))
     for finding in findings:
         if finding.recheck:
             _follow_recheck(run, finding)

@@ -10,23 +10,27 @@ from runs.engine.agent.records import Record
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.file_kinds import EMPTY, LOCK_FILE, TEST, VENDORED
 from runs.engine.code.index.graph import CodeIndex
-from runs.engine.code.scope import EXCLUDED, NOT_INCLUDED, OVER_MAX_FILES, narrow
+from runs.engine.code.scope import EXCLUDED, NEVER_SENT, NOT_INCLUDED, OVER_MAX_FILES, narrow
 from runs.engine.code.spans import Span, subtract
 from runs.engine.code.statements import similarity
 from runs.engine.code.surroundings import caller_paths
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm import records
+from runs.engine.swarm.offline import NOT_PYTHON
 from runs.engine.swarm.records import COVERED, Resolution, Verification
+from runs.engine.swarm.secrets import SECRET_CWE
 from runs.engine.swarm.verdicts import LEAST_CONFIDENCE
 from runs.engine.tools.base import clip
 from runs.models import Case, File, Finding, Run, Sighting, Verdict
-from runs.sources.snapshots import load_workspace, unchanged_paths
+from runs.sources.never_send import barred
+from runs.sources.secrets import load_view
+from runs.sources.snapshots import unchanged_paths
 
 LINES_AROUND = 10
 # Less alike than this, a line is only somewhere to look, and not the claim's new place.
 LEAST_SIMILARITY = 0.25
 # Left out by where they are or by the user's wish, not for what they hold.
-NOT_ASKED_FOR = (EXCLUDED, NOT_INCLUDED, OVER_MAX_FILES, TEST, VENDORED, LOCK_FILE)
+NOT_ASKED_FOR = (NEVER_SENT, EXCLUDED, NOT_INCLUDED, OVER_MAX_FILES, TEST, VENDORED, LOCK_FILE)
 FINDER = "an earlier run"
 
 
@@ -89,7 +93,7 @@ def as_finding(
 def old_code_of(claim: LastClaim, last: Finding | None) -> str:
     if not (last and last.path):
         return claim.quote
-    lines = load_workspace(last.run.snapshot, [last.path]).lines(last.path)
+    lines = load_view(last.run, [last.path]).lines(last.path)
     around = lines[max(0, last.quote_start - 1 - LINES_AROUND) : last.quote_end + LINES_AROUND]
     return clip("\n".join(around), 6000)
 
@@ -133,11 +137,17 @@ def _answered_for(run: Run, sightings: list[Sighting], workspace: Workspace) -> 
     unread = {span.path for span in subtract(scope.spans, read)}
     paths: dict[str, list[Span]] = {sighting.path: [] for sighting in sightings}
     unwanted = narrow(paths, {}, options.include, options.exclude, None).left_out
+    withheld = barred(paths, options, run.source)
     for sighting in sightings:
         path = sighting.path
         # A deleted file's code may have moved anywhere, so then all must have been read.
         is_unread = path in unread if path in workspace else bool(unread)
-        if not (is_unread or scope.left_out.get(path) in NOT_ASKED_FOR or path in unwanted):
+        if not (
+            is_unread
+            or path in withheld
+            or scope.left_out.get(path) in NOT_ASKED_FOR
+            or path in unwanted
+        ):
             yield sighting
 
 
@@ -166,7 +176,8 @@ def _records(run: Run, sighting: Sighting, workspace: Workspace, index: CodeInde
     ]
     if run.is_offline:
         # Static analysis misses nothing that it once found, so its silence suffices if it looked.
-        has_looked = run.scope.left_out.get(sighting.path) in (None, EMPTY)
+        why = run.scope.left_out.get(sighting.path)
+        has_looked = why in (None, EMPTY) or (why == NOT_PYTHON and claim.kind == SECRET_CWE)
         finding.resolution = Resolution.FIXED if has_looked else finding.resolved()
     elif not needs_proof(run.brief):
         finding.resolution = Resolution.FIXED if sighting.is_gone else Resolution.NOT_SEEN

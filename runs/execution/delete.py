@@ -1,6 +1,7 @@
 from django.db import transaction
 
 from runs.accounts.run_actions import Action, authorize
+from runs.cases.concealing import conceal_earlier_cases
 from runs.cases.history import keep_last_sightings
 from runs.errors import InputError
 from runs.execution.lease import unowned
@@ -16,6 +17,7 @@ def delete_run(run: Run, user: User | None) -> None:
     if not (locked := unowned().select_for_update().filter(pk=run.pk).first()):
         raise InputError(f"Run {run.pk} is running. Cancel it first.")
     locked.source.lock()
+    conceal_earlier_cases(locked.source)
     keep_last_sightings(locked)
     locked.delete()
     if locked.snapshot:

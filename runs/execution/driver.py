@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 
+from runs.cases.concealing import conceal_earlier_cases
 from runs.engine.agent.ledger import Ledger
 from runs.engine.agent.limiter import Cause, Halt, Halted
 from runs.engine.agent.records import Call, CallState, Record
@@ -24,6 +25,8 @@ from runs.execution.stopping import ASKED, STATUS_AFTER, release
 from runs.execution.tables import read_records
 from runs.models import Run
 from runs.providers.credentials import has_keys, open_clients
+from runs.sources.never_send import barred
+from runs.sources.secrets import as_sent, secrets_of
 from runs.sources.snapshots import load_workspace
 
 logger = logging.getLogger(__name__)
@@ -98,7 +101,14 @@ class Driver:
         if not (run := runs.get(pk=self.lease.run_id)).is_prepared:
             workspace = prepare(run, self.lease, checkpoint=self._checkpoint)
             run = runs.get(pk=run.pk)
-        workspace = workspace or load_workspace(run.snapshot)
+        if not workspace:
+            conceal_earlier_cases(run.source)
+            workspace = as_sent(load_workspace(run.snapshot), secrets_of(run), run.options)
+        if paths := barred(workspace.paths, run.options, run.source):
+            raise InputError(
+                f"{min(paths)} has been marked as never sent since this run read it. "
+                "Start a new run."
+            )
         records, clients = list(read_records(run)), open_clients(run, workspace)
         play = pipeline_for(run).load(self.writer, workspace)
         return LoadedRun(run, workspace, records, clients, play)

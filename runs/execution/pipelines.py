@@ -7,6 +7,7 @@ from functools import partial
 
 from runs.cases import history
 from runs.cases.baseline import adopt
+from runs.cases.concealing import conceal_cases
 from runs.cases.cwe import are_related
 from runs.cases.fixes import fix_to_check
 from runs.cases.locating import locate
@@ -21,6 +22,7 @@ from runs.engine.swarm.fix_check import check_fix
 from runs.engine.swarm.inputs import SwarmInputs
 from runs.engine.swarm.offline import unanalysable
 from runs.engine.swarm.pipeline import run_swarm
+from runs.engine.swarm.secrets import reportable
 from runs.engine.teams.context import TeamRun
 from runs.engine.teams.pipeline import run_team
 from runs.execution.db_writer import DbWriter
@@ -32,6 +34,7 @@ from runs.planning.incremental import carry_over
 from runs.planning.plan import Plan
 from runs.sources.batches import Atomic, in_batches
 from runs.sources.indexing import load_index
+from runs.sources.secrets import secrets_of
 
 # Plays a run to its end, and returns how it fell short.
 Play = Callable[[Session], Awaitable[list[str]]]
@@ -54,14 +57,14 @@ class Pipeline(ABC):
 
 class SwarmPipeline(Pipeline):
     def prepare(self, plan: Plan, atomic: Atomic) -> None:
-        run, finder = self.run, LineFinder(plan.loaded.workspace)
+        run, finder = self.run, LineFinder(plan.workspace)
         for sightings in in_batches(locate(run, finder)):
             with atomic("matching known cases"):
                 Sighting.objects.bulk_create(sightings)
         if plan.baseline:
             adopt(run, plan.baseline, finder, atomic)
         if plan.carry:
-            carry_over(run, plan.carry, plan.loaded.workspace, atomic)
+            carry_over(run, plan.carry, plan.workspace, atomic)
 
     def load(self, writer: DbWriter, workspace: Workspace) -> Play:
         run = self.run
@@ -74,6 +77,7 @@ class SwarmPipeline(Pipeline):
             notes=run.notes,
             dismissals=run.dismissals,
             changed=[Span(*span) for span in run.scope.changed],
+            secrets=reportable(secrets_of(run), run.scope.spans, run.scope.left_out, run.options),
             are_related=are_related,
             unreported=lambda index: writer.do(partial(unreported, run, workspace, index)),
         )
@@ -94,6 +98,8 @@ class SwarmPipeline(Pipeline):
 
     def on_stop(self) -> None:
         history.settle(self.run)
+        if self.run.options.send_secrets:
+            conceal_cases(self.run)
 
 
 class TeamPipeline(Pipeline):

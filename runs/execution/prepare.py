@@ -12,6 +12,7 @@ from django.db import transaction
 from pydantic import BaseModel
 
 from runs.cases import triage
+from runs.cases.concealing import conceal_earlier_cases
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.git import Checkpoint
@@ -88,7 +89,7 @@ def prepare(
         except PreviousRunDeleted:
             plan = replace(make_plan(plan.options, plan.loaded), team_inputs=plan.team_inputs)
         else:
-            return plan.loaded.workspace
+            return plan.workspace
 
 
 def discard_preparation(run: Run) -> None:
@@ -125,6 +126,10 @@ def _store(run: Run, plan: Plan, submission: Submission, atomic: Atomic) -> None
     with atomic("planning"):
         _link(run, plan, submission)
     store_snapshot(run, plan.loaded.workspace, checkout.commit, atomic)
+    plan.loaded.scan.store()
+    with atomic("planning"):
+        Scope.objects.filter(run=run).update(secrets=plan.loaded.scan.secrets)
+    conceal_earlier_cases(run.source)
     pipeline_for(run).prepare(plan, atomic)
     details = {
         "frozen_commission": plan.team_inputs.model_dump(mode="json"),

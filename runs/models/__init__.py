@@ -7,7 +7,7 @@ from runs.models.findings import Finding, Read, Result, Verdict
 from runs.models.fleet import FleetMember, ServedRequest
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
-from runs.models.sources import Blob, BlobIndex, File, Snapshot, Source
+from runs.models.sources import Blob, BlobIndex, File, SecretScan, Snapshot, Source
 from runs.models.teams import CatalogEntry, Edit, Memory, Question
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "Result",
     "Run",
     "Scope",
+    "SecretScan",
     "ServedRequest",
     "Sighting",
     "SignInAttempt",

@@ -96,6 +96,10 @@ class Finding(Recorded):
         return self.quote_start + self.quote.count("\n")
 
     @property
+    def quoted_lines(self) -> range:
+        return range(self.quote_start, self.quote_end + 1)
+
+    @property
     def shown_severity(self) -> str:
         """A person's override wins."""
         return (self.case and self.case.severity) or self.severity

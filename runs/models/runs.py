@@ -191,6 +191,8 @@ class Scope(models.Model):
     left_out = models.JSONField(default=dict)
     # With --diff: the ranges that the change touched.
     changed = models.JSONField(default=list)
+    # Where its snapshot holds secrets. Null for a run of release 1.0.0, until that is needed.
+    secrets = models.JSONField(null=True)
 
     def __str__(self) -> str:
         return f"Scope of run {self.run_id}"

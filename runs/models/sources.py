@@ -30,6 +30,8 @@ class Source(models.Model):
     web_url = models.TextField(blank=True)
     prefix = models.TextField(blank=True)
     notes = models.TextField(blank=True)
+    # Patterns, one to a line, of the files that none of its runs may send.
+    never_send = models.TextField(blank=True)
 
     objects = SourceQuerySet.as_manager()
 
@@ -67,6 +69,24 @@ class BlobIndex(models.Model):
 
     def __str__(self) -> str:
         return f"{self.blob_id} as {self.language}"
+
+
+class SecretScan(models.Model):
+    """Where a blob holds secrets, and never their values. It can always be derived again."""
+
+    blob = models.ForeignKey(Blob, models.CASCADE, related_name="scans", db_index=False)
+    syntax = models.CharField(max_length=20)
+    # Of the rules that found them.
+    version = models.PositiveIntegerField()
+    places = models.JSONField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["blob", "syntax", "version"], name="one_scan_a_blob")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.blob_id} as {self.syntax}"
 
 
 class Snapshot(models.Model):

@@ -2,19 +2,23 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 from runs.cases.baseline import Baseline
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.scope import Scope
+from runs.engine.code.secrets.records import CONTINUED
 from runs.engine.code.spans import Span, count_lines
+from runs.engine.code.workspace import Workspace
 from runs.engine.teams.context import TeamInputs
 from runs.models import Run
-from runs.options import RunOptions
+from runs.options import OFFLINE, RunOptions
 from runs.planning import incremental
 from runs.planning.estimate import Estimate
 from runs.sources.ingest import LoadedSource
+from runs.sources.secrets import as_sent
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,21 @@ class Plan:
     team_inputs: TeamInputs = field(default_factory=TeamInputs)
     # Lines taken out of files that are worth reading, by reason.
     trimmed: dict[str, list[Span]] = field(default_factory=dict)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        """As its agents will see it."""
+        return as_sent(self.loaded.workspace, self.loaded.scan.secrets, self.options)
+
+    @property
+    def secrets_notice(self) -> str:
+        secrets = [s for s in self.loaded.scan.secrets if s.kind != CONTINUED]
+        if not secrets or self.options.provider == OFFLINE:
+            return ""
+        found = f"Secrets found: {len(secrets):,}."
+        if self.options.send_secrets:
+            return f"{found} They are sent as they are, because of --send-secrets."
+        return f"{found} They are held back: a placeholder is sent for each."
 
     def with_proposed_budget(self) -> Self:
         proposal = self.estimate.proposed_budget

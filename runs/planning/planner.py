@@ -1,5 +1,6 @@
 """From a user's options to a plan: what may be refused first, then the source, then the rest."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 from runs.accounts.launch_policy import check_accounts, check_launch
@@ -16,6 +17,7 @@ from runs.planning.swarm_plan import choose_brief, plan_swarm
 from runs.planning.team_plan import plan_team
 from runs.providers.model_configs import choose_models, require_keys, require_prices
 from runs.sources.ingest import LoadedSource, load_source
+from runs.sources.never_send import withhold
 
 # Each is a whole source in memory.
 PREVIEWED_SOURCES = 2
@@ -67,6 +69,7 @@ def forget_previews() -> None:
 def make_plan(options: RunOptions, loaded: LoadedSource, user: User | None = None) -> Plan:
     brief, configs = admit(options, user)
     source = Source.objects.filter(identity=loaded.checkout.identity).first()
+    loaded = withhold(loaded, options, source)
     if brief:
         planner = plan_recheck if options.recheck else plan_swarm
         plan = planner(options, brief, configs, loaded, source)
@@ -74,7 +77,7 @@ def make_plan(options: RunOptions, loaded: LoadedSource, user: User | None = Non
         plan = plan_team(options, configs[MAIN], loaded, source)
     if user:
         check_accounts(user, plan.configs.values())
-    return plan
+    return replace(plan, notices=[*filter(None, [plan.secrets_notice]), *plan.notices])
 
 
 @lru_cache(PREVIEWED_SOURCES)

@@ -10,10 +10,11 @@ from runs.options import OFFLINE, OPTIONS, Group, RunOptions
 from runs.planning.estimate import estimate_rechecks
 from runs.planning.plan import Plan
 from runs.sources.ingest import LoadedSource
+from runs.sources.never_send import barred
 
 NOT_READ = "not read by a recheck"
 # What a recheck keeps of the run that last reported its case.
-KEPT = {"brief", "focus", "verify_votes", "allow"}
+KEPT = {"brief", "focus", "verify_votes", "allow", "never_send"}
 
 
 def plan_recheck(
@@ -33,6 +34,9 @@ def plan_recheck(
             "is under triage in findings.json.",
             "recheck",
         )
+    for number, landmark in cases.filter(pk__in=known).values_list("pk", "landmark"):
+        if landmark and barred(landmark[:1], options, source):
+            raise InputError(f"Case {number} is in a file that is never sent.", "recheck")
     scope = Scope([], dict.fromkeys(loaded.workspace.paths, NOT_READ) | loaded.omitted)
     numbers = ", ".join(map(str, sorted(known)))
     notice = f"This run reads nothing, and says nothing of other cases. It rechecks: {numbers}."
@@ -45,7 +49,7 @@ def options_for_recheck(case: Case) -> RunOptions | None:
     runs = case.source.runs.swarms().mainline().prepared().filter(name=case.brief)
     if not (run := runs.exclude(frozen_options__provider=OFFLINE).first() or runs.first()):
         return None
-    groups = (Group.SOURCE, Group.MODEL, Group.LIMITS, *([Group.SCOPE] * run.is_offline))
+    groups = [Group.SOURCE, Group.MODEL, Group.LIMITS, *[Group.SCOPE] * run.is_offline]
     kept = {
         name: value
         for name, value in run.options.chosen().items()

@@ -13,7 +13,7 @@ from runs.engine.code.dependencies.scope import dependency_scope
 from runs.engine.code.scope import Scope, choose_scope
 from runs.engine.code.spans import Span, count_lines, describe, intersect, subtract
 from runs.engine.code.trimming import TOO_LONG, Trimmed, trim
-from runs.engine.swarm.offline import LABEL, python_only, unanalysable
+from runs.engine.swarm.offline import LABEL, NOT_PYTHON, python_only, unanalysable
 from runs.engine.teams.context import TeamInputs
 from runs.engine.tools.toolbox import what_leaves
 from runs.errors import InputError
@@ -52,13 +52,18 @@ def plan_swarm(
         options = options.model_copy(update={"verify": False})
         scope = python_only(scope, loaded.workspace)
         notices.append(f"{LABEL}: bandit reads the Python files, and nothing is verified.")
+        if others := Counter(scope.left_out.values())[NOT_PYTHON]:
+            notices.append(
+                f"Files that are not Python, and were searched only for secrets: {others:,}. "
+                "Add a provider to have a model read them."
+            )
         if unread := unanalysable(*scope):
             notices.append(f"Python files that bandit cannot analyse stay unread: {len(unread):,}.")
     else:
         scope, trimmed = _trim(scope, options, brief, configs, loaded)
         notices += _about_long_lines(trimmed.get(TOO_LONG, []), longest_line(configs))
     # A change that touches nothing in scope is an honest, empty review.
-    if not scope.spans and not options.diff:
+    if not (scope.spans or options.diff or NOT_PYTHON in scope.left_out.values()):
         raise InputError(_why_empty(scope), "repo" if options.repo else "path")
     baseline = read_baseline(options.baseline, brief.name) if options.baseline else None
     previous = incremental.previous_run(loaded.checkout.identity, brief.name, options)

@@ -9,7 +9,7 @@ from runs.engine.swarm.records import Resolution, Verification
 from runs.models import Finding, Run, Sighting, Verdict
 from runs.models.cases import closed_for
 from runs.models.findings import OVERRULED, UNDECIDED
-from runs.reporting.masking import Mask, is_about_a_secret, without_values
+from runs.reporting.masking import Mask
 
 
 def standing(run: Run) -> list[Json]:
@@ -67,16 +67,15 @@ def described(run: Run, findings: QuerySet[Finding]) -> list[Json]:
     loaded = findings.select_related("case__assignee").prefetch_related("results", "verdicts")
     sightings = {s.finding_id: s for s in run.sightings.filter(finding__in=findings.values("pk"))}
     changed = by_path(Span(*span) for span in run.scope.changed) if run.options.diff else None
-    items = []
+    items, mask = [], Mask(run)
     for finding in sorted(loaded, key=_most_severe_first):
-        items.append(_describe(finding, sightings[finding.pk], run.brief.result))
+        items.append(mask(_describe(finding, sightings[finding.pk], run.brief.result), finding))
         if changed is not None:
             items[-1]["on_changed_lines"] = any(
                 span.start <= finding.quote_end and finding.quote_start <= span.end
                 for span in changed.get(finding.path, ())
             )
-    masked: list[Json] = Mask(run)(items)
-    return masked
+    return items
 
 
 def _most_severe_first(finding: Finding) -> tuple[int, str, int, int]:
@@ -95,10 +94,7 @@ def _describe(finding: Finding, sighting: Sighting, shape: ResultShape) -> Json:
         "severity": finding.shown_severity,
         "finder_severity": finding.payload.get("severity"),
     }
-    trace = finding.trace
-    if is_about_a_secret(finding.payload):
-        trace = [step | {"evidence": without_values(step["evidence"])} for step in trace]
-    governing = {shape.tier: finding.tier, shape.trace: trace}
+    governing = {shape.tier: finding.tier, shape.trace: finding.trace}
     return {
         "title": finding.title,
         **{name: value for name, value in finding.payload.items() if name not in governing},

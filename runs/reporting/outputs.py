@@ -51,7 +51,7 @@ OUTPUTS: dict[str, dict[str, Renderer]] = {
         "report.md": team_outputs.report,
         "changes.patch": team_outputs.patch,
         "files.zip": team_outputs.archive,
-        "swarm-tree.json": as_json(summary.tree),
+        "swarm-tree.json": as_json(lambda run: Mask(run)(summary.tree(run))),
         "summary.json": as_json(summary.summary),
     },
 }

@@ -114,17 +114,15 @@ def _section_of(item: Json) -> str:
 
 
 def _changes(run: Run) -> Iterator[str]:
+    mask = Mask(run)
     if not (unlisted := history.unlisted(run).select_related("case", "finding")):
         return
     yield "## No longer reported" + (f" since run {run.previous_id}" if run.previous_id else "")
-    masks = [Mask(each) for each in Run.objects.filter(pk__in=[run.pk, run.previous_id])]
     for sighting in unlisted:
         said = f"{sighting.case.title} ({sighting.path})"
         if (finding := sighting.finding) and finding.recheck and finding.votes:
             said += f". Verifier: {finding.votes[-1].reasoning}"
-        for mask in masks:
-            said = mask(said)
-        yield f"- {sighting.get_change_display()}: {plain(said)}"
+        yield f"- {sighting.get_change_display()}: {plain(mask(said))}"
 
 
 def describe(item: Json, run: Run, level: int = 3) -> Iterator[str]:
@@ -183,7 +181,7 @@ def _leads(run: Run) -> Iterator[str]:
     left = [lead for leads, _, _ in workers for id, lead in leads.items() if id not in followed]
     if left:
         yield "## Leads that nobody followed"
-        yield "\n".join(f"- {plain(Mask(run)(lead))}" for lead in left)
+        yield "\n".join(f"- {plain(lead)}" for lead in Mask(run)(left))
 
 
 def _sources(run: Run) -> Iterator[str]:

@@ -9,17 +9,21 @@ from runs.engine.code.patches import file_patch
 from runs.engine.teams.pipeline import MEMORY
 from runs.models import Run
 from runs.reporting.figures import figures
+from runs.reporting.masking import Mask
 from runs.reporting.report import contained
 from runs.reporting.wording import cost_of, plain
-from runs.sources.snapshots import load_workspace
+from runs.sources.secrets import load_view, secrets_of
 
 
 def changed_files(run: Run) -> dict[str, tuple[bytes | None, bytes | None]]:
-    """Each file's content before and after. None is a file that is not there."""
+    """Each file's real content before and after. None is a file that is not there."""
     after = dict(run.edits.values_list("path", "data"))
-    before = load_workspace(run.snapshot, after)
+    view = load_view(run, {*after, *(secret.path for secret in secrets_of(run))})
     pairs = {
-        path: (before.data(path) if path in before else None, data if data is None else bytes(data))
+        path: (
+            view.saved_data(path) if path in view else None,
+            None if data is None else view.restored(path, bytes(data)),
+        )
         for path, data in sorted(after.items())
     }
     return {path: (old, new) for path, (old, new) in pairs.items() if old != new}
@@ -49,12 +53,13 @@ def _blocks(run: Run) -> Iterator[str]:
     partial = "" if run.status == Run.Status.COMPLETE else f" (partial: {run.status})"
     yield f"# {plain(run.name.capitalize())} on {plain(run.source.name)}{partial}"
     yield from (f"> {plain(notice)}" for notice in [run.reason, *run.notices] if notice)
+    mask = Mask(run)
     facts = {
-        "Task": run.options.task,
+        "Task": mask(run.options.task),
         "Changed": ", ".join(changed_files(run)) or "no file",
         "Cost": cost_of(figures(run)),
     }
     yield "\n".join(f"- **{name}:** {plain(value)}" for name, value in facts.items())
     for agent in run.agents.filter(parent=None, state=AgentState.DONE).exclude(role=MEMORY):
         yield f"## {plain(agent.name.capitalize())}"
-        yield contained(agent.answer)
+        yield contained(mask(agent.answer))

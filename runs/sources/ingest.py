@@ -1,6 +1,7 @@
 """The slow half of planning: reading or cloning the source."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from django.conf import settings
@@ -13,6 +14,7 @@ from runs.engine.code.reading import read_folder
 from runs.engine.code.remotes import parse_remote
 from runs.engine.code.workspace import Workspace
 from runs.options import RunOptions
+from runs.sources import secrets
 from runs.sources.web_pages import fetch_pages, identify_pages
 
 
@@ -22,6 +24,10 @@ class LoadedSource:
     workspace: Workspace
     omitted: dict[str, str]
     changes: Changes | None = None
+
+    @cached_property
+    def scan(self) -> secrets.Scan:
+        return secrets.scan(self.workspace)
 
 
 def identify(options: RunOptions) -> Checkout:

@@ -77,7 +77,9 @@ def unchanged_paths(files: QuerySet[File], workspace: Workspace) -> set[str]:
     """Those of an earlier snapshot's files that the workspace has as they were."""
     hashes = files.values_list("path", "blob_id")
     return {
-        path for path, was in hashes if path in workspace and blob_hash(workspace.data(path)) == was
+        path
+        for path, was in hashes
+        if path in workspace and blob_hash(workspace.saved_data(path)) == was
     }
 
 

@@ -20,7 +20,7 @@ from swarmweb.terminal.foreground import EXIT_INCOMPLETE, attend
 from swarmweb.terminal.progress import progress_of
 
 TIERS = ["service-tier=default", "service-tier=flex"]
-SHARED_GROUPS = (Group.SOURCE, Group.SCOPE, Group.OUTPUT)
+SHARED_GROUPS = (Group.SOURCE, Group.SCOPE, Group.PRIVACY, Group.OUTPUT)
 
 
 def compare(options: RunOptions, variants: list[str], dry_run: bool) -> int:
@@ -42,7 +42,7 @@ def compare(options: RunOptions, variants: list[str], dry_run: bool) -> int:
             continue
         shared = _with_its_share(plan, list(runs.values()), len(plans) - len(runs))
         run = runs[text] = submit_run(shared, None, in_terminal=True)
-        attend(run, loaded.workspace)
+        attend(run, plan.workspace)
         progress_of(run).show_outcome()
         write_outputs(run, str(folder / str(len(runs))))
         write_files(folder, {"analysis.md": analysis(runs)})

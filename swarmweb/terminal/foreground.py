@@ -44,7 +44,7 @@ def start(options: RunOptions, dry_run: bool) -> int:
         return 0
     if plan.brief and options.provider != OFFLINE:
         # Other cores parse the source while this one stores it.
-        Indexing(plan.loaded.workspace).parse_ahead()
+        Indexing(plan.workspace).parse_ahead()
     run = submit_run(plan, None, in_terminal=True)
     err.print(display.printable(f"Run {run.pk}: {progress_of(run).title(plan)}."))
     if plan.destinations:
@@ -53,7 +53,7 @@ def start(options: RunOptions, dry_run: bool) -> int:
         )
     for notice in plan.notices:
         err.print(display.printable(notice))
-    attend(run, plan.loaded.workspace)
+    attend(run, plan.workspace)
     _answer_until_it_stops(run)
     return conclude(run, options.output)
 

@@ -1,7 +1,7 @@
 """Gets the reply for one turn: from the ledger if it is there, else by buying it, once."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import NoReturn
@@ -50,6 +50,8 @@ class Caller:
     clients: Mapping[str, Client]
     ledger: Ledger
     limiter: Limiter
+    # For secrets that come by another way than the source, such as in a task or an old finding.
+    conceal: Callable[[str], str]
     replies_landed: int = 0
 
     def window(self, model: str) -> int:
@@ -193,7 +195,10 @@ class Caller:
         model = self.configs[spec.model].model
         return ModelRequest(
             model=model,
-            messages=turn.messages,
+            messages=[
+                message.model_copy(update={"text": self.conceal(message.text)})
+                for message in turn.messages
+            ],
             tools=turn.tools,
             require_tool=turn.require_tool,
             # Some servers count the output cap against the window.

@@ -7,6 +7,11 @@ from runs.engine.tools.read_file import show
 
 CALL_FINISHER = "Call {finisher} now, with what you have. Nothing else that you write is kept."
 REFERENCES = "Your slice ends here. It uses these definitions, which others answer for:"
+PLACEHOLDERS = (
+    "A word that starts with __SECRET_ stands for a literal value that is written in the file and "
+    "hidden from you. It gives the value's kind and length, and says if it is guessable. Equal "
+    "words are equal values. Copy one unchanged when you quote or rewrite its line."
+)
 ANSWER_NOW = "You are out of rounds. Give your final answer now, and say what is unfinished."
 CUT_OFF = "Your reply was cut off at the output limit. Be briefer. "
 NOT_CARRIED_OUT = "Your reply holds a tool call written as text. It was not carried out. "
@@ -19,8 +24,9 @@ def opening(spec: Spec, workspace: Workspace) -> list[Message]:
     source = [show(workspace, span) for span in spec.spans]
     if spec.references:
         source += [REFERENCES, *(show(workspace, span) for span in spec.references)]
+    legend = PLACEHOLDERS if workspace.hides_secrets else ""
     return [
-        Message(role="system", text=paragraphs(spec.instructions, spec.persona)),
+        Message(role="system", text=paragraphs(spec.instructions, legend, spec.persona)),
         *spec.history,
         Message(role="user", text=paragraphs(spec.preface, *source, spec.task)),
     ]

@@ -41,7 +41,7 @@ class Session:
         self.limiter = Limiter(
             options.max_concurrent, Budget(options.max_tokens, options.budget, spent)
         )
-        self.caller = Caller(options, configs, clients, ledger, self.limiter)
+        self.caller = Caller(options, configs, clients, ledger, self.limiter, workspace.conceal)
         self._tasks: dict[UUID, asyncio.Task[None]] = {}
         self._write_off_unanswered_calls()
 

@@ -209,7 +209,7 @@ class LineFinder:
     def _file(self, path: str) -> tuple[list[int], list[int]]:
         """The numbers and the checksums of its lines that are not blank."""
         if path not in self._files:
-            text = self.workspace.utf8(path) if path in self.workspace else b""
+            text = self.workspace.saved_utf8(path) if path in self.workspace else b""
             lines = text.translate(None, b" \t\f\v").split(b"\n")
             numbers = list(compress(count(1), lines))
             self._files[path] = numbers, list(map(crc32, filter(None, lines)))

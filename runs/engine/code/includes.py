@@ -9,6 +9,7 @@ from runs.engine.code.folder_kinds import foreign_folders
 from runs.engine.code.listing import is_pattern
 from runs.engine.code.workspace import Workspace
 from runs.errors import InputError
+from runs.options import flag
 
 
 def matcher(typed: Iterable[str], option: str) -> GitIgnoreSpec:
@@ -37,7 +38,7 @@ def _patterns(typed: Iterable[str], option: str) -> list[str]:
     for pattern in filter(None, map(str.strip, typed)):
         if not is_pattern(pattern):
             raise InputError(
-                f"--{option} {pattern!r} is not a gitignore pattern. Try one like src/ or *.py.",
+                f"{flag(option)} {pattern!r} is not a gitignore pattern, such as src/ or *.py.",
                 option,
             )
         # Shells complete a folder as ./src, which git would match with nothing.

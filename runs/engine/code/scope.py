@@ -12,6 +12,7 @@ from runs.engine.code.workspace import Workspace
 EXCLUDED = "excluded"
 NOT_INCLUDED = "not included"
 OVER_MAX_FILES = "over --max-files"
+NEVER_SENT = "never sent"
 
 
 class Scope(NamedTuple):

@@ -17,6 +17,8 @@ CACHED_FILES = 64
 
 
 class Workspace:
+    hides_secrets = False
+
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self._files = dict(files)
         self._normal: dict[str, bytes] = {}
@@ -25,6 +27,7 @@ class Workspace:
         self._lines = lru_cache(CACHED_FILES)(split_lines)
         self._offsets = lru_cache(CACHED_FILES)(_line_offsets)
         self.version = 0
+        self.written: set[str] = set()
         self._index()
 
     def _index(self) -> None:
@@ -48,6 +51,17 @@ class Workspace:
         if normal is None:
             normal = self._normal[path] = normalise(self._files[path])
         return normal
+
+    def saved_data(self, path: str) -> bytes:
+        """As `data`, but with any secrets that a view hides. For checksums and patches only."""
+        return self.data(path)
+
+    def saved_utf8(self, path: str) -> bytes:
+        return self.utf8(path)
+
+    def conceal(self, text: str) -> str:
+        """The text without the secrets that this workspace hides."""
+        return text
 
     def text(self, path: str) -> str:
         """The file's text, with LF line ends."""
@@ -137,6 +151,7 @@ class Workspace:
         if existed != (path in self):
             self._index()
         self.version += 1
+        self.written.add(path)
 
 
 def _last_name(path: str) -> str:

@@ -38,6 +38,18 @@ def file_claim(swarm: Swarm, worker: Agent, claim: Claim) -> None:
         seat_verifiers(swarm, finding)
 
 
+def file_own_claim(swarm: Swarm, finder: str, claim: Claim) -> None:
+    """A claim that no agent made. It joins a worker's, which knows more, and never replaces it."""
+    finding = _as_finding(swarm, claim)
+    here = swarm.ledger.find(Finding, path=finding.path)
+    alike = (f for f in here if f.line == finding.line and not f.recheck)
+    finding = next((f for f in alike if _are_alike(swarm, f, finding)), finding)
+    if not any(r.finder == finder for r in swarm.ledger.find(Result, finding_id=finding.id)):
+        result = Result(agent_id=None, finding_id=finding.id, finder=finder, payload=claim.payload)
+        swarm.ledger.save(finding, result)
+        seat_verifiers(swarm, finding)
+
+
 def gravest_first(claims: list[Claim]) -> list[Claim]:
     """So that no verifier is spent on a claim that the next one replaces."""
     return sorted(claims, key=lambda claim: severity_rank(severity_in(claim.payload)))

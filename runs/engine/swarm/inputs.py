@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from runs.engine.agent.records import Record
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.index.graph import CodeIndex
+from runs.engine.code.secrets.records import Secret
 from runs.engine.code.spans import Span
 
 
@@ -28,6 +29,8 @@ class SwarmInputs:
     changed: list[Span] = field(default_factory=list)
     # Every file that is not in scope, and why.
     left_out: dict[str, str] = field(default_factory=dict)
+    # Those that were found on this machine, and are to be findings.
+    secrets: list[Secret] = field(default_factory=list)
     # Whether two kinds of result may be two names for one thing.
     are_related: Callable[[str, str], bool] = operator.eq
     # Asked once the reading is stored: the earlier claims that no worker reported again.

@@ -23,6 +23,7 @@ from runs.engine.tools.base import ToolError
 LABEL = "Static analysis with no model"
 CONFIDENCE = {"high": 0.9, "medium": 0.6, "low": 0.3}
 PERSONA = "bandit"
+NOT_PYTHON = "not Python (offline)"
 FIELDS = {*ANCHOR_FIELDS, "title", "severity", "description", "suggested_fix", "cwe", "confidence"}
 RESULT_LINE = re.compile(r"^\{.*\}$", re.MULTILINE)
 PYTHON_SHEBANG = re.compile(rb"#![^\n]*\b(?:python|pypy)[\d.]*\b")
@@ -31,7 +32,7 @@ PYTHON_SHEBANG = re.compile(rb"#![^\n]*\b(?:python|pypy)[\d.]*\b")
 def python_only(scope: Scope, workspace: Workspace) -> Scope:
     """The Python in a scope. A file that bandit cannot analyse stays in it, with the reason."""
     paths = dict.fromkeys(span.path for span in scope.spans)
-    others = {path: "not Python (offline)" for path in paths if not _is_python(path, workspace)}
+    others = {path: NOT_PYTHON for path in paths if not _is_python(path, workspace)}
     reasons = {path: _why_unreadable(path, workspace) for path in paths if path not in others}
     unreadable = {path: reason for path, reason in reasons.items() if reason}
     spans = [span for span in scope.spans if span.path not in others]

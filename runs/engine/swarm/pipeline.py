@@ -9,6 +9,7 @@ from runs.engine.swarm.coverage import WORKER
 from runs.engine.swarm.inputs import SwarmInputs
 from runs.engine.swarm.orchestrate import ORCHESTRATOR, Orchestrator, orchestrate
 from runs.engine.swarm.records import Finding, Verification
+from runs.engine.swarm.secrets import report_secrets
 from runs.engine.swarm.sweep import read_alone, sweep, wait_for_workers
 from runs.engine.swarm.synthesize import SYNTHESIZER, Synthesizer, synthesize
 from runs.engine.swarm.units import dispatch_units
@@ -53,6 +54,7 @@ async def run_swarm(session: Session, inputs: SwarmInputs) -> list[str]:
             await sweep(swarm, pass_number)
 
     ledger.enter_stage("verifying")
+    report_secrets(swarm)
     await _recheck_unreported(swarm)
     await session.wait_for(lambda: ledger.find(Agent, role=VERIFIER))
     if ledger.progress.lines_read:

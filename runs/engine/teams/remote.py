@@ -46,7 +46,9 @@ async def _exchange(team_run: TeamRun, agent: Agent, agent_type: AgentType, dept
     url, seconds = agent_type.url.rstrip("/").removesuffix("/chat"), team_run.options.timeout
     try:
         async with asyncio.timeout(seconds):
-            answer = await _post(f"{url}/chat", agent.spec.task, headers)
+            answer = await _post(
+                f"{url}/chat", team_run.workspace.conceal(agent.spec.task), headers
+            )
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL):
         fault = f"{url} cannot be reached. Nothing was sent."
     except TimeoutError:
