@@ -30,6 +30,7 @@ MAX_RETRY_AFTER_SECONDS = 600
 FIRST_POLL_SECONDS = 0.2
 MAX_POLL_SECONDS = 10.0
 SMALLEST_WINDOW = 1500
+NOT_SENT = "Not sent: the run was stopping."
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ class Caller:
         if not call.remote_id:
             await self.ledger.committed()
             if self.limiter.halt:
-                raise RetryableError(message="Not sent: the run was stopping.")
+                raise RetryableError(message=NOT_SENT)
             outcome = await client.send(request)
             if isinstance(outcome, Reply):
                 return outcome

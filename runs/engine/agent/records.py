@@ -40,6 +40,10 @@ class Spec(BaseModel):
     spans: list[Span] = []
     # Shown after the slice to help with it. They do not count as read.
     references: list[Span] = []
+    # Lines that the task itself quotes, whole or in part. None if nobody looked for them.
+    quoted: list[Span] | None = None
+    # The address that each call of an outside tool went to, by the call's id. Added as it works.
+    services: dict[str, str] = {}
     tools: list[str] = []
     # The tool whose call ends the agent. With none, it ends on a plain answer.
     finisher: str = ""

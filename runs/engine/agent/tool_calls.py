@@ -10,6 +10,7 @@ from runs.engine.agent.limiter import AwaitingPerson
 from runs.engine.agent.records import Agent, ToolCall, ToolState, now
 from runs.engine.llm.messages import ToolUse
 from runs.engine.tools.base import Tool, ToolError
+from runs.engine.tools.toolbox import service_of
 from runs.errors import InputError
 
 
@@ -24,6 +25,11 @@ async def use_tools(
         ]
         ledger.save(*calls)
     unfinished = [call for call in calls if call.state in (ToolState.PENDING, ToolState.WAITING)]
+    for call in unfinished:
+        # The environment names these services, and may name others by the time anyone asks.
+        if call.name in tools and (address := service_of(call.name)):
+            agent.spec.services[str(call.id)] = address
+            ledger.save(agent)
     for group in _side_by_side(unfinished, tools):
         work = [_carry_out(call, tools, ledger) for call in group]
         # When one is halted, the others still store what they get.

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from runs.engine.code.file_kinds import PROSE_AND_DATA
 from runs.engine.code.hints import hint
@@ -31,34 +32,45 @@ class Entry:
         return f"{self.name} {self.lines} in {count_files(self.files)}"
 
 
+class Map(NamedTuple):
+    text: str
+    quoted: list[Span]  # The lines that its hints take words from.
+
+
 def count_files(count: int) -> str:
     return "1 file" if count == 1 else f"{count} files"
 
 
 def render_map(
-    workspace: Workspace, spans: Iterable[Span], limit_bytes: int, folders_only: bool = False
-) -> str:
+    workspace: Workspace,
+    spans: Iterable[Span],
+    limit_bytes: int,
+    folders_only: bool = False,
+    hints: bool = True,
+) -> Map:
     """A line for each file: its path, its lines and a hint. Less, when that does not fit.
 
     `a/ 900 in 12 files` stands for a whole folder, and `a/*` for the files directly in it.
     """
     files = {path: _file(workspace, parts) for path, parts in by_path(spans).items()}
     if not files:
-        return ""
+        return Map("", [])
     listed_bytes = _size(files.values())
     room = limit_bytes + 1 - listed_bytes
     if room < 0 or folders_only:
         folders_only |= limit_bytes < LEAST_LISTED_SHARE * listed_bytes
-        return "\n".join(map(str, _unfold(_tree(files), limit_bytes + 1, folders_only)))
+        return Map("\n".join(map(str, _unfold(_tree(files), limit_bytes + 1, folders_only))), [])
     lines = {path: str(entry) for path, entry in files.items()}
-    for path in sorted(files, key=lambda path: -files[path].code_lines):
-        words = hint(path, workspace.utf8(path))
+    quoted = []
+    for path in sorted(files, key=lambda path: -files[path].code_lines) if hints else ():
+        words, numbers = hint(path, workspace.utf8(path))
         if words:
             room -= len(f" {words}".encode())
             if room < 0:
                 break
             lines[path] += f" {words}"
-    return "\n".join(lines.values())
+            quoted += [Span(path, number, number) for number in numbers]
+    return Map("\n".join(lines.values()), quoted)
 
 
 def _file(workspace: Workspace, spans: list[Span]) -> Entry:

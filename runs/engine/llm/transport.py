@@ -17,6 +17,7 @@ CONNECT_SECONDS = 15
 # Many servers close an idle connection at five seconds, and a request sent just then is lost.
 LIMITS = httpx.Limits(keepalive_expiry=4)
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
+NO_CONNECTION = "Could not connect to"
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Transport:
         return client
 
     def _unreachable(self, error: httpx.TransportError) -> FatalError | RetryableError:
-        message = f"Could not connect to {self.host}: {str(error) or 'timed out'}."
+        message = f"{NO_CONNECTION} {self.host}: {str(error) or 'timed out'}."
         if "CERTIFICATE_VERIFY_FAILED" in message:
             return FatalError(message=f"{message} For a private authority, set SSL_CERT_FILE.")
         return RetryableError(

@@ -44,7 +44,8 @@ class Orchestrator(SwarmRole):
         over = f"Wave {wave} of {self.swarm.options.max_waves} is over."
         if not (unread := self.swarm.coverage.unread()):
             return f"{over} Every line has been read."
-        listing = render_map(self.swarm.workspace, unread, UNREAD_MAP_BYTES)
+        # No hints: a remark has no spans, so the receipt could not name the lines they quote.
+        listing = render_map(self.swarm.workspace, unread, UNREAD_MAP_BYTES, hints=False).text
         return f"{over} {count_lines(unread):,} lines are unread:\n{listing}"
 
     def is_done(self, turn: int) -> bool:
@@ -92,7 +93,7 @@ def _spec(swarm: Swarm, shrink: int) -> Spec:
         what_was_left_out(swarm.inputs.left_out, room // 15),
     )
     room -= len(overview.encode())
-    listing = render_map(swarm.workspace, wanted, room, folders_only=by_folder)
+    listing, quoted = render_map(swarm.workspace, wanted, room, folders_only=by_folder)
     saved = "\n".join(f"- {name}: {text[:200]}" for name, text in swarm.inputs.personas.items())
     return Spec(
         model=swarm.model_for(ORCHESTRATOR),
@@ -106,6 +107,7 @@ def _spec(swarm: Swarm, shrink: int) -> Spec:
                 waves=options.max_waves,
             ),
         ),
+        quoted=quoted,
         tools=granted(swarm.brief.tools.orchestrator, options),
         max_rounds=swarm.rounds + 2 * options.max_waves,
     )

@@ -7,7 +7,7 @@ from runs.engine.agent.prompts import paragraphs
 from runs.engine.agent.records import Agent, AgentState, Spec
 from runs.engine.agent.role import NoAnswer
 from runs.engine.catalog.briefs import ResultShape, severity_rank
-from runs.engine.code.spans import count_lines
+from runs.engine.code.spans import Span, count_lines
 from runs.engine.llm.errors import ModelError, Overflow
 from runs.engine.llm.messages import Reply
 from runs.engine.swarm.context import Swarm, SwarmRole
@@ -63,7 +63,8 @@ async def synthesize(swarm: Swarm) -> None:
     for overflows in range(MAX_OVERFLOWS):
         key = f"{SYNTHESIZER}/{digest}/{swarm.session.retry}/{overflows}"
         if not ledger.find(Agent, key=key):
-            spec = _spec(swarm, read, claims, swarm.room(SYNTHESIZER, 0.6) // 2**overflows)
+            room = swarm.room(SYNTHESIZER, 0.6) // 2**overflows
+            spec = _spec(swarm, read, findings, claims, room)
             agent = Agent(key=key, role=SYNTHESIZER, name="synthesis", spec=spec)
             swarm.session.start(Synthesizer(agent, swarm))
         await swarm.session.wait_for(lambda: ledger.find(Agent, role=SYNTHESIZER))
@@ -83,7 +84,7 @@ def _describe(finding: Finding, shape: ResultShape) -> str:
     return json.dumps(claim, ensure_ascii=False)
 
 
-def _spec(swarm: Swarm, read: str, claims: list[str], room: int) -> Spec:
+def _spec(swarm: Swarm, read: str, findings: list[Finding], claims: list[str], room: int) -> Spec:
     shown = []
     for claim in claims:
         if (room := room - len(claim.encode())) < 0:
@@ -98,4 +99,15 @@ def _spec(swarm: Swarm, read: str, claims: list[str], room: int) -> Spec:
         model=swarm.model_for(SYNTHESIZER),
         instructions=swarm.instructions(SYNTHESIZER),
         task=paragraphs(read, f"{len(shown)} of the {len(claims)} results:", "\n".join(shown)),
+        quoted=[span for pair in zip(findings, shown, strict=False) for span in _quoted(*pair)],
     )
+
+
+def _quoted(finding: Finding, claim: str) -> list[Span]:
+    """The evidence is left out, but a title or description may repeat its lines."""
+    return [
+        Span(finding.path, number, number)
+        for number, line in enumerate(finding.quote.split("\n"), finding.quote_start)
+        if any(map(str.isalnum, line))
+        and json.dumps(line.strip(), ensure_ascii=False)[1:-1] in claim
+    ]

@@ -187,6 +187,10 @@ def verifier_spec(swarm: Swarm, finding: Finding, reminder: str = "") -> Spec:
     steps += named_in(claim, finding.path, swarm.workspace, swarm.index)
     room = min(MAX_EXCERPT_BYTES, swarm.room(VERIFIER, 0.25))
     excerpt = surroundings(places, steps, swarm.workspace, swarm.index, room)
+    told = clip(claim, MAX_CLAIM_CHARS)
+    # A recheck's evidence is of an earlier version, so it is none of this snapshot's lines.
+    quoted = places[:1] if finding.line and not recheck else []
+    quoted += [step.span for step in finding.trace if _opens_in(step.evidence, told)]
     return Spec(
         model=swarm.model_for(VERIFIER),
         instructions=swarm.instructions(VERIFIER),
@@ -194,14 +198,20 @@ def verifier_spec(swarm: Swarm, finding: Finding, reminder: str = "") -> Spec:
             "\n".join(excerpt.remarks),
             prompts.recheck(recheck) if recheck and not recheck.file_stands else "",
             _milder_claims(swarm, finding),
-            f"The claim:\n{clip(claim, MAX_CLAIM_CHARS)}",
+            f"The claim:\n{told}",
             reminder,
         ),
         spans=excerpt.spans,
+        quoted=quoted,
         tools=granted(swarm.brief.tools.verifier, swarm.options),
         finisher=SubmitVerdict.name,
         max_rounds=swarm.rounds,
     )
+
+
+def _opens_in(evidence: str, claim: str) -> bool:
+    """A long claim is cut, and its last steps with it."""
+    return json.dumps(evidence[:20], ensure_ascii=False)[:-1] in claim
 
 
 def _milder_claims(swarm: Swarm, finding: Finding) -> str:

@@ -22,7 +22,7 @@ from runs.engine.swarm.findings import file_claim, gravest_first, listed
 from runs.engine.swarm.records import Finding, ReadState
 from runs.engine.swarm.submissions import SubmitResults
 from runs.engine.tools.base import Tool
-from runs.engine.tools.read_file import ReadFile
+from runs.engine.tools.read_file import ReadFile, has_whole_lines
 from runs.engine.tools.toolbox import granted
 
 LONG_SLICE_LINES = 300
@@ -90,7 +90,7 @@ class Worker(SwarmRole):
         fetched = [
             span
             for call in swarm.ledger.find(ToolCall, agent_id=agent.id)
-            if call.name == ReadFile.name and call.turn < last_turn
+            if call.name == ReadFile.name and call.turn < last_turn and has_whole_lines(call.result)
             for span in call.spans
         ]
         swarm.coverage.record(agent, agent.spec.spans + fetched, ReadState.ANSWERED)

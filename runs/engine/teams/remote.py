@@ -15,6 +15,7 @@ REMOTE = "remote"
 DEPTH_HEADER = "Swarmweb-Depth"
 MAX_ANSWER_BYTES = 5_000_000
 CONNECT_SECONDS = 10
+NOTHING_SENT = "Nothing was sent."
 MAY_HAVE_RUN = "The task may have run there, so it was not sent again."
 
 
@@ -48,7 +49,7 @@ async def _exchange(team_run: TeamRun, agent: Agent, agent_type: AgentType, dept
         async with asyncio.timeout(seconds):
             answer = await _post(f"{url}/chat", agent.spec.task, headers)
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL):
-        fault = f"{url} cannot be reached. Nothing was sent."
+        fault = f"{url} cannot be reached. {NOTHING_SENT}"
     except TimeoutError:
         fault = f"{url} gave no answer in {seconds:g} s. {MAY_HAVE_RUN}"
     except (httpx.HTTPError, ValidationError):

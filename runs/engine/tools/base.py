@@ -26,7 +26,7 @@ class ToolError(Exception):
 @dataclass(frozen=True)
 class Output:
     text: str
-    # The source lines that the text shows.
+    # The source lines that the text shows, whole or in part.
     spans: Sequence[Span] = ()
 
 

@@ -62,9 +62,7 @@ class FindDefinition(Tool[Arguments]):
             line = self._line(site).strip()[:LINE_BYTES]
             rows.append(f"{site.path}:{site.start} ({where}{doubt})|{line}")
         rows = _fitting(rows, room // 2)
-        spans = [
-            edge.site for edge in edges[: len(rows)] if len(self._line(edge.site)) <= LINE_BYTES
-        ]
+        spans = [edge.site._replace(end=edge.site.start) for edge in edges[: len(rows)]]
         if len(rows) < len(edges):
             rows.append(f"[The first {len(rows)} of {len(edges):,} callers.]")
         callers = "\n".join(["Callers:", *rows]) if edges else "No caller was found by name."

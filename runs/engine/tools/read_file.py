@@ -39,11 +39,17 @@ class ReadFile(Tool[Arguments]):
         while end < last and (room := room - len(f"{end + 1}|{lines[end]}\n")) >= 0:
             end += 1
         if end < start:
-            # Only part of the line is shown, so it does not count as read.
-            return Output(clip(f"{start}|{lines[start - 1]}", self.max_chars))
+            # With no heading, by which `has_whole_lines` knows it.
+            part = clip(f"{start}|{lines[start - 1]}", self.max_chars)
+            return Output(part, [Span(path, start, start)])
         span = Span(path, start, end)
         rest = f"\n[Cut at the limit. Go on with start_line={end + 1}.]" if end < last else ""
         return Output(show(self.workspace, span) + rest, [span])
+
+
+def has_whole_lines(result: str) -> bool:
+    """Part of an overlong line was sent, but does not count as read."""
+    return result.startswith("## ")
 
 
 def show(workspace: Workspace, span: Span) -> str:

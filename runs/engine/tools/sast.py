@@ -3,6 +3,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
+from runs.engine.code.spans import Span, merge
 from runs.engine.code.workspace import Workspace
 from runs.engine.tools import bandit, semgrep
 from runs.engine.tools.base import Output, Tool, ToolError, clip
@@ -46,10 +47,13 @@ class RunSast(Tool[Arguments]):
         ]
         if not analysed:
             raise ToolError("\n".join(missed[:MAX_NAMED]))
-        hits = [
-            f"{issue.path}:{issue.line} {issue.severity} {issue.rule}: {issue.message}"
-            for _, scan in scans
-            for issue in scan.issues
-        ]
-        tally = f"Analysed {len(analysed)} of {len(paths)} files. Hits: {len(hits)}."
-        return Output(clip("\n".join([tally, *missed[:MAX_NAMED], *hits]), self.max_chars))
+        issues = [issue for _, scan in scans for issue in scan.issues]
+        tally = f"Analysed {len(analysed)} of {len(paths)} files. Hits: {len(issues)}."
+        text, spans = "\n".join([tally, *missed[:MAX_NAMED]]), []
+        for issue in issues:
+            text += f"\n{issue.path}:{issue.line} {issue.severity} {issue.rule}: "
+            if len(text) < self.max_chars:
+                # A message may quote its line, as bandit's does a password.
+                spans.append(Span(issue.path, issue.line, issue.line))
+            text += issue.message
+        return Output(clip(text, self.max_chars), merge(spans))

@@ -1,5 +1,6 @@
 """Requests to the services that tools rely on. A failure is never passed off as an empty answer."""
 
+import re
 from typing import Any, TypeVar
 
 import httpx
@@ -16,6 +17,11 @@ class Refused(ToolError):
     def __init__(self, service: str, response: httpx.Response) -> None:
         super().__init__(f"{service} answered {response.status_code}: {response.text[:200]}")
         self.status = response.status_code
+
+
+def bare_address(url: str) -> str:
+    """Without the parts that can hold a credential: user name, password, query and fragment."""
+    return re.sub(r"(?<=//)[^/]*@", "", re.split(r"[?#]", url)[0], count=1).rstrip("/")
 
 
 async def ask(

@@ -13,7 +13,8 @@ from runs.engine.tools.grep import Grep
 from runs.engine.tools.list_dir import ListDir
 from runs.engine.tools.read_file import ReadFile
 from runs.engine.tools.sast import RunSast
-from runs.engine.tools.web import ReadPage, WebSearch, where_searches_go
+from runs.engine.tools.services import bare_address
+from runs.engine.tools.web import ReadPage, WebSearch, search_service, where_searches_go
 from runs.options import RunOptions
 
 
@@ -42,6 +43,8 @@ class Registration:
     # A tool that can carry private code out is off until --allow names its grant.
     grant: str = ""
     what_leaves: Callable[[], str] | None = None
+    # The URL that it asks, if that is the same for every call.
+    service: Callable[[], str] | None = None
 
 
 TOOLS = {
@@ -56,8 +59,11 @@ TOOLS = {
         lambda box, limit: CheckAdvisory(box.osv),
         grant="advisories",
         what_leaves=lambda: f"Package names and versions are sent to {osv_url()}.",
+        service=osv_url,
     ),
-    WebSearch.name: Registration(lambda box, limit: WebSearch(), "web", "web", where_searches_go),
+    WebSearch.name: Registration(
+        lambda box, limit: WebSearch(), "web", "web", where_searches_go, search_service
+    ),
     ReadPage.name: Registration(
         lambda box, limit: ReadPage(limit),
         "web",
@@ -69,6 +75,12 @@ TOOLS = {
 
 def in_category(category: str) -> list[str]:
     return [name for name, tool in TOOLS.items() if tool.category == category]
+
+
+def service_of(name: str) -> str:
+    """The address of the service that this tool asks, if it asks one."""
+    tool = TOOLS.get(name)
+    return bare_address(tool.service()) if tool and tool.service else ""
 
 
 def granted(names: Iterable[str], options: RunOptions) -> list[str]:
