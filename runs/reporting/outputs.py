@@ -14,6 +14,7 @@ from runs.errors import InputError
 from runs.models import Run
 from runs.reporting import findings, summary, team_outputs
 from runs.reporting.masking import Mask
+from runs.reporting.receipt import sent
 from runs.reporting.report import report
 from runs.reporting.sarif import sarif
 from runs.reporting.spreadsheet import spreadsheet
@@ -45,6 +46,7 @@ OUTPUTS: dict[str, dict[str, Renderer]] = {
         "baseline.json": as_json(lambda run: Mask(run)(export_baseline(run).model_dump())),
         "swarm-tree.json": as_json(lambda run: Mask(run)(summary.tree(run))),
         "coverage.json": as_json(summary.coverage),
+        "sent.json": as_json(sent),
         "summary.json": as_json(summary.summary),
     },
     "team": {
@@ -52,6 +54,7 @@ OUTPUTS: dict[str, dict[str, Renderer]] = {
         "changes.patch": team_outputs.patch,
         "files.zip": team_outputs.archive,
         "swarm-tree.json": as_json(summary.tree),
+        "sent.json": as_json(sent),
         "summary.json": as_json(summary.summary),
     },
 }

@@ -34,6 +34,7 @@ client.force_login(User.objects.get(username="ada"))
 pages = ["/", "/costs/", "/inbox/", "/catalog/", "/briefs/mine/edit/"]
 pages += [f"/sightings/{s.pk}/" for s in Sighting.objects.all()]
 pages += [f"/runs/{a.run_id}/agents/{a.pk}/" for a in Agent.objects.all()]
+pages += [f"/runs/{run.pk}/sent/" for run in Run.objects.all()]
 for page in pages:
     assert client.get(page).status_code == 200, page
 for run in Run.objects.all():

@@ -29,7 +29,7 @@ PAGE_NAMES = {
     UserRole.VIEWER: """
         sign-out password tokens token_revoke api-root
         runs run agent run_timeline run_costs run_report run_download run_changes run_coverage
-        run_findings compare costs inbox sources source_findings sighting
+        run_sent run_findings compare costs inbox sources source_findings sighting
         briefs brief_export catalog catalog_export fleet
     """,
     UserRole.MEMBER: """

@@ -1,6 +1,7 @@
 """What a run has read: the map, and one file."""
 
 from collections import Counter, defaultdict
+from typing import Any
 
 from django.http import Http404, HttpResponse
 from django.urls import path
@@ -38,17 +39,19 @@ def coverage_map(request: Request, pk: int) -> HttpResponse:
     return render_tab(request, run, "coverage", context)
 
 
+def source_page(request: Request, run: Run, name: str) -> dict[str, Any]:
+    workspace = load_workspace(run.snapshot, [name])
+    page = page_of(request, workspace.lines(name) if name in workspace else [], LINES_A_PAGE)
+    return {"page": page, "lines": numbered(list(page), name, page.start_index())}
+
+
 def _file(request: Request, run: Run, name: str) -> HttpResponse:
     file = next((file for file in file_coverage(run) if file.path == name), None)
     if file is None:
         raise Http404
-    workspace = load_workspace(run.snapshot, [name])
-    page = page_of(request, workspace.lines(name) if name in workspace else [], LINES_A_PAGE)
     unread = {line for span in file.unread for line in range(span.start, span.end + 1)}
-    context = {
+    context = source_page(request, run, name) | {
         "file": file,
-        "page": page,
-        "lines": numbered(list(page), name, page.start_index()),
         "unread": unread,
         "reads": run.reads.filter(path=name).select_related("agent").order_by("start"),
         "findings": run.findings.claimed().filter(path=name).order_by("line"),
