@@ -90,6 +90,9 @@ CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "max_retries": 0}
+    if REDIS_URL.startswith("rediss://"):
+        # Left to itself, Celery takes any certificate. The URL's ssl_ options replace these.
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
 else:
     CELERY_BROKER_TRANSPORT = "swarmweb.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
