@@ -94,6 +94,15 @@ def test_pause_and_resume(page, run_options, model, endpoint):
     assert repeats(endpoint) == 0
 
 
+def test_a_link_to_the_launcher_clones_nothing_before_a_click(page, service):
+    service.answer = lambda request: (404, "")
+    page.goto(f"/launch/?provider=offline&repo={service.url}/o/r", wait_until="networkidle")
+    assert service.requests == []
+    page.get_by_role("button", name="Read the source").click()
+    expect(page.locator("#plan")).to_contain_text("Cannot clone")
+    assert service.requests
+
+
 def test_the_plan_follows_the_form_and_notes_stay_with_the_source(page, repo):
     page.goto("/launch/")
     page.select_option("[name=provider]", "offline")

@@ -28,6 +28,18 @@ def test_run_again_refills_the_form(audit, as_admin, repo):
     assert (form["path"].value(), form["exclude"].value()) == (str(repo), "jobs/")
 
 
+def test_only_a_click_on_this_site_plans_as_the_launcher_loads(audit, as_admin):
+    def plans(query, site):
+        page = as_admin.get(f"/launch/?{query}", headers={"Sec-Fetch-Site": site})
+        return 'hx-trigger="load' in page.text
+
+    again = f"again={audit().pk}"
+    assert plans(again, "same-origin")
+    assert not plans(again, "cross-site")
+    for query in ("path=/srv", "repo=a/b", "url=https://a.example", f"{again}&diff=main"):
+        assert not plans(query, "same-origin"), query
+
+
 def test_filters_count_what_choosing_them_would_leave(audit, as_viewer):
     run = audit()
     for url in (f"/runs/{run.pk}/findings/", f"/sources/{run.source_id}/"):

@@ -26,6 +26,7 @@ from runs.web.presenters.folders import outline
 from runs.web.views.access import Request, requires
 from runs.web.views.catalog import chosen_source
 
+SOURCES = ("path", "repo", "url", "empty")
 KEPT_FOR_A_FIX = {"path", "repo", "ref", "provider", "base_url", "api", "model", "context_window"}
 KEPT_FOR_A_FIX |= {"input_price", "output_price", "cached_price"}
 
@@ -54,7 +55,7 @@ def launch(request: Request) -> HttpResponse:
         form = LaunchForm(
             request.user, _kind(initial), initial=initial, source=chosen_source(request)
         )
-    context = {"form": form, "recent": recent_sources(request.user)}
+    context = {"form": form, "recent": recent_sources(request.user), "waits": _waits(request, form)}
     return render(request, "launcher/launch.html", context)
 
 
@@ -63,7 +64,7 @@ def launch(request: Request) -> HttpResponse:
 def plan(request: Request) -> HttpResponse:
     form = LaunchForm(request.user, _kind(request.POST), request.POST)
     context: dict[str, Any] = {"form": form}
-    has_source = any(request.POST.get(name) for name in ("path", "repo", "url", "empty"))
+    has_source = any(request.POST.get(name) for name in SOURCES)
     if has_source and form.is_valid():
         try:
             planned = preview(form.options(), request.user, form.cleaned_data["visit"])
@@ -73,6 +74,14 @@ def plan(request: Request) -> HttpResponse:
             context |= _described(planned.with_proposed_budget())
             context["notes_form"] = _notes_form(request, planned)
     return render(request, "launcher/_plan.html", context)
+
+
+def _waits(request: Request, form: LaunchForm) -> bool:
+    """Whether the plan waits for a click. It reads the source, and anyone can write a link."""
+    is_from_here = request.headers.get("Sec-Fetch-Site") == "same-origin"
+    # "Run again" and "Draft a fix" are that click, and name only a stored run's source.
+    was_clicked = is_from_here and not OPTIONS.keys() & request.GET.keys()
+    return any(form.initial.get(name) for name in SOURCES) and not was_clicked
 
 
 def _initial(request: Request) -> dict[str, Any]:
