@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from runs.errors import InputError
+from runs.remotes import without_credentials
 
 OFFLINE = "offline"
 
@@ -335,11 +336,15 @@ class RunOptions(BaseModel):
         """What differs from the defaults, as JSON."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
+    def shareable(self) -> Self:
+        """These options as they may be stored and shown."""
+        return self.model_copy(update={"repo": without_credentials(self.repo)})
+
     def as_command(self) -> str:
         words = ["swarmweb", "run", self.brief]
         if self.kind != "swarm":
             words = ["swarmweb", self.kind, "run", self.team or self.agent, self.task]
-        for name, value in self.chosen().items():
+        for name, value in self.shareable().chosen().items():
             if name not in ARGUMENTS:
                 words += _as_words(name, value)
         return shlex.join(words)

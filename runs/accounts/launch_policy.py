@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from django.conf import settings
+
 from runs.engine.agent.model_config import ModelConfig
-from runs.engine.code.remotes import parse_remote, real_path
+from runs.engine.code.origin import folder_named
 from runs.errors import InputError
 from runs.models import AllowedPlace, Provider, Run, User
 from runs.options import OFFLINE, OPTIONS, Group, RunOptions, flag
+from runs.remotes import parse_remote, real_path
 
 HOST_AND_PATH = re.compile(r"\w[\w.-]*(:\d+)?(/[\w~][\w.~-]*)*")
 # No dot segments and no escapes, which a git server would resolve to some other owner.
@@ -54,9 +58,15 @@ def _check_member_source(options: RunOptions) -> None:
     if options.repo:
         _check_repository(options.repo)
     if options.path:
-        # A pasted path may be opened with its quotes or without, so both must be allowed.
-        for spelling in (options.path, options.path.strip("'\"")):
-            _check_folder(real_path(spelling))
+        _check_member_folder(folder_named(options.path))
+
+
+def check_folder(user: User | None, folder: Path) -> None:
+    """For the real path that is about to be opened: links may have changed since `check_launch`."""
+    if user and not user.is_admin:
+        _check_member_folder(folder)
+    else:
+        _refuse_home([folder])
 
 
 def may_set(user: User, name: str) -> bool:
@@ -84,6 +94,7 @@ def allow(text: str) -> AllowedPlace:
         kind, folder = AllowedPlace.Kind.FOLDER, real_path(text)
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder on the server. Check the path.")
+        _refuse_home([folder, *folder.parents])
         location = str(folder)
     else:
         kind = AllowedPlace.Kind.HOST
@@ -101,16 +112,27 @@ def _check_repository(repo: str) -> None:
             "Only an admin may clone a repository on the server. Give it as a folder.", "repo"
         )
     hosts = allowed_places(AllowedPlace.Kind.HOST)
-    address = f"{remote.identity.lower()}/"
+    address = f"{remote.host}{remote.port}/{remote.path}/".lower()
     is_plain = all(map(PLAIN_SEGMENT.fullmatch, remote.identity.split("/")))
     if not (is_plain and any(address.startswith(f"{host}/") for host in hosts)):
         raise _refusal("repository", hosts, "repo")
 
 
-def _check_folder(folder: Path) -> None:
+def _check_member_folder(folder: Path) -> None:
     folders = allowed_places(AllowedPlace.Kind.FOLDER)
     if not any(folder.is_relative_to(allowed) for allowed in folders):
         raise _refusal("folder", folders, "path")
+    _refuse_home([folder, *folder.parents])
+
+
+def _refuse_home(folders: Iterable[Path]) -> None:
+    # By what it is, not by its name, which a mount or a change of case can alter.
+    for folder in folders:
+        with suppress(OSError):
+            if folder.samefile(settings.HOME):
+                raise InputError(
+                    "Swarmweb keeps its own data there. Choose another folder.", "path"
+                )
 
 
 def allowed_places(kind: AllowedPlace.Kind) -> list[str]:

@@ -1,6 +1,5 @@
 """Takes a submitted run to where it can be played: its source stored, and its plan frozen."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,6 +14,7 @@ from runs.cases import triage
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.git import Checkpoint
+from runs.engine.code.origin import path_option
 from runs.engine.code.spans import count_lines
 from runs.engine.code.workspace import Workspace
 from runs.execution.events import announce
@@ -30,8 +30,6 @@ from runs.providers.model_configs import require_keys
 from runs.sources.batches import Atomic
 from runs.sources.saved import forget_if_unused, remember_source, save_notes
 from runs.sources.snapshots import free_snapshot, store_snapshot
-
-URL_CREDENTIALS = re.compile(r"(?<=^https://)[^/]*@|(?<=^http://)[^/]*@", re.IGNORECASE)
 
 
 class Submission(BaseModel):
@@ -105,12 +103,12 @@ def freeze(
     run: Run, options: RunOptions, brief: Brief | None, configs: dict[str, ModelConfig], root: Path
 ) -> None:
     """Set the run's options so that they mean the same from any folder, and hold no secret."""
-    changes = {"repo": URL_CREDENTIALS.sub("", options.repo)}
+    changes = {}
     if options.path:
-        changes["path"] = str(root)
+        changes["path"] = path_option(root)
     if run.in_terminal:
         changes["output"] = str(Path(options.output).expanduser().resolve())
-    run.frozen_options = options.model_copy(update=changes).model_dump(mode="json")
+    run.frozen_options = options.shareable().model_copy(update=changes).model_dump(mode="json")
     run.frozen_brief = brief.model_dump(mode="json") if brief else {}
     run.frozen_cards = {n: c.model_dump(mode="json") for n, c in require_keys(configs).items()}
 

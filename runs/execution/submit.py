@@ -38,7 +38,7 @@ def submit_run(
     plan = work if isinstance(work, Plan) else None
     options = work.options if isinstance(work, Plan) else work
     brief, configs = admit(options, user)
-    checkout = plan.loaded.checkout if plan else identify(options)
+    checkout = plan.loaded.checkout if plan else identify(options, user)
     submission = Submission(
         home_id=settings.HOME_ID,
         user_id=user.pk if user else None,

@@ -8,6 +8,7 @@ from typing import Any
 
 from runs.engine.agent.budget import Amount
 from runs.engine.agent.records import AgentState
+from runs.engine.code.origin import path_option
 from runs.engine.llm.messages import Message
 from runs.errors import InputError
 from runs.execution import control, driver
@@ -33,7 +34,7 @@ def check_servable(options: RunOptions) -> RunOptions:
         raise InputError("Give the agent its folder with --path.", "path")
     plan = plan_run(options, None)
     require_keys(plan.configs)
-    return options.model_copy(update={"path": str(plan.loaded.checkout.root)})
+    return options.model_copy(update={"path": path_option(plan.loaded.checkout.root)})
 
 
 class ServedAgent:

@@ -117,7 +117,8 @@ class Run(models.Model):
 
     @property
     def options(self) -> RunOptions:
-        return RunOptions.model_validate(self.frozen_options)
+        # Release 1.0.0 stored the token of some addresses.
+        return RunOptions.model_validate(self.frozen_options).shareable()
 
     @cached_property
     def brief(self) -> Brief:

@@ -48,7 +48,7 @@ def plan_run(
     _, configs = admit(options, user)
     if needs_keys:
         require_keys(configs)
-    return make_plan(options, load_source(options, checkpoint), user)
+    return make_plan(options, load_source(options, checkpoint, user), user)
 
 
 def preview(options: RunOptions, user: User, visit: str) -> Plan:
@@ -56,7 +56,7 @@ def preview(options: RunOptions, user: User, visit: str) -> Plan:
     if not (options.path or options.repo):
         return plan_run(options, user, needs_keys=False)
     admit(options, user)
-    loaded = _read_once(visit, options.path, options.repo, options.ref, options.diff)
+    loaded = _read_once(user, visit, options.path, options.repo, options.ref, options.diff)
     return make_plan(options, loaded, user)
 
 
@@ -78,5 +78,5 @@ def make_plan(options: RunOptions, loaded: LoadedSource, user: User | None = Non
 
 
 @lru_cache(PREVIEWED_SOURCES)
-def _read_once(visit: str, path: str, repo: str, ref: str, diff: str) -> LoadedSource:
-    return load_source(RunOptions(path=path, repo=repo, ref=ref, diff=diff))
+def _read_once(user: User, visit: str, path: str, repo: str, ref: str, diff: str) -> LoadedSource:
+    return load_source(RunOptions(path=path, repo=repo, ref=ref, diff=diff), user=user)

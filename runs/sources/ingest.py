@@ -1,18 +1,21 @@
 """The slow half of planning: reading or cloning the source."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
 from django.utils.text import slugify
 
+from runs.accounts.launch_policy import check_folder
 from runs.engine.code.changes import Changes, changed_since
 from runs.engine.code.git import Checkpoint
 from runs.engine.code.origin import Checkout, Origin, checkout_of, open_origin
 from runs.engine.code.reading import read_folder
-from runs.engine.code.remotes import parse_remote
 from runs.engine.code.workspace import Workspace
+from runs.models import User
 from runs.options import RunOptions
+from runs.remotes import parse_remote
 from runs.sources.web_pages import fetch_pages, identify_pages
 
 
@@ -24,7 +27,7 @@ class LoadedSource:
     changes: Changes | None = None
 
 
-def identify(options: RunOptions) -> Checkout:
+def identify(options: RunOptions, user: User | None = None) -> Checkout:
     """Which source this is, without reading or cloning it. A clone may reveal an inner folder."""
     if options.url:
         return identify_pages(options.url)
@@ -32,17 +35,21 @@ def identify(options: RunOptions) -> Checkout:
         return Checkout(Path(), "empty:", "an empty workspace")
     if options.repo:
         return checkout_of(parse_remote(options.repo))
-    with open_origin(Origin(options.path)) as checkout:
+    with open_origin(Origin(options.path), check_folder=partial(check_folder, user)) as checkout:
         return checkout
 
 
-def load_source(options: RunOptions, checkpoint: Checkpoint = lambda: None) -> LoadedSource:
+def load_source(
+    options: RunOptions, checkpoint: Checkpoint = lambda: None, user: User | None = None
+) -> LoadedSource:
     if options.url:
         return LoadedSource(identify(options), fetch_pages(options.url), {})
     if options.empty:
         return LoadedSource(identify(options), Workspace({}), {})
     origin = Origin(options.path, options.repo, options.ref)
-    with open_origin(origin, bool(options.diff), checkpoint) as checkout:
+    with open_origin(
+        origin, bool(options.diff), checkpoint, partial(check_folder, user)
+    ) as checkout:
         output = Path(options.output).expanduser()
         # When outputs go to the source's own root, only their folders can be skipped.
         earlier_outputs = output.glob(f"*-{_slug(checkout.name)}/summary.json")

@@ -16,12 +16,21 @@ from runs.errors import InputError
 
 def identify_pages(urls: list[str]) -> Checkout:
     urls = list(dict.fromkeys(urls))
+    hosts = [_host_of(url) for url in urls]
     identity = "pages:" + sha256("\n".join(sorted(urls)).encode()).hexdigest()[:16]
     others = f" and {len(urls) - 1} more" if urls[1:] else ""
+    return Checkout(Path(), identity, f"{hosts[0]}{others}")
+
+
+def _host_of(url: str) -> str | None:
+    """Errors do not repeat the address, as it may hold a password."""
     try:
-        return Checkout(Path(), identity, f"{urlsplit(urls[0]).hostname}{others}")
+        parts = urlsplit(url)
     except ValueError:
-        raise InputError(f"{urls[0]} is not a URL. Mend that --url.", "url") from None
+        raise InputError("One of the pages is not a URL. Mend that --url.", "url") from None
+    if "@" in parts.netloc:
+        raise InputError("Only public pages are read. Take the login out of that --url.", "url")
+    return parts.hostname
 
 
 def fetch_pages(urls: list[str]) -> Workspace:

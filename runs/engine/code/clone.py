@@ -5,8 +5,8 @@ from pathlib import Path
 
 from runs.engine.code.git import Checkpoint, commit_of, git_error, require_git, run_git
 from runs.engine.code.paths import stays_inside
-from runs.engine.code.remotes import Remote
 from runs.errors import InputError
+from runs.remotes import Remote
 
 # Outranks the repository's .gitattributes, so the files are the stored bytes and no filter runs.
 ATTRIBUTES = "* -filter -text -ident !eol !working-tree-encoding\n"

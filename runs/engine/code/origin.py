@@ -1,7 +1,7 @@
 """Where a source comes from: a folder, or a temporary clone."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from runs.engine.code.clone import clone
 from runs.engine.code.git import Checkpoint, ask_git, git_error, run_git
 from runs.engine.code.paths import printable
-from runs.engine.code.remotes import Remote, parse_remote, real_path
 from runs.errors import InputError
+from runs.remotes import Remote, parse_remote, real_path
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,15 @@ class Checkout:
 
 @contextmanager
 def open_origin(
-    origin: Origin, history: bool = False, checkpoint: Checkpoint = lambda: None
+    origin: Origin,
+    history: bool = False,
+    checkpoint: Checkpoint = lambda: None,
+    check_folder: Callable[[Path], None] = lambda folder: None,
 ) -> Iterator[Checkout]:
-    """A folder to read. A clone has one commit unless `history` is set, and is removed after."""
+    """A folder to read. A clone has one commit unless `history` is set, and is removed after.
+
+    `check_folder` may refuse a path by raising. It gets the very one that is then opened.
+    """
     if bool(origin.path.strip()) == bool(origin.repo.strip()):
         raise InputError("Name one source: a folder with --path, or a repository with --repo.")
     if origin.path.strip():
@@ -46,7 +52,9 @@ def open_origin(
                 "To read another revision of it, pass the folder as --repo.",
                 "ref",
             )
-        yield _open_folder(origin.path)
+        root = folder_named(origin.path)
+        check_folder(root)
+        yield _open_folder(root)
         return
     remote = parse_remote(origin.repo)
     with TemporaryDirectory(prefix="swarmweb-clone-") as temporary:
@@ -54,8 +62,22 @@ def open_origin(
         yield _in_repository(clone(remote, origin.ref.strip(), top, history, checkpoint), remote)
 
 
-def _open_folder(name: str) -> Checkout:
-    root = real_path(name if os.path.lexists(name) else name.strip().strip("'\""))
+def folder_named(name: str) -> Path:
+    """The real path that was meant. A pasted one may have quotes around it."""
+    if os.path.lexists(name):
+        return real_path(name)
+    if "://" in name:
+        # It is not repeated: it may hold a token.
+        raise InputError("That is an address, not a folder. Give it as --repo.", "path")
+    return real_path(name.strip().strip("'\""))
+
+
+def path_option(root: Path) -> str:
+    """The option that names this folder again. Options lose the spaces at their ends."""
+    return f"{root}/" if str(root)[-1].isspace() else str(root)
+
+
+def _open_folder(root: Path) -> Checkout:
     if not os.access(root, os.R_OK | os.X_OK) or not root.is_dir():
         raise InputError(
             f"{printable(str(root))} is not a folder that you can read. Check --path.", "path"

@@ -5,8 +5,8 @@ import pytest
 
 from runs.engine.code.origin import Origin, open_origin
 from runs.engine.code.reading import read_folder
-from runs.engine.code.remotes import parse_remote
 from runs.errors import InputError
+from runs.remotes import parse_remote
 from tests.support.repos import commit, git, make_repo, write_files
 
 
