@@ -4,7 +4,7 @@ import logging
 import threading
 
 from celery import shared_task
-from django.db import close_old_connections
+from django.db import close_old_connections, connections
 
 from runs.execution import driver
 from runs.execution.wake import DRIVE_TASK, send_wake_up
@@ -27,6 +27,7 @@ def drive(run_id: int) -> None:
         driver.drive(run_id, stop)
     finally:
         _busy_threads.discard(threading.get_ident())
+        connections.close_all()
 
 
 def rewake_until_stopped(threads: int) -> None:
