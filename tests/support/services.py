@@ -7,6 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.repos import as_bytes
+
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
@@ -16,7 +18,7 @@ class Handler(BaseHTTPRequestHandler):
         )
         self.server.requests.append(request)
         status, body, *headers = self.server.answer(request)
-        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        data = as_bytes(body if isinstance(body, str | bytes) else json.dumps(body))
         self.send_response(status)
         for name, value in dict(*headers, **{"Content-Length": len(data)}).items():
             self.send_header(name, value)

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
+from runs.engine.http_body import ACCEPT_GZIP, TooLarge, read_body
 from runs.engine.llm.errors import BadRequest, FatalError, RetryableError
 from runs.engine.llm.messages import Json
 
@@ -74,13 +75,12 @@ class Transport:
     ) -> Answer:
         content = json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else None
         async with client.stream(method, self._base_url + path, content=content) as response:
-            data = bytearray()
-            async for chunk in response.aiter_bytes():
-                data += chunk
-                if len(data) > MAX_REPLY_BYTES:
-                    limit = f"{MAX_REPLY_BYTES // 1_000_000} MB"
-                    message = f"The reply from {self.host} is larger than the limit of {limit}."
-                    raise BadRequest(message=message, maybe_billed=True)
+            try:
+                data = await read_body(response, MAX_REPLY_BYTES)
+            except TooLarge:
+                limit = f"{MAX_REPLY_BYTES // 1_000_000} MB"
+                message = f"The reply from {self.host} is larger than the limit of {limit}."
+                raise BadRequest(message=message, maybe_billed=True) from None
         return Answer(response.status_code, response.headers, data.decode("utf-8-sig", "replace"))
 
     def _new_client(self) -> httpx.AsyncClient:
@@ -88,7 +88,7 @@ class Transport:
             raise FatalError(
                 message="The API key holds characters that no key has. Paste it again."
             )
-        headers = {"Content-Type": "application/json", "User-Agent": "swarmweb"}
+        headers = {"Content-Type": "application/json", "User-Agent": "swarmweb", **ACCEPT_GZIP}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
         try:

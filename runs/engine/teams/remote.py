@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from runs.engine.agent.records import Agent, AgentState, now
 from runs.engine.catalog.types import AgentType
+from runs.engine.http_body import ACCEPT_GZIP, TooLarge, read_body
 from runs.engine.teams.context import TeamRun
 from runs.engine.tools.base import ToolError, clip
 
@@ -40,7 +41,7 @@ async def consult(team_run: TeamRun, agent: Agent, agent_type: AgentType, depth:
 
 async def _exchange(team_run: TeamRun, agent: Agent, agent_type: AgentType, depth: int) -> None:
     await team_run.ledger.committed()
-    headers = {DEPTH_HEADER: str(depth)}
+    headers = {DEPTH_HEADER: str(depth), **ACCEPT_GZIP}
     if token := team_run.tokens.get(agent_type.name):
         headers["Authorization"] = f"Bearer {token}"
     url, seconds = agent_type.url.rstrip("/").removesuffix("/chat"), team_run.options.timeout
@@ -53,6 +54,8 @@ async def _exchange(team_run: TeamRun, agent: Agent, agent_type: AgentType, dept
         fault = f"{url} gave no answer in {seconds:g} s. {MAY_HAVE_RUN}"
     except (httpx.HTTPError, ValidationError):
         fault = f"{url} gave no answer that can be read. {MAY_HAVE_RUN}"
+    except TooLarge:
+        fault = f"Its answer is over the limit of {MAX_ANSWER_BYTES:,} bytes."
     except ToolError as error:
         fault = str(error)
     else:
@@ -68,14 +71,11 @@ async def _exchange(team_run: TeamRun, agent: Agent, agent_type: AgentType, dept
 
 
 async def _post(url: str, prompt: str, headers: dict[str, str]) -> Answer:
-    body = b""
     async with (
         httpx.AsyncClient(timeout=httpx.Timeout(None, connect=CONNECT_SECONDS)) as client,
         client.stream("POST", url, json={"prompt": prompt}, headers=headers) as response,
     ):
-        async for chunk in response.aiter_bytes():
-            if len(body := body + chunk) > MAX_ANSWER_BYTES:
-                raise ToolError(f"Its answer is over the limit of {MAX_ANSWER_BYTES:,} bytes.")
+        body = await read_body(response, MAX_ANSWER_BYTES)
     if token := headers.get("Authorization", "").removeprefix("Bearer "):
         body = body.replace(token.encode(), b"[token]")
     if not response.is_success:

@@ -5,7 +5,9 @@ import ipaddress
 import socket
 
 import httpx
+import webencodings
 
+from runs.engine.http_body import ACCEPT_GZIP, TooLarge, read_body
 from runs.engine.tools.base import ToolError
 
 MAX_PAGE_BYTES = 5_000_000
@@ -62,7 +64,7 @@ async def _download(url: str) -> tuple[str, str]:
     transport = PublicOnly(limits=httpx.Limits(max_keepalive_connections=0))
     async with httpx.AsyncClient(transport=transport, timeout=PAGE_SECONDS) as client:
         for _ in range(MAX_REDIRECTS + 1):
-            async with client.stream("GET", url) as response:
+            async with client.stream("GET", url, headers=ACCEPT_GZIP) as response:
                 if not response.next_request:
                     return await _body(response)
                 url = str(response.next_request.url)
@@ -75,12 +77,17 @@ async def _body(response: httpx.Response) -> tuple[str, str]:
         raise ToolError(f"{response.url} answered {response.status_code}.")
     if not any(word in kind for word in ("text/", "html", "json", "xml")):
         raise ToolError(f"{response.url} is {kind}, and only text can be read.")
-    parts, size = [], 0
-    async for part in response.aiter_text():
-        if (size := size + len(part)) > MAX_PAGE_BYTES:
-            raise ToolError(f"{response.url} is over a page's limit of {MAX_PAGE_BYTES:,} bytes.")
-        parts.append(part)
-    return kind, "".join(parts)
+    try:
+        body = await read_body(response, MAX_PAGE_BYTES)
+    except TooLarge:
+        limit = f"{MAX_PAGE_BYTES:,} bytes"
+        raise ToolError(f"{response.url} is over a page's limit of {limit}.") from None
+    return kind, webencodings.decode(body, _encoding_of(response))[0]
+
+
+def _encoding_of(response: httpx.Response) -> object:
+    """Only the web's own: Python also has codecs that decompress."""
+    return webencodings.lookup(response.charset_encoding or "") or webencodings.UTF8
 
 
 def _readable(html: str) -> str:

@@ -1,5 +1,7 @@
 import asyncio
+import gzip
 import json
+import tracemalloc
 
 import pytest
 
@@ -123,3 +125,26 @@ async def test_each_redirect_is_checked_and_a_page_has_limits(service, monkeypat
 )
 def test_private_ranges_are_known(address):
     assert not public_web.is_public(address)
+
+
+@pytest.mark.parametrize("tool", ["page", "search", "advisory"])
+async def test_a_compressed_answer_is_never_inflated_past_the_limit(tool, service, monkeypatch):
+    monkeypatch.setattr(public_web, "is_public", lambda address: address == "127.0.0.1")
+    monkeypatch.setenv("SWARMWEB_OSV_URL", service.url)
+    monkeypatch.setenv("SWARMWEB_SEARXNG_URL", service.url)
+    ask = {
+        "page": lambda: use(ReadPage(9000), url=service.url),
+        "search": lambda: use(WebSearch(), query="q"),
+        "advisory": lambda: use(CheckAdvisory(Osv()), ecosystem="npm", package="a", version="1"),
+    }[tool]
+    body = gzip.compress(b'{"results": [{"url": "u"}]}')
+    service.answer = lambda request: (200, body, {"Content-Encoding": "gzip"})
+    assert await ask()
+    body = gzip.compress(bytes(60_000_000))
+    tracemalloc.start()
+    try:
+        with pytest.raises(ToolError, match="limit"):
+            await ask()
+        assert tracemalloc.get_traced_memory()[1] < 50_000_000
+    finally:
+        tracemalloc.stop()
