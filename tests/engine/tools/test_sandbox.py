@@ -62,3 +62,16 @@ def test_with_no_sandbox_the_tool_is_not_offered_and_the_run_says_why(
     run = audit(agent="programmer", task="Go.", allow=["bash"])
     assert "run_command" not in team_model.heard["programmer"][0].tools
     assert "bubblewrap is not installed" in run.notices[0]
+
+
+def test_memory_and_processes_have_limits(command, monkeypatch):
+    monkeypatch.setattr(sandbox, "MAX_PROCESSES", 10)
+    monkeypatch.setattr(sandbox, "MAX_MEMORY_BYTES", 30_000_000)
+    monkeypatch.setattr(sandbox, "MAX_SCRATCH_BYTES", 1_000_000)
+    assert "limit of 10 processes" in command("for n in $(seq 20); do sleep 3 & done; wait")[0]
+    hold = "(head -c 12000000 /dev/zero; sleep 3) | tail -c 12000000 | wc -c"
+    monkeypatch.setattr(sandbox, "MAX_PROCESSES", 100)
+    assert "limit of 30 MB of memory" in command(f"{hold} & {hold} & {hold} & wait")[0]
+    fill = "for f in /tmp/a /dev/shm/a /dev/a /a; do head -c 2000000 /dev/zero > $f; done"
+    said, _ = command(fill)
+    assert (said.count("No space left"), said.count("Read-only")) == (2, 2)
