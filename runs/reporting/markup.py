@@ -1,4 +1,4 @@
-"""Markdown from a model or a repository, as HTML that runs nothing and loads nothing."""
+"""Markdown from a model or a repository, as HTML that runs, loads and links to nothing."""
 
 from collections.abc import Sequence
 from html import escape
@@ -19,16 +19,21 @@ def _image_as_text(_: object, tokens: Sequence[Token], index: int, *__: object) 
     return escape(f"[image: {tokens[index].content} {tokens[index].attrGet('src')}]")
 
 
+def _address_as_text(_: object, tokens: Sequence[Token], index: int, *__: object) -> str:
+    link = next(tokens[n] for n in range(index, -1, -1) if tokens[n].type == "link_open")
+    return "" if link.markup == "autolink" else escape(f" ({link.attrGet('href')})")
+
+
 _PARSER = MarkdownIt("js-default", {"highlight": _highlight_fence})
 _PARSER.add_render_rule("image", _image_as_text)
+_PARSER.add_render_rule("link_close", _address_as_text)
+_PARSER.add_render_rule("link_open", lambda *_: "")
 _CLEANER = nh3.Cleaner(
-    tags=nh3.ALLOWED_TAGS - {"img"},
-    attributes={"a": {"href"}, "ol": {"start"}, "span": {"class"}},
-    url_schemes={"http", "https", "mailto"},
-    link_rel="noopener noreferrer nofollow",
+    tags=nh3.ALLOWED_TAGS - {"a", "img"},
+    attributes={"ol": {"start"}, "span": {"class"}},
 )
 
 
 def render_markdown(text: str) -> SafeString:
-    """Raw HTML and images are shown as text."""
+    """Raw HTML, links and images are shown as text."""
     return SafeString(_CLEANER.clean(_PARSER.render(text)))

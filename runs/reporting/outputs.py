@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from django.contrib.staticfiles import finders
@@ -13,11 +14,13 @@ from runs.cases.baseline import export_baseline
 from runs.errors import InputError
 from runs.models import Run
 from runs.reporting import findings, summary, team_outputs
+from runs.reporting.escapes import without_escapes
 from runs.reporting.masking import Mask
 from runs.reporting.report import report
 from runs.reporting.sarif import sarif
 from runs.reporting.spreadsheet import spreadsheet
 from runs.sources.ingest import output_name
+from runs.sources.output_folder import refuse_links
 
 Renderer = Callable[[Run], str | bytes]
 
@@ -58,7 +61,13 @@ OUTPUTS: dict[str, dict[str, Renderer]] = {
 
 
 def outputs(run: Run) -> dict[str, Renderer]:
-    return OUTPUTS[run.pipeline]
+    return {name: partial(_render, name) for name in OUTPUTS[run.pipeline]}
+
+
+def _render(name: str, run: Run) -> str | bytes:
+    """The patch and the archive are bytes, and keep every one."""
+    content = OUTPUTS[run.pipeline][name](run)
+    return without_escapes(name, content) if isinstance(content, str) else content
 
 
 def report_of(run: Run) -> str:
@@ -69,13 +78,17 @@ def write_outputs(run: Run, parent: str) -> Path:
     folder = Path(parent) / output_name(run.name, run.source.name)
     texts = {name: render(run) for name, render in outputs(run).items()}
     remedy = f"The run is stored: write it elsewhere with `swarmweb report {run.pk} -o FOLDER`."
-    return write_files(folder, texts, remedy)
+    return write_files(folder, texts, remedy, run.options.path)
 
 
 def write_files(
-    folder: Path, texts: Mapping[str, str | bytes], remedy: str = "Choose another -o."
+    folder: Path,
+    texts: Mapping[str, str | bytes],
+    remedy: str = "Choose another -o.",
+    source: str = "",
 ) -> Path:
     folder = folder.expanduser()
+    refuse_links(folder, source)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():

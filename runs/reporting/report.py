@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from runs.cases import history
 from runs.engine.agent.records import AgentState
 from runs.engine.catalog.briefs import ResultShape
+from runs.engine.code.programs import is_program
+from runs.engine.code.reading import BINARY, TOO_LARGE, UNREADABLE
 from runs.engine.llm.messages import Json
 from runs.engine.swarm.coverage import WORKER
 from runs.engine.swarm.offline import LABEL
@@ -16,8 +18,9 @@ from runs.models import Case, Run
 from runs.reporting import findings
 from runs.reporting.coverage import file_coverage
 from runs.reporting.figures import figures
+from runs.reporting.links import fenced, without_links
 from runs.reporting.masking import Mask
-from runs.reporting.wording import changes_of, code, cost_of, lines_of, plain, tally_of
+from runs.reporting.wording import changes_of, code, cost_of, escaped, lines_of, plain, tally_of
 from runs.sources.snapshots import load_workspace
 
 MAX_FILES_LISTED = 50
@@ -146,8 +149,7 @@ def describe(item: Json, run: Run, level: int = 3) -> Iterator[str]:
     )
     yield " · ".join(plain(fact) for fact in facts if fact)
     if evidence := item.get("evidence"):
-        fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", str(evidence)))])
-        yield f"{fence}\n{evidence}\n{fence}"
+        yield fenced(str(evidence))
     if steps := item.get(shape.trace):
         yield "\n".join(["**Trace:**", "", *(_step(*pair) for pair in enumerate(steps, 1))])
     for name in prose_fields(shape):
@@ -190,7 +192,7 @@ def _sources(run: Run) -> Iterator[str]:
     if run.options.url:
         pages = load_workspace(run.snapshot)
         yield "## Sources"
-        yield "\n".join(f"- {plain(p)}. {plain(pages.lines(p)[0])}" for p in pages.paths)
+        yield "\n".join(f"- {plain(p)}. {escaped(pages.lines(p)[0])}" for p in pages.paths)
 
 
 def _coverage(run: Run) -> Iterator[str]:
@@ -207,13 +209,19 @@ def _coverage(run: Run) -> Iterator[str]:
             f"{', '.join(f'{span.start}-{span.end}' for span in file.unread)}: {plain(file.reason)}"
             for file in unread[:MAX_FILES_LISTED]
         )
+    unopened = [
+        f for f in files if f.reason in (BINARY, TOO_LARGE, UNREADABLE) and is_program(f.path)
+    ]
+    if unopened:
+        yield "Named like code, and could not be opened:"
+        yield "\n".join(f"- {plain(f.path)}: {f.reason}" for f in unopened[:MAX_FILES_LISTED])
     yield "coverage.json accounts for every file."
 
 
 def contained(markdown: str) -> str:
-    """A model's Markdown, unable to load an image or to swallow the findings after it."""
+    """A model's Markdown, unable to link, to load an image or to swallow the findings after it."""
     text = re.sub(r"<(?=[a-zA-Z!/?])", "&lt;", markdown.strip()).replace("![", r"!\[")
     for fence in ("```", "~~~"):
         if len(re.findall(rf"^ {{0,3}}{fence}", text, re.MULTILINE)) % 2:
             text += f"\n{fence}"
-    return text
+    return without_links(text)

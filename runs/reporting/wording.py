@@ -9,14 +9,21 @@ from runs.cases import history
 from runs.models import Run, Sighting
 from runs.reporting.amounts import money
 from runs.reporting.figures import Figures
+from runs.reporting.links import ADDRESS
 
-MARKUP = re.compile(r"[\\`*_\[\]<>#|~]")
+MARKUP = re.compile(r"[\\`*_\[\]<>#|~]|&(?=\w+;)")
 REASONS_NAMED = 4
 
 
 def plain(value: object) -> str:
-    """Text that Markdown shows as it is, on one line."""
-    return MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
+    """Text that Markdown shows as it is, on one line, and with nothing to click."""
+    parts = ADDRESS.split(" ".join(str(value).split()))
+    return "".join(f"`{part}`" if n % 2 else escaped(part) for n, part in enumerate(parts))
+
+
+def escaped(text: str) -> str:
+    """For the user's own words, in which a viewer may link an address."""
+    return MARKUP.sub(r"\\\g<0>", text)
 
 
 def code(text: str) -> str:

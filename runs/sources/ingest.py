@@ -9,10 +9,11 @@ from django.utils.text import slugify
 from runs.engine.code.changes import Changes, changed_since
 from runs.engine.code.git import Checkpoint
 from runs.engine.code.origin import Checkout, Origin, checkout_of, open_origin
-from runs.engine.code.reading import read_folder
+from runs.engine.code.reading import EARLIER_OUTPUT, read_folder
 from runs.engine.code.remotes import parse_remote
 from runs.engine.code.workspace import Workspace
 from runs.options import RunOptions
+from runs.sources.output_folder import earlier_outputs
 from runs.sources.web_pages import fetch_pages, identify_pages
 
 
@@ -43,13 +44,15 @@ def load_source(options: RunOptions, checkpoint: Checkpoint = lambda: None) -> L
         return LoadedSource(identify(options), Workspace({}), {})
     origin = Origin(options.path, options.repo, options.ref)
     with open_origin(origin, bool(options.diff), checkpoint) as checkout:
-        output = Path(options.output).expanduser()
-        # When outputs go to the source's own root, only their folders can be skipped.
-        earlier_outputs = output.glob(f"*-{_slug(checkout.name)}/summary.json")
-        skip = [settings.HOME, output, *(summary.parent for summary in earlier_outputs)]
-        files, omitted = read_folder(checkout, skip)
+        files, omitted = read_folder(checkout, [settings.HOME])
+        paths = [*files, *omitted]
+        for path in earlier_outputs(paths, checkout.root, options.output, _slug(checkout.name)):
+            files.pop(path, None)
+            omitted[path] = EARLIER_OUTPUT
         workspace = Workspace(files)
-        changes = changed_since(checkout, options.diff, workspace) if options.diff else None
+        changes = (
+            changed_since(checkout, options.diff, workspace, omitted) if options.diff else None
+        )
         return LoadedSource(checkout, workspace, omitted, changes)
 
 

@@ -12,9 +12,11 @@ from runs.planning.plan import Plan
 from runs.planning.planner import admit, make_plan
 from runs.providers.model_configs import require_keys
 from runs.reporting.comparison import analysis
+from runs.reporting.escapes import without_escapes
 from runs.reporting.outputs import write_files, write_outputs
 from runs.reporting.spend import spend
 from runs.sources.ingest import load_source, output_name
+from runs.sources.output_folder import refuse_links
 from swarmweb.terminal import display
 from swarmweb.terminal.foreground import EXIT_INCOMPLETE, attend
 from swarmweb.terminal.progress import progress_of
@@ -40,12 +42,13 @@ def compare(options: RunOptions, variants: list[str], dry_run: bool) -> int:
         if dry_run:
             display.show_plan(plan)
             continue
+        refuse_links(folder, options.path)
         shared = _with_its_share(plan, list(runs.values()), len(plans) - len(runs))
         run = runs[text] = submit_run(shared, None, in_terminal=True)
         attend(run, loaded.workspace)
         progress_of(run).show_outcome()
         write_outputs(run, str(folder / str(len(runs))))
-        write_files(folder, {"analysis.md": analysis(runs)})
+        write_files(folder, {"analysis.md": without_escapes("analysis.md", analysis(runs))})
         if run.desired != Run.Desired.RUN or run.is_active:
             break
     if dry_run:

@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from pathlib import Path
 
 import typer
 from django.db import connections
@@ -21,6 +22,7 @@ from runs.planning.planner import plan_run
 from runs.reporting.findings import failing
 from runs.reporting.outputs import write_outputs
 from runs.sources.indexing import Indexing
+from runs.sources.output_folder import refuse_links
 from swarmweb.cli.runs import find_run
 from swarmweb.terminal import display
 from swarmweb.terminal.display import err, out
@@ -41,6 +43,7 @@ def start(options: RunOptions, dry_run: bool) -> int:
     if dry_run:
         display.show_plan(plan)
         return 0
+    refuse_links(Path(options.output), options.path)
     if plan.brief and options.provider != OFFLINE:
         # Other cores parse the source while this one stores it.
         Indexing(plan.loaded.workspace).parse_ahead()

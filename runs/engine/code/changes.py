@@ -13,10 +13,13 @@ from runs.engine.code.diffs import compare
 from runs.engine.code.file_kinds import EMPTY, LOCK_FILE, TEST, kind_of
 from runs.engine.code.folder_kinds import own_folders
 from runs.engine.code.git import ask_git, commit_of, require_git
+from runs.engine.code.includes import matcher
 from runs.engine.code.limits import MAX_FILE_BYTES
 from runs.engine.code.lines import is_binary, normalise
 from runs.engine.code.origin import Checkout
 from runs.engine.code.paths import printable
+from runs.engine.code.programs import is_program
+from runs.engine.code.reading import EARLIER_OUTPUT
 from runs.engine.code.scope import Scope, narrow, unwanted
 from runs.engine.code.spans import Span, by_path, merge
 from runs.engine.code.workspace import Workspace
@@ -39,9 +42,13 @@ class Changes:
     lines: list[Span]
     # What each changed, moved or vanished file was at the base. A new file has no entry.
     before: dict[str, Version] = field(default_factory=dict, repr=False)
+    # New or changed code that the snapshot does not hold.
+    unopened: list[str] = field(default_factory=list)
 
 
-def changed_since(checkout: Checkout, ref: str, workspace: Workspace) -> Changes:
+def changed_since(
+    checkout: Checkout, ref: str, workspace: Workspace, omitted: Iterable[str] = ()
+) -> Changes:
     base = _merge_base(checkout, ref.strip())
     blobs = _blobs(checkout.root, base)
     same = {
@@ -55,7 +62,27 @@ def changed_since(checkout: Checkout, ref: str, workspace: Workspace) -> Changes
         lines += [workspace.clip(Span(path, start, end)) for start, end in ranges]
         if old_path in old:
             before[path] = Version(old_path, old[old_path])
-    return Changes(base, merge(lines), before)
+    unopened = [
+        path
+        for path in filter(is_program, omitted)
+        if _is_news(checkout.root, base, path, workspace)
+    ]
+    return Changes(base, merge(lines), before, unopened)
+
+
+def _is_news(root: Path, base: str, path: str, workspace: Workspace) -> bool:
+    """Whether a file that was not stored differs from the base. A link to a stored one is seen."""
+    file = root / path
+    if file.is_symlink():
+        if os.path.relpath(os.path.realpath(file), root) in workspace:
+            return False
+        return ask_git(root, "cat-file", "blob", f"{base}:./{path}") != str(file.readlink())
+    if file.is_dir():
+        return False
+    blob = ask_git(root, "rev-parse", "-q", "--verify", f"{base}:./{path}")
+    if not (blob and file.is_file()):
+        return True
+    return blob != ask_git(root, "hash-object", "--no-filters", "--", path)
 
 
 def diff_scope(
@@ -83,7 +110,13 @@ def diff_scope(
     wanted = {}
     left_out = dict(omitted)
     for path in omitted.keys() & changes.before.keys():
-        if kind_was(changes.before[path]) is None:
+        if omitted[path] != EARLIER_OUTPUT and kind_was(changes.before[path]) is None:
+            left_out[path] = MADE_UNREADABLE
+    excluded = matcher(exclude, "exclude")
+    for path in changes.unopened:
+        is_ours = omitted[path] == EARLIER_OUTPUT
+        is_test = kind_of(path, b"", tests, own) == TEST
+        if not (is_ours or is_test or (excluded and excluded.match_file(path))):
             left_out[path] = MADE_UNREADABLE
     for path in workspace.paths:
         before = changes.before.get(path)
@@ -178,6 +211,6 @@ def _texts(root: Path, blobs: dict[str, str]) -> dict[str, bytes]:
     for path in blobs:
         size = int(reply.readline().split()[2])
         data = reply.read(size + 1)[:-1]
-        if not is_binary(data):
+        if not is_binary(data, path):
             texts[path] = normalise(data)
     return texts

@@ -20,6 +20,7 @@ TOO_LARGE = f"over the size limit of {limits.MAX_FILE_BYTES // limits.MEGABYTE} 
 SYMBOLIC_LINK = "symbolic link"
 SUBMODULE = "submodule"
 UNREADABLE = "unreadable"
+EARLIER_OUTPUT = "earlier output"
 SPECIAL = "special file"
 
 NARROW_IT = "Name a folder inside it with --path, or add what is not source to .gitignore."
@@ -91,7 +92,7 @@ def _read(file: Path) -> bytes | str | None:
             return SPECIAL
         # The flags hold even if the file is swapped for a link or a pipe after the check.
         with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
-            if is_binary(stream.read(SAMPLE_BYTES)):
+            if is_binary(stream.read(SAMPLE_BYTES), file.name):
                 return BINARY
             if os.fstat(stream.fileno()).st_size > limits.MAX_FILE_BYTES:
                 return TOO_LARGE

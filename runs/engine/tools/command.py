@@ -86,7 +86,7 @@ class RunCommand(Tool[Arguments]):
                 ):
                     data = file.read_bytes()
                     is_same = path in self.workspace and self.workspace.data(path) == data
-                    if not is_same and not is_binary(data):
+                    if not is_same and not is_binary(data, path):
                         changes[path] = data
         gone = [
             p for p in self.workspace.paths if p not in present and not LITTER & {*p.split("/")}
