@@ -47,7 +47,7 @@ def test_changes_run_from_the_merge_base_to_the_working_tree(tmp_path):
 
 
 def test_a_change_cannot_take_a_file_out_of_its_own_review(tmp_path):
-    names = ["called.py", "packed.js", "moved.py", "tested.py", "ignored.py", "garbled.py"]
+    names = ["called.py", "packed.js", "moved.py", "tested.py", "ignored.py", "garbled"]
     before = {name: numbered(name) for name in names}
     after = {
         "called.py": GENERATED + before["called.py"],
@@ -59,10 +59,10 @@ def test_a_change_cannot_take_a_file_out_of_its_own_review(tmp_path):
         "ignored.py": "changed()\n",
         ".gitignore": "ignored.py\n",
         "added.py": GENERATED,
-        "garbled.py": "#" + "\1" * 50,
+        "garbled": "\1" * 50,
     }
     _, scope = review(Origin(path=str(branch(tmp_path, before, after))))
-    assert scope.left_out == {"garbled.py": MADE_UNREADABLE}
+    assert scope.left_out == {"garbled": MADE_UNREADABLE}
     assert len(scope.spans) == 7
 
 
