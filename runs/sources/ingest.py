@@ -1,6 +1,6 @@
 """The slow half of planning: reading or cloning the source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -11,12 +11,13 @@ from runs.accounts.launch_policy import check_folder
 from runs.engine.code.changes import Changes, changed_since
 from runs.engine.code.git import Checkpoint
 from runs.engine.code.origin import Checkout, Origin, checkout_of, open_origin
-from runs.engine.code.reading import read_folder
+from runs.engine.code.reading import EARLIER_OUTPUT, read_folder
 from runs.engine.code.workspace import Workspace
 from runs.models import User
 from runs.options import RunOptions
 from runs.remotes import parse_remote
 from runs.sources import secrets
+from runs.sources.output_folder import earlier_outputs
 from runs.sources.web_pages import fetch_pages, identify_pages
 
 
@@ -27,9 +28,16 @@ class LoadedSource:
     omitted: dict[str, str]
     changes: Changes | None = None
 
+    # As it was before the files that are never sent were taken out.
+    whole: "LoadedSource | None" = None
+
     @cached_property
     def scan(self) -> secrets.Scan:
-        return secrets.scan(self.workspace)
+        if not self.whole:
+            return secrets.scan(self.workspace)
+        # The rest may repeat a value that only those files show to be a secret.
+        found = self.whole.scan
+        return replace(found, secrets=[s for s in found.secrets if s.path in self.workspace])
 
 
 def identify(options: RunOptions, user: User | None = None) -> Checkout:
@@ -55,13 +63,15 @@ def load_source(
     with open_origin(
         origin, bool(options.diff), checkpoint, partial(check_folder, user)
     ) as checkout:
-        output = Path(options.output).expanduser()
-        # When outputs go to the source's own root, only their folders can be skipped.
-        earlier_outputs = output.glob(f"*-{_slug(checkout.name)}/summary.json")
-        skip = [settings.HOME, output, *(summary.parent for summary in earlier_outputs)]
-        files, omitted = read_folder(checkout, skip)
+        files, omitted = read_folder(checkout, [settings.HOME])
+        paths = [*files, *omitted]
+        for path in earlier_outputs(paths, checkout.root, options.output, _slug(checkout.name)):
+            files.pop(path, None)
+            omitted[path] = EARLIER_OUTPUT
         workspace = Workspace(files)
-        changes = changed_since(checkout, options.diff, workspace) if options.diff else None
+        changes = (
+            changed_since(checkout, options.diff, workspace, omitted) if options.diff else None
+        )
         return LoadedSource(checkout, workspace, omitted, changes)
 
 

@@ -33,4 +33,5 @@ def withhold(loaded: LoadedSource, options: RunOptions, source: Source | None) -
         workspace=Workspace({p: workspace.data(p) for p in workspace.paths if p not in paths}),
         omitted=loaded.omitted | dict.fromkeys(paths, NEVER_SENT),
         changes=changes,
+        whole=loaded,
     )
