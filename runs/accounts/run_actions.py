@@ -3,6 +3,7 @@
 from enum import Enum, auto
 
 from runs.accounts.launch_policy import check_relaunch
+from runs.accounts.type_policy import check_remotes
 from runs.errors import Forbidden, InputError
 from runs.models import Run, User
 
@@ -36,6 +37,7 @@ def refusal(user: User | None, action: Action, run: Run) -> str:
     if action in CONTINUING:
         try:
             check_relaunch(user, run)
+            check_remotes(user, run.team_inputs.catalog.types.values())
         except InputError as error:
             return f"You may continue only a run that you could have launched. {error}"
     return ""

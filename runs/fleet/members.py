@@ -11,7 +11,7 @@ from runs.errors import InputError
 from runs.fleet import supervisor
 from runs.fleet.served_agent import check_servable
 from runs.library import catalog
-from runs.models import FleetMember
+from runs.models import CatalogEntry, FleetMember
 from runs.models.secrets import encrypt
 from runs.options import RunOptions
 
@@ -52,6 +52,9 @@ def find(name: str) -> FleetMember:
 def remove(member: FleetMember) -> None:
     with catalog.changing():
         member.delete()
+        # Saving its page, as to open it to members, leaves a row that would keep the name taken.
+        rows = CatalogEntry.objects.filter(kind="type", name=member.name)
+        rows.exclude(fields__has_key="url").delete()
     if supervisor.is_up():
         supervisor.up(FleetMember.objects.all())
 

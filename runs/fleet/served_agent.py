@@ -8,15 +8,18 @@ from typing import Any
 
 from runs.engine.agent.budget import Amount
 from runs.engine.agent.records import AgentState
+from runs.engine.catalog.types import Catalog
 from runs.engine.llm.messages import Message
 from runs.errors import InputError
 from runs.execution import control, driver
 from runs.execution.submit import submit_run
-from runs.models import Call, Run, ServedRequest
+from runs.library.catalog import catalog_for
+from runs.models import Call, Run, ServedRequest, Source
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
 from runs.providers.model_configs import require_keys
 from runs.reporting.spend import spend
+from runs.sources.ingest import identify
 
 # The oldest turns of a longer conversation are no longer sent.
 MAX_HISTORY_CHARS = 150_000
@@ -31,14 +34,21 @@ def check_servable(options: RunOptions) -> RunOptions:
     """Refuse now what would fail every turn. The folder comes back as an absolute path."""
     if not options.path:
         raise InputError("Give the agent its folder with --path.", "path")
-    plan = plan_run(options, None)
+    plan = plan_run(options, None, catalog=_adopted_catalog(options))
     require_keys(plan.configs)
     return options.model_copy(update={"path": str(plan.loaded.checkout.root)})
+
+
+def _adopted_catalog(options: RunOptions) -> Catalog:
+    source = Source.objects.filter(identity=identify(options).identity).first()
+    return catalog_for(source, adopted_only=True)
 
 
 class ServedAgent:
     def __init__(self, options: RunOptions) -> None:
         self.options = check_servable(options)
+        # Its callers trust the agent that was started, so later edits wait for a restart.
+        self.catalog = _adopted_catalog(self.options)
         self.key = f"{options.agent} at {self.options.path}"
         self.stop = threading.Event()
         # What each turn in progress may spend in all, by its run.
@@ -51,7 +61,7 @@ class ServedAgent:
 
     def take_turn(self, session: str, prompt: str, depth: int) -> Run:
         options = RunOptions.parse(self.options.chosen() | {"task": prompt})
-        plan = plan_run(options, None)
+        plan = plan_run(options, None, catalog=self.catalog)
         context = {"history": self._history(session), "depth": depth}
         inputs = plan.team_inputs.model_copy(update=context)
         run = submit_run(replace(plan, team_inputs=inputs), None, in_terminal=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 from uuid import uuid4
 
 from django.db import transaction
@@ -19,7 +20,8 @@ from runs.engine.catalog.files import (
 )
 from runs.engine.catalog.types import PERSONA, AgentType, Catalog, Team
 from runs.errors import InputError
-from runs.models import CatalogEntry, FleetMember, Run, Source
+from runs.library.member_edits import editing
+from runs.models import CatalogEntry, FleetMember, MemberEdit, OpenRemote, Run, Source
 from runs.models.secrets import decrypt, encrypt
 from runs.models.storable import storable
 
@@ -55,7 +57,8 @@ def layer_name(source: Source | None) -> str:
     return "local" if source else "global"
 
 
-def stacks(source: Source | None) -> dict[tuple[Kind, str], Stack]:
+def stacks(source: Source | None, adopted_only: bool = False) -> dict[tuple[Kind, str], Stack]:
+    """With `adopted_only`, as they would be without the members' edits that wait for an admin."""
     layers = dict(shipped_layers())
     layers["fleet"] = {
         ("type", member.name): {"url": member.url, "description": f"A {member.options['agent']}."}
@@ -63,11 +66,14 @@ def stacks(source: Source | None) -> dict[tuple[Kind, str], Stack]:
     }
     hidden: dict[tuple[str, str], bool] = {}
     for owner in dict.fromkeys([None, source]):
-        rows = CatalogEntry.objects.filter(source=owner).values_list(
-            "kind", "name", "fields", "is_hidden"
-        )
-        layers[layer_name(owner)] = {(kind, name): fields for kind, name, fields, _ in rows}  # type: ignore[misc]
-        hidden |= {(kind, name): is_hidden for kind, name, _, is_hidden in rows}
+        rows: dict[Any, CatalogEntry | MemberEdit] = {
+            (row.kind, row.name): row for row in CatalogEntry.objects.filter(source=owner)
+        }
+        if adopted_only:
+            rows |= {(row.kind, row.name): row for row in MemberEdit.objects.filter(source=owner)}
+        present = {key: row for key, row in rows.items() if row.fields is not None}
+        layers[layer_name(owner)] = {key: row.fields or {} for key, row in present.items()}
+        hidden |= {key: row.is_hidden for key, row in present.items()}
     return {
         key: Stack(
             *key,
@@ -78,10 +84,12 @@ def stacks(source: Source | None) -> dict[tuple[Kind, str], Stack]:
     }
 
 
-def catalog_for(source: Source | None) -> Catalog:
+def catalog_for(source: Source | None, adopted_only: bool = False) -> Catalog:
     catalog = Catalog()
-    for stack in stacks(source).values():
-        if not stack.is_hidden:
+    for stack in stacks(source, adopted_only).values():
+        # An admin may have overridden a part of a team that only a member's edit defines.
+        lacks_stages = adopted_only and stack.kind == "team" and "stages" not in stack.fields
+        if not (stack.is_hidden or lacks_stages):
             entry = build(stack.kind, stack.name, stack.fields)
             if isinstance(entry, Team):
                 catalog.teams[entry.name] = entry
@@ -107,14 +115,20 @@ def changing() -> Iterator[None]:
         list(CatalogEntry.objects.select_for_update().values_list("pk"))
         yield
         with_a_layer = Source.objects.filter(pk__in=CatalogEntry.objects.values("source"))
+        remotes: set[tuple[str, str]] = set()
         for source in (None, *with_a_layer):
             catalog = catalog_for(source)
+            remotes |= {(t.name, t.url) for t in catalog.types.values()}
             for team in catalog.teams.values():
                 if missing := [s.type for s in team.stages if s.type not in catalog.types]:
                     raise InputError(
                         f"The team {team.name}{f' of {source}' if source else ''} needs the type "
                         f"{missing[0]}. Keep that type, or change the team. Nothing was saved."
                     )
+        # Another agent may get the same name and address later.
+        for opened in OpenRemote.objects.all():
+            if (opened.name, opened.url) not in remotes:
+                opened.delete()
 
 
 def save(
@@ -123,6 +137,8 @@ def save(
     revision: str,
     token: str = "",
     is_new: bool = False,
+    is_open: bool = False,
+    by_member: bool = False,
 ) -> None:
     """Stores only what differs from the layers below, so the rest follows them."""
     kind: Kind = "team" if isinstance(entry, Team) else "type"
@@ -139,22 +155,42 @@ def save(
         row.fields = _difference(entry.model_dump(), inherited)
         if token and isinstance(entry, AgentType):
             row.encrypted_token, row.token_url = encrypt(token), entry.url
-        _write(row)
+        _write(row, by_member)
+        if isinstance(entry, AgentType) and entry.url and not by_member:
+            OpenRemote.objects.filter(name=entry.name, url=entry.url).delete()
+            if is_open:
+                OpenRemote.objects.create(name=entry.name, url=entry.url)
 
 
-def reset(kind: Kind, name: str, source: Source | None) -> None:
-    with changing():
+def adopt(kind: Kind, name: str, source: Source | None, revision: str) -> None:
+    """An admin accepts members' changes to one row, as it was at the revision that they saw."""
+    with changing(), editing(kind, name, source, by_member=False):
+        if revision_of(stored(kind, name, source)) != revision:
+            raise InputError(f"Someone changed {name} in the meantime. Look at it again.")
+
+
+def reset(kind: Kind, name: str, source: Source | None, by_member: bool = False) -> None:
+    with changing(), editing(kind, name, source, by_member):
         CatalogEntry.objects.filter(kind=kind, name=name, source=source).delete()
 
 
-def set_hidden(kind: Kind, name: str, source: Source | None, is_hidden: bool) -> None:
+def set_hidden(
+    kind: Kind, name: str, source: Source | None, is_hidden: bool, by_member: bool = False
+) -> None:
     with changing():
         row = stored(kind, name, source)
         row.is_hidden = is_hidden
-        _write(row)
+        # An admin who hides or shows an entry has not read it, so a member's edit still waits.
+        edit = MemberEdit.objects.filter(kind=kind, name=name, source=source).first()
+        if edit and not by_member:
+            edit.is_hidden = is_hidden
+            if edit.fields is None and stacks(source, adopted_only=True).get((kind, name)):
+                edit.fields = {}
+            edit.save()
+        _write(row, by_member or edit is not None)
 
 
-def import_layer(layer: Layer, source: Source | None, may_add_remotes: bool) -> list[str]:
+def import_layer(layer: Layer, source: Source | None, by_member: bool = False) -> list[str]:
     """All of it or none. Returns what the user should know."""
     unused: set[str] = set()
     with changing():
@@ -164,7 +200,7 @@ def import_layer(layer: Layer, source: Source | None, may_add_remotes: bool) -> 
             if kind == "type" and ("type", name) not in known and ("team", name) in known:
                 kind = "type" if {"system_prompt", "tool_permission"} & fields.keys() else "team"
             stack = known.get((kind, name))
-            if not may_add_remotes and (fields.get("url") or (stack and stack.fields.get("url"))):
+            if by_member and (fields.get("url") or (stack and stack.fields.get("url"))):
                 raise InputError(f"Only an admin may change {name}, which is a remote type.")
             row, token = stored(kind, name, source), fields.pop("token", "")
             below = stack.below(layer_name(source)) if stack else {}
@@ -172,7 +208,7 @@ def import_layer(layer: Layer, source: Source | None, may_add_remotes: bool) -> 
             row.fields, row.is_hidden = storable(fields), False
             if token and fields.get("url"):
                 row.encrypted_token, row.token_url = encrypt(str(token)), fields["url"]
-            _write(row)
+            _write(row, by_member)
     notices = [f"Imported {', '.join(name for _, name in layer)}."]
     if unused:
         notices.append(
@@ -198,7 +234,7 @@ def token_for(agent_type: AgentType, source: Source) -> str:
     return member.token if member and member.url == agent_type.url else ""
 
 
-def save_personas(run: Run) -> list[str]:
+def save_personas(run: Run, by_member: bool = False) -> list[str]:
     """The personas that a run's orchestrator invented, as read-only types of its source."""
     invented = run.agents.exclude(spec__persona="").values_list("name", "spec__persona")
     known = stacks(run.source)
@@ -214,7 +250,7 @@ def save_personas(run: Run) -> list[str]:
             }
     if not layer:
         raise InputError("This run has no persona whose name is not a type already.")
-    import_layer(layer, run.source, may_add_remotes=False)
+    import_layer(layer, run.source, by_member)
     return [name for _, name in layer]
 
 
@@ -231,6 +267,7 @@ def _difference(wanted: Fields, below: Fields) -> Fields:
     return fields
 
 
-def _write(row: CatalogEntry) -> None:
-    row.revision = uuid4()
-    row.save()
+def _write(row: CatalogEntry, by_member: bool) -> None:
+    with editing(row.kind, row.name, row.source, by_member):
+        row.revision = uuid4()
+        row.save()

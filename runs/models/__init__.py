@@ -8,7 +8,7 @@ from runs.models.fleet import FleetMember, ServedRequest
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
 from runs.models.sources import Blob, BlobIndex, File, Snapshot, Source
-from runs.models.teams import CatalogEntry, Edit, Memory, Question
+from runs.models.teams import CatalogEntry, Edit, MemberEdit, Memory, OpenRemote, Question
 
 __all__ = [
     "Agent",
@@ -25,7 +25,9 @@ __all__ = [
     "File",
     "Finding",
     "FleetMember",
+    "MemberEdit",
     "Memory",
+    "OpenRemote",
     "Provider",
     "ProviderModel",
     "Question",

@@ -36,6 +36,41 @@ class CatalogEntry(models.Model):
         return f"{self.kind} {self.name}"
 
 
+class MemberEdit(models.Model):
+    """A `CatalogEntry` as it stood before members changed it, until an admin adopts the change."""
+
+    kind = models.CharField(max_length=4)
+    name = models.CharField(max_length=64)
+    source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="+")
+    # Null if there was no such row.
+    fields = models.JSONField(null=True)
+    is_hidden = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["kind", "name", "source"], name="one_local_edit"),
+            models.UniqueConstraint(
+                fields=["kind", "name"], condition=models.Q(source=None), name="one_global_edit"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
+class OpenRemote(models.Model):
+    """A remote type that members may task, for as long as it has this URL."""
+
+    name = models.CharField(max_length=64)
+    url = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "url"], name="one_opening")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Memory(models.Model):
     MAX_CHARS = 4000
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from runs.accounts.launch_policy import check_accounts, check_launch
 from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.catalog.briefs import Brief
+from runs.engine.catalog.types import Catalog
 from runs.engine.code.git import Checkpoint
 from runs.engine.swarm.offline import suits_bandit
 from runs.errors import InputError
@@ -43,12 +44,13 @@ def plan_run(
     *,
     needs_keys: bool = True,
     checkpoint: Checkpoint = lambda: None,
+    catalog: Catalog | None = None,
 ) -> Plan:
     """Read or clone the source, and plan. Nothing is stored."""
     _, configs = admit(options, user)
     if needs_keys:
         require_keys(configs)
-    return make_plan(options, load_source(options, checkpoint), user)
+    return make_plan(options, load_source(options, checkpoint), user, catalog)
 
 
 def preview(options: RunOptions, user: User, visit: str) -> Plan:
@@ -64,14 +66,19 @@ def forget_previews() -> None:
     _read_once.cache_clear()
 
 
-def make_plan(options: RunOptions, loaded: LoadedSource, user: User | None = None) -> Plan:
+def make_plan(
+    options: RunOptions,
+    loaded: LoadedSource,
+    user: User | None = None,
+    catalog: Catalog | None = None,
+) -> Plan:
     brief, configs = admit(options, user)
     source = Source.objects.filter(identity=loaded.checkout.identity).first()
     if brief:
         planner = plan_recheck if options.recheck else plan_swarm
         plan = planner(options, brief, configs, loaded, source)
     else:
-        plan = plan_team(options, configs[MAIN], loaded, source)
+        plan = plan_team(options, configs[MAIN], loaded, source, user, catalog)
     if user:
         check_accounts(user, plan.configs.values())
     return plan

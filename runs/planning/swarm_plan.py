@@ -5,7 +5,6 @@ from collections import Counter
 from runs.cases.baseline import read_baseline
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief
-from runs.engine.catalog.types import PERSONA, Catalog
 from runs.engine.code.bulk import LIBRARY, bulk_kind
 from runs.engine.code.changes import MADE_UNREADABLE, diff_scope
 from runs.engine.code.dependencies import UNPARSED
@@ -14,15 +13,14 @@ from runs.engine.code.scope import Scope, choose_scope
 from runs.engine.code.spans import Span, count_lines, describe, intersect, subtract
 from runs.engine.code.trimming import TOO_LONG, Trimmed, trim
 from runs.engine.swarm.offline import LABEL, python_only, unanalysable
-from runs.engine.teams.context import TeamInputs
 from runs.engine.tools.toolbox import what_leaves
 from runs.errors import InputError
 from runs.library.briefs import find_brief
-from runs.library.catalog import catalog_for
 from runs.models import Source
 from runs.options import OFFLINE, RunOptions
 from runs.planning import incremental
 from runs.planning.estimate import estimate
+from runs.planning.personas import saved_personas
 from runs.planning.plan import Plan
 from runs.planning.taking import longest_line, taken_kinds
 from runs.sources.ingest import LoadedSource
@@ -75,8 +73,8 @@ def plan_swarm(
             f"The other {count_lines(carry.spans):,} are carried from run {previous.pk}."
         )
     cost = estimate(sum(map(loaded.workspace.size, to_read)), options, brief, configs)
-    saved = {n: t for n, t in catalog_for(source).types.items() if PERSONA in t.tags and not t.url}
-    offered = TeamInputs(catalog=Catalog(types=saved))
+    offered, withheld = saved_personas(options, source)
+    notices += withheld
     return Plan(
         options,
         brief,

@@ -1,5 +1,8 @@
 """The part of planning that is particular to a team or a single agent."""
 
+from functools import partial
+
+from runs.accounts.type_policy import check_remotes, closed_to, member_could_launch
 from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.catalog.permissions import Authority
 from runs.engine.catalog.types import DENY, AgentType, Catalog
@@ -9,8 +12,9 @@ from runs.engine.teams.context import TeamInputs, config_key
 from runs.engine.tools.sandbox import why_no_sandbox
 from runs.engine.tools.toolbox import in_category, what_leaves
 from runs.errors import InputError
+from runs.library import member_edits
 from runs.library.catalog import catalog_for
-from runs.models import Provider, Source
+from runs.models import Provider, Source, User
 from runs.options import RunOptions
 from runs.planning.estimate import estimate_team
 from runs.planning.plan import Plan
@@ -19,24 +23,66 @@ from runs.sources.ingest import LoadedSource
 
 
 def plan_team(
-    options: RunOptions, main: ModelConfig, loaded: LoadedSource, source: Source | None
+    options: RunOptions,
+    main: ModelConfig,
+    loaded: LoadedSource,
+    source: Source | None,
+    user: User | None,
+    frozen: Catalog | None,
 ) -> Plan:
-    inputs, configs, notices = _gather_inputs(options, source, main)
+    """`frozen` is a served agent's catalog, which holds no member's edit that waits."""
+    gather = partial(_gather_inputs, options, source, main, user)
+    gathered = None
+    if not frozen and member_could_launch(options):
+        inputs, configs, _ = gathered = gather(catalog_for(source))
+        # The types may reach further than the options show. A member's own run is refused then.
+        is_members = user and not user.is_admin
+        types = inputs.catalog.types.values()
+        if not (is_members or member_could_launch(options, configs.values(), types)):
+            gathered = None
+    if not gathered:
+        catalog = frozen.model_copy(deep=True) if frozen else catalog_for(source, adopted_only=True)
+        _check_adopted(options, catalog, source)
+        gathered = gather(catalog)
+        gathered[2].extend([] if frozen else member_edits.notices(source))
+    inputs, configs, notices = gathered
     cost = estimate_team(len(stage_types(options, inputs.catalog)), options, configs)
     scope = Scope([], dict(loaded.omitted))
     return Plan(options, None, configs, loaded, scope, cost, notices, team_inputs=inputs)
 
 
+def _check_adopted(options: RunOptions, adopted: Catalog, source: Source | None) -> None:
+    """Say why a type or a team that the catalog's page lists is missing here."""
+    wanted = [("team", options.team)] if options.team else [("type", options.agent)]
+    if team := adopted.teams.get(options.team):
+        wanted += [("type", stage.type) for stage in team.stages]
+    for kind, name in wanted:
+        is_missing = name not in (adopted.teams if kind == "team" else adopted.types)
+        if is_missing and member_edits.waiting(source).filter(kind=kind, name=name).exists():
+            raise InputError(
+                f"The {kind} {name} comes from a member, so it serves only in runs that a member "
+                f"could launch. {member_edits.HOW_TO_ADOPT}",
+                options.kind,
+            )
+
+
 def _gather_inputs(
-    options: RunOptions, source: Source | None, main: ModelConfig
+    options: RunOptions,
+    source: Source | None,
+    main: ModelConfig,
+    user: User | None,
+    catalog: Catalog,
 ) -> tuple[TeamInputs, dict[str, ModelConfig], list[str]]:
     """What the run is given, the models that it may use, and what the user should know."""
-    catalog = catalog_for(source)
     needed = {agent_type.name: agent_type for agent_type in stage_types(options, catalog)}
+    check_remotes(user, needed.values())
     held = [Authority.of_run().hand_to(t).own for t in needed.values() if not t.url]
     if all(levels["delegate"] == levels["team"] == DENY for levels in held):
         catalog.types = needed
     configs, notices = {MAIN: main}, _about_tools(options)
+    for name in closed_to(user, catalog.types.values()):
+        del catalog.types[name]
+        notices.append(f"The remote type {name} is left out, because it is not open to members.")
     for name, agent_type in list(catalog.types.items()):
         if agent_type.url:
             will = "are" if name in needed else "may be"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from runs.engine.code.origin import Checkout
-from runs.models import CatalogEntry, Source
+from runs.models import CatalogEntry, MemberEdit, Source
 
 
 def remember_source(checkout: Checkout) -> Source:
@@ -22,6 +22,6 @@ def forget_if_unused(source: Source) -> None:
     """For a source that a run only named: a mistyped address must not stay in the lists."""
     source.lock()
     uses = (source.runs, source.cases, source.memories, source.snapshots)
-    has_layer = CatalogEntry.objects.filter(source=source).exists()
+    has_layer = any(t.objects.filter(source=source).exists() for t in (CatalogEntry, MemberEdit))
     if not (source.notes or has_layer or any(rows.exists() for rows in uses)):
         source.delete()

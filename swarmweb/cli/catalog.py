@@ -52,7 +52,7 @@ def import_files(
     from swarmweb.terminal.display import printable
 
     layer = {key: fields for file in files for key, fields in read_catalog(file).items()}
-    typer.echo(printable("\n".join(import_layer(layer, source, may_add_remotes=True))))
+    typer.echo(printable("\n".join(import_layer(layer, source))))
 
 
 @app.command()

@@ -53,7 +53,7 @@ def test_two_served_stages_each_see_only_their_own_folder(serving, audit, team_m
     }
     with serving("planner", north) as first, serving("editor", south) as second:
         define(north={"url": first, "token": TOKEN}, south={"url": second, "token": TOKEN})
-        import_layer({("team", "far"): {"stages": ["north", "south"]}}, None, True)
+        import_layer({("team", "far"): {"stages": ["north", "south"]}}, None)
         run = audit(team="far", task="Look around.")
     assert run.status == "complete", run.reason
     assert re.findall(r"\w+(?= words)", str(team_model.told("planner"))) == ["northern"]

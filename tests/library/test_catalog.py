@@ -24,7 +24,7 @@ FOREIGN = {
 
 def load(content, source=None, is_admin=True):
     data = content if isinstance(content, bytes) else json.dumps(content).encode()
-    return catalog.import_layer(parse_catalog(data, "file"), source, is_admin)
+    return catalog.import_layer(parse_catalog(data, "file"), source, by_member=not is_admin)
 
 
 @settings(derandomize=True, database=None, deadline=None)

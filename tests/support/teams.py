@@ -18,7 +18,7 @@ def use(tool, **arguments):
 def define(**types):
     """Add global types. Each one's prompt says its name, so that the model can tell who speaks."""
     layer = {("type", n): {"system_prompt": f"You are {n}.", **f} for n, f in types.items()}
-    import_layer(layer, None, may_add_remotes=True)
+    import_layer(layer, None)
 
 
 def who(prompt):

@@ -38,6 +38,7 @@ PAGE_NAMES = {
         catalog_change catalog_import catalog_type catalog_team memory run_save_team
     """,
     UserRole.ADMIN: """
+        catalog_adopt
         brief_import brief_copy brief_edit brief_delete fleet_add fleet_change fleet_log
         providers provider provider-add provider-delete provider-test provider-models
         override-set override-remove users user-access user-link place-allow place-remove

@@ -40,6 +40,11 @@ class TypeForm(EntryForm):
         widget=forms.PasswordInput({"autocomplete": "off"}),
         help_text="Never shown again, and sent to this URL only. Empty keeps the stored one.",
     )
+    is_open = forms.BooleanField(
+        label="Open to members",
+        required=False,
+        help_text="Members may task this remote agent, and so reach all that it can.",
+    )
 
     def __init__(
         self, base: Fields, data: QueryDict | None, is_admin: bool, **initial: Any
@@ -47,7 +52,7 @@ class TypeForm(EntryForm):
         super().__init__(data, initial=base | initial | {"tags": ", ".join(base.get("tags", []))})
         self.base = base
         if not is_admin:
-            del self.fields["url"], self.fields["token"]
+            del self.fields["url"], self.fields["token"], self.fields["is_open"]
         for grid in PERMISSION_FIELDS:
             for category in CATEGORIES:
                 self.fields[f"{grid}-{category}"] = forms.ChoiceField(

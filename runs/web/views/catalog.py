@@ -13,8 +13,9 @@ from django.views.decorators.http import require_POST
 from runs.engine.catalog.files import MAX_CATALOG_BYTES, Kind, parse_catalog
 from runs.errors import InputError
 from runs.library import catalog, memories
-from runs.models import Memory, Source, UserRole
+from runs.models import Memory, OpenRemote, Source, UserRole
 from runs.web.loaders import get_run, get_source, load
+from runs.web.presenters.member_edits import waiting_edits
 from runs.web.views.access import Request, requires
 from runs.web.views.downloads import attachment
 
@@ -42,12 +43,15 @@ def editable_stack(request: Request, kind: Kind) -> catalog.Stack | None:
 def entries(request: Request) -> HttpResponse:
     source = chosen_source(request)
     stacks = catalog.stacks(source).values()
+    opened = list(OpenRemote.objects.values_list("name", "url"))
     remembered = Memory.objects.visible_to(request.user).select_related("source")
     context = {
         "source": source,
         "sources": Source.objects.visible_to(request.user).order_by("name"),
         "layer": catalog.layer_name(source),
         "kinds": {kind: [s for s in stacks if s.kind == kind] for kind in ("team", "type")},
+        "edits": waiting_edits(request.user, source),
+        "opened": [s.name for s in stacks if (s.name, s.fields.get("url")) in opened],
         "memories": remembered.filter(source=source) if source else remembered,
     }
     return render(request, "catalog/list.html", context)
@@ -59,13 +63,28 @@ def change(request: Request) -> HttpResponse:
     source, action = chosen_source(request), request.POST.get("action")
     if not (stack := editable_stack(request, cast(Kind, request.GET.get("kind")))):
         raise Http404
+    by_member = not request.user.is_admin
     try:
         if action == "reset":
-            catalog.reset(stack.kind, stack.name, source)
+            catalog.reset(stack.kind, stack.name, source, by_member)
         else:
-            catalog.set_hidden(stack.kind, stack.name, source, action == "hide")
+            catalog.set_hidden(stack.kind, stack.name, source, action == "hide", by_member)
     except InputError as error:
         messages.error(request, str(error))
+    return back_to_list(source)
+
+
+@requires(UserRole.ADMIN)
+@require_POST
+def adopt(request: Request) -> HttpResponse:
+    source = chosen_source(request)
+    kind, name, revision = (request.POST.get(key, "") for key in ("kind", "name", "revision"))
+    try:
+        catalog.adopt(cast(Kind, kind), name, source, revision)
+    except InputError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"Adopted the change to {name}.")
     return back_to_list(source)
 
 
@@ -77,7 +96,7 @@ def import_file(request: Request) -> HttpResponse:
         if not (file := request.FILES.get("file")):
             raise InputError("Choose a JSON file to import.")
         layer = parse_catalog(file.read(MAX_CATALOG_BYTES + 1), str(file.name))
-        for notice in catalog.import_layer(layer, source, request.user.is_admin):
+        for notice in catalog.import_layer(layer, source, by_member=not request.user.is_admin):
             messages.success(request, notice)
     except InputError as error:
         messages.error(request, str(error))
@@ -94,7 +113,7 @@ def export(request: Request) -> HttpResponse:
 def save_personas(request: Request, pk: int) -> HttpResponse:
     run = get_run(request, pk)
     try:
-        names = ", ".join(catalog.save_personas(run))
+        names = ", ".join(catalog.save_personas(run, by_member=not request.user.is_admin))
     except InputError as error:
         messages.error(request, str(error))
         return redirect(run)
@@ -117,6 +136,7 @@ def rewrite_memory(request: Request, pk: int) -> HttpResponse:
 urlpatterns = [
     path("catalog/", entries, name="catalog"),
     path("catalog/change/", change, name="catalog_change"),
+    path("catalog/adopt/", adopt, name="catalog_adopt"),
     path("catalog/import/", import_file, name="catalog_import"),
     path("catalog/export/", export, name="catalog_export"),
     path("catalog/memories/<int:pk>/", rewrite_memory, name="memory"),

@@ -12,7 +12,7 @@ from runs.engine.catalog.permissions import OPT_IN, Authority
 from runs.engine.catalog.types import Catalog, Team
 from runs.errors import InputError
 from runs.library import catalog
-from runs.models import UserRole
+from runs.models import MemberEdit, OpenRemote, UserRole
 from runs.web.forms.catalog import EntryForm, TeamForm, TypeForm
 from runs.web.views.access import Request, requires
 from runs.web.views.catalog import back_to_list, chosen_source, editable_stack
@@ -22,7 +22,9 @@ from runs.web.views.catalog import back_to_list, chosen_source, editable_stack
 def edit_type(request: Request) -> HttpResponse:
     stack = editable_stack(request, "type")
     base = build("type", stack.name, stack.fields).model_dump() if stack else {}
-    form = TypeForm(base, request.POST or None, request.user.is_admin, **_opened(request, stack))
+    is_open = OpenRemote.objects.filter(name=base.get("name"), url=base.get("url")).exists()
+    initial = {"is_open": is_open, **_opened(request, stack)}
+    form = TypeForm(base, request.POST or None, request.user.is_admin, **initial)
     return _saved(request, form, stack) or _page(request, "type", form, stack)
 
 
@@ -58,7 +60,13 @@ def _saved(request: Request, form: EntryForm, stack: catalog.Stack | None) -> Ht
     source, given = chosen_source(request), form.cleaned_data
     try:
         catalog.save(
-            form.entry, source, given["revision"], given.get("token", ""), is_new=not stack
+            form.entry,
+            source,
+            given["revision"],
+            given.get("token", ""),
+            is_new=not stack,
+            is_open=given.get("is_open", False),
+            by_member=not request.user.is_admin,
         )
     except InputError as error:
         form.refuse(error)
@@ -74,6 +82,9 @@ def _page(
     for name in origins.keys() & form.fields.keys():
         form[name].label = f"{form[name].label} ({origins[name]} layer)"
     context |= {"form": form, "stack": stack, "origins": origins, "source": chosen_source(request)}
+    if stack:
+        edits = MemberEdit.objects.filter(kind=kind, name=stack.name, source=context["source"])
+        context["is_member_edited"] = edits.exists()
     return render(request, f"catalog/{kind}.html", context)
 
 
