@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_http_methods
 
 from runs.accounts import users
 from runs.models import User
@@ -53,14 +53,18 @@ class ThrottledPasswordChangeForm(PasswordChangeForm):
 
 @login_not_required
 @never_cache
-@require_GET
+@require_http_methods(["GET", "HEAD", "POST"])
 def follow_link(request: HttpRequest, token: str) -> HttpResponse:
-    user = User.redeem_link_token(token)
+    """Only the button uses the link up, because chat and mail programs fetch links unasked."""
+    is_pressed = request.method == "POST"
+    user = User.redeem_link_token(token) if is_pressed else User.link_holders(token).first()
     if user is None:
         if request.user.is_authenticated:
             return redirect("runs")
         messages.error(request, "That link has been used already, or has expired.")
         return redirect("sign-in")
+    if not is_pressed:
+        return render(request, "accounts/sign_in_link.html", {"holder": user})
     login(request, user)
     request.session[MAY_RESET_UNTIL] = (timezone.now() + RESET_WINDOW).timestamp()
     # An admin gets a link at every start. Anyone else needs a password to come back.
@@ -77,9 +81,12 @@ def change_password(request: Request) -> HttpResponse:
     form.fields["new_password2"].help_text = ""
     if not form.is_valid():
         return render(request, "accounts/password.html", {"form": form})
+    is_reset = user.has_usable_password() and not needs_old
     form.save()
+    if is_reset:
+        users.revoke_tokens(user)
     update_session_auth_hash(request, user)
     request.session.pop(MAY_RESET_UNTIL, None)
     users.forget_attempts(user.username)
-    messages.success(request, "Your password is set.")
+    messages.success(request, "Your password is set." + " Your API tokens are revoked." * is_reset)
     return redirect("runs")

@@ -3,7 +3,9 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.password_validation import validate_password
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
@@ -53,16 +55,36 @@ def change_access(user: User, *, role: str, is_active: bool) -> None:
     admins = list(User.objects.select_for_update().filter(role=UserRole.ADMIN, is_active=True))
     if admins == [user] and not (role == UserRole.ADMIN and is_active):
         raise InputError(f"{user} is the only admin. Make someone else an admin first.")
-    User.objects.filter(pk=user.pk).update(role=role, is_active=is_active, link_digest="")
+    account = User.objects.filter(pk=user.pk)
+    # On the way back in too: release 1.0.0 deactivated users and left these in place.
+    if not (is_active and account.filter(is_active=True).exists()):
+        revoke_tokens(user)
+        _end_sessions(user)
+    account.update(role=role, is_active=is_active)
 
 
+def revoke_tokens(user: User) -> None:
+    """Those for the API, and that of a sign-in link which is still unused."""
+    user.api_tokens.all().delete()
+    User.objects.filter(pk=user.pk).update(link_digest="")
+
+
+def _end_sessions(user: User) -> None:
+    live = Session.objects.filter(expire_date__gt=timezone.now())
+    theirs = [s.pk for s in live if s.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    Session.objects.filter(pk__in=theirs).delete()
+
+
+@transaction.atomic
 def set_password(user: User, password: str) -> None:
+    """A reset by whoever owns the site. Django ends the sessions of the old password."""
     try:
         validate_password(password, user)
     except ValidationError as error:
         raise InputError(" ".join(error.messages)) from error
     user.set_password(password)
     user.save(update_fields=["password"])
+    revoke_tokens(user)
     forget_attempts(user.username)
 
 

@@ -49,10 +49,15 @@ class User(AbstractUser):
         return token
 
     @classmethod
-    def redeem_link_token(cls, token: str) -> "User | None":
-        holders = cls.objects.filter(
+    def link_holders(cls, token: str) -> "models.QuerySet[User]":
+        """The one user whom this token would sign in, or nobody."""
+        return cls.objects.filter(
             link_digest=_digest(token), link_expires_at__gt=timezone.now(), is_active=True
         )
+
+    @classmethod
+    def redeem_link_token(cls, token: str) -> "User | None":
+        holders = cls.link_holders(token)
         user = holders.first()
         # Of two requests that race with one token, only one changes the row.
         return user if holders.update(link_digest="") else None

@@ -1,6 +1,5 @@
 import os
-import threading
-import webbrowser
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -26,6 +25,7 @@ def serve(
 
     from runs.accounts import users
     from swarmweb import server
+    from swarmweb.opening import opened_in_browser
 
     def announce() -> None:
         users.remember_address()
@@ -34,7 +34,7 @@ def serve(
         typer.echo(f"Sign in as {admin} (the link works once, within an hour):\n\n    {link}\n")
         typer.echo(f"Swarmweb keeps its data in {settings.HOME}. Ctrl-C stops it.")
         if browser:
-            # Opening can block until the browser closes.
-            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+            while_serving.enter_context(opened_in_browser(link, settings.HOME))
 
-    server.run(ip, port, announce)
+    with ExitStack() as while_serving:
+        server.run(ip, port, announce)

@@ -46,7 +46,7 @@ def link(
 
 @app.command()
 def password(name: Name) -> None:
-    """Set a user's password, which signs them out everywhere."""
+    """Set a user's password, which signs them out everywhere and revokes their API tokens."""
     from swarmweb import home
 
     home.prepare()

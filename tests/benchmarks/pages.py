@@ -123,7 +123,9 @@ if __name__ == "__main__":
         try:
             chromium = next(filter(None, map(shutil.which, BROWSERS)))
             context = playwright.chromium.launch(executable_path=chromium).new_context()
-            context.request.get(site.link)
+            context.add_cookies(
+                [{"name": n, "value": v, "url": site.url} for n, v in site.sign_in().items()]
+            )
             run = watch_a_run(folder, site, context)
             cookies = {cookie["name"]: cookie["value"] for cookie in context.cookies()}
             context.close()

@@ -69,6 +69,8 @@ def test_a_question_is_answered_after_a_restart(chromium, run_options, team_mode
     try:
         page = chromium.new_context(base_url=site.url).new_page()
         page.goto(site.link)
+        page.get_by_role("button", name="Sign in").click()
+        page.wait_for_url(f"{site.url}/")
         launch(page, run_options | {"task": "Paint it."}, "?agent=lead")
         expect_status(page, "Waiting")
         expect(page.locator("#questions")).to_contain_text("Which <b>colour</b>?")

@@ -95,8 +95,8 @@ def test_a_token_is_an_admins_bound_to_its_url_and_never_exported(db):
     assert "very-private" not in str([catalog.export_entries(None), *CatalogEntry.objects.values()])
 
 
-def test_a_saved_persona_is_offered_to_the_next_swarm(audit, model, endpoint, as_member):
-    as_member.post(f"/runs/{audit().pk}/save-team/")
+def test_a_saved_persona_is_offered_to_the_next_swarm(audit, model, endpoint, as_admin):
+    as_admin.post(f"/runs/{audit().pk}/save-team/")
     task = ("assign_task", {"agent": "hunter", "prompt": "Read app/ and jobs/ and README.md."})
     model.orchestrator = lambda prompt: Say("Done.", [] if prompt.used else [task])
     audit()

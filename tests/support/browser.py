@@ -8,7 +8,6 @@ that provokes one on purpose clears `console_errors`.
 import os
 import shutil
 
-import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -32,7 +31,7 @@ def chromium_path():
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("site")).start()
-    site.cookies = dict(httpx.get(site.link, timeout=30, trust_env=False).cookies)
+    site.cookies = site.sign_in()
     yield site
     site.stop()
 

@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 
+import httpx
+
 SWARMWEB = [sys.executable, "-m", "swarmweb"]
 LINK = re.compile(r"(https?://\S+)/sign-in/\S+")
 
@@ -27,10 +29,16 @@ class Site:
         inherited = {name: value for name, value in os.environ.items() if name not in shared}
         self.env = inherited | {"SWARMWEB_HOME": str(self.home)} | variables
 
-    def start(self, port=0):
+    def start(self, port=0, browser=False):
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [*SWARMWEB, "serve", "--no-browser", "--port", str(port)],
+                [
+                    *SWARMWEB,
+                    "serve",
+                    "--browser" if browser else "--no-browser",
+                    "--port",
+                    str(port),
+                ],
                 env=self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -42,6 +50,13 @@ class Site:
     def _announced_link(self):
         assert self.process.poll() is None, self.log.read_text()
         return LINK.search(self.log.read_text())
+
+    def sign_in(self):
+        """Press the button on the link's page, and return the cookies."""
+        with httpx.Client(timeout=30, trust_env=False) as browser:
+            token = browser.get(self.link).cookies["swarmweb_csrf"]
+            assert browser.post(self.link, data={"csrfmiddlewaretoken": token}).is_redirect
+            return dict(browser.cookies)
 
     def stop(self):
         self.process.terminate()

@@ -36,7 +36,7 @@ def test_a_first_start_signs_in_keeps_a_worker_alive_and_ends_on_ctrl_c(own_site
     own_site.start()
     assert own_site.home.stat().st_mode & 0o777 == 0o700
     with httpx.Client(base_url=own_site.url, trust_env=False, timeout=30) as browser:
-        browser.get(own_site.link)
+        browser.cookies.update(own_site.sign_in())
         assert browser.get("/users/").status_code == 200
         assert browser.get("/static/css/swarmweb.css").status_code == 200
 
@@ -58,7 +58,9 @@ def test_behind_a_proxy_cookies_are_secure_and_the_worker_dies_with_a_killed_ser
     assert own_site.url == "https://swarm.example.com"
     link = own_site.link.replace(own_site.url, f"http://127.0.0.1:{port}")
     proxied = {"Host": "swarm.example.com", "X-Forwarded-Proto": "https"}
-    cookies = httpx.get(link, headers=proxied, trust_env=False, timeout=30).cookies.jar
+    token = httpx.get(link, headers=proxied, trust_env=False, timeout=30).cookies["swarmweb_csrf"]
+    proxied |= {"Origin": own_site.url, "Cookie": f"swarmweb_csrf={token}", "X-CSRFToken": token}
+    cookies = httpx.post(link, headers=proxied, trust_env=False, timeout=30).cookies.jar
     assert [cookie.secure for cookie in cookies] == [True, True]
 
     worker = wait_until(lambda: worker_of(own_site))

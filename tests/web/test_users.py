@@ -12,7 +12,7 @@ from swarmweb.cli import users
 def test_a_new_user_gets_a_link_that_leads_to_choosing_a_password(as_admin, client):
     page = as_admin.post("/users/", {"username": " kim ", "role": "viewer"}).text
     link = re.search(r"http://testserver/sign-in/[\w-]+/", page)[0]
-    assert client.get(link).url == "/password/"
+    assert client.post(link).url == "/password/"
     assert (get_user(client).username, get_user(client).role) == ("kim", "viewer")
 
 
@@ -49,7 +49,7 @@ def test_places_are_added_and_removed(as_admin):
 def test_the_command_adds_a_user_sets_a_password_and_prints_links(client, db):
     command = CliRunner()
     added = command.invoke(users.app, ["add", "kim", "--role", "admin"])
-    assert client.get(added.output.strip()).url == "/"
+    assert client.post(added.output.strip()).url == "/"
 
     weak = command.invoke(users.app, ["password", "kim"], input="abc\nabc\n")
     assert isinstance(weak.exception, InputError)
@@ -57,5 +57,5 @@ def test_the_command_adds_a_user_sets_a_password_and_prints_links(client, db):
     assert User.objects.get(username="kim").check_password("a long phrase")
 
     client.logout()
-    client.get(command.invoke(users.app, ["link"]).output.strip())
+    client.post(command.invoke(users.app, ["link"]).output.strip())
     assert get_user(client).username == "kim"

@@ -117,7 +117,8 @@ def save_personas(request: Request, pk: int) -> HttpResponse:
     except InputError as error:
         messages.error(request, str(error))
         return redirect(run)
-    messages.success(request, f"Saved {names}. This source's later swarms are offered them.")
+    which = "" if request.user.is_admin else " that a member could launch"
+    messages.success(request, f"Saved {names}. This source's later swarms{which} are offered them.")
     return back_to_list(run.source)
 
 
