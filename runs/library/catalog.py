@@ -190,7 +190,7 @@ def set_hidden(
         _write(row, by_member or edit is not None)
 
 
-def import_layer(layer: Layer, source: Source | None, by_member: bool = False) -> list[str]:
+def import_layer(layer: Layer, source: Source | None, *, by_member: bool = False) -> list[str]:
     """All of it or none. Returns what the user should know."""
     unused: set[str] = set()
     with changing():
@@ -250,7 +250,7 @@ def save_personas(run: Run, by_member: bool = False) -> list[str]:
             }
     if not layer:
         raise InputError("This run has no persona whose name is not a type already.")
-    import_layer(layer, run.source, by_member)
+    import_layer(layer, run.source, by_member=by_member)
     return [name for _, name in layer]
 
 

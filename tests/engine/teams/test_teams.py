@@ -202,7 +202,7 @@ def test_a_remote_types_own_delegate_level_holds_in_a_team(
         far={"url": service.url, "tool_permission": {"delegate": level}},
         boss={"tool_permission": {"delegate": "allow", "team": "allow"}},
     )
-    import_layer({("team", "away"): {"stages": ["far"]}}, None, True)
+    import_layer({("team", "away"): {"stages": ["far"]}}, None)
     team_model.turns = {"boss": [use("team", name="away", task="Go.")]}
     run = audit(agent="boss", task="Go.")
     if level == "ask":
