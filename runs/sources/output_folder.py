@@ -10,7 +10,7 @@ from runs.errors import InputError
 
 OUTPUT_FILE = (
     r"report\.(?:md|html)|findings\.(?:json|sarif|csv)|analysis\.md|changes\.patch|files\.zip"
-    r"|(?:rejected|baseline|swarm-tree|coverage|summary)\.json"
+    r"|(?:rejected|baseline|swarm-tree|coverage|summary|sent)\.json"
 )
 
 

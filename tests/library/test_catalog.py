@@ -24,7 +24,7 @@ FOREIGN = {
 
 def load(content, source=None, is_admin=True):
     data = content if isinstance(content, bytes) else json.dumps(content).encode()
-    return catalog.import_layer(parse_catalog(data, "file"), source, is_admin)
+    return catalog.import_layer(parse_catalog(data, "file"), source, by_member=not is_admin)
 
 
 @settings(derandomize=True, database=None, deadline=None)
@@ -95,8 +95,8 @@ def test_a_token_is_an_admins_bound_to_its_url_and_never_exported(db):
     assert "very-private" not in str([catalog.export_entries(None), *CatalogEntry.objects.values()])
 
 
-def test_a_saved_persona_is_offered_to_the_next_swarm(audit, model, endpoint, as_member):
-    as_member.post(f"/runs/{audit().pk}/save-team/")
+def test_a_saved_persona_is_offered_to_the_next_swarm(audit, model, endpoint, as_admin):
+    as_admin.post(f"/runs/{audit().pk}/save-team/")
     task = ("assign_task", {"agent": "hunter", "prompt": "Read app/ and jobs/ and README.md."})
     model.orchestrator = lambda prompt: Say("Done.", [] if prompt.used else [task])
     audit()
