@@ -22,6 +22,8 @@ class Migration(migrations.Migration):
         ("runs", "0006_tiers_and_traces"),
         ("runs", "0007_blob_index"),
         ("runs", "0008_left_out"),
+        ("runs", "0009_secrets"),
+        ("runs", "0010_member_edits"),
     ]
 
     dependencies = [
@@ -221,6 +223,7 @@ class Migration(migrations.Migration):
                 ("web_url", models.TextField(blank=True)),
                 ("prefix", models.TextField(blank=True)),
                 ("notes", models.TextField(blank=True)),
+                ("never_send", models.TextField(blank=True)),
             ],
         ),
         migrations.CreateModel(
@@ -546,6 +549,24 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="OpenRemote",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("url", models.TextField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("name", "url"), name="one_opening")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Scope",
             fields=[
                 (
@@ -561,6 +582,7 @@ class Migration(migrations.Migration):
                 ("ranges", models.JSONField(default=list)),
                 ("left_out", models.JSONField(default=dict)),
                 ("changed", models.JSONField(default=list)),
+                ("secrets", models.JSONField(null=True)),
             ],
         ),
         migrations.AddField(
@@ -786,6 +808,29 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="SecretScan",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("syntax", models.CharField(max_length=20)),
+                ("version", models.PositiveIntegerField()),
+                ("places", models.JSONField()),
+                (
+                    "blob",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scans",
+                        to="runs.blob",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="ServedRequest",
             fields=[
                 (
@@ -947,6 +992,30 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name_plural": "memories",
             },
+        ),
+        migrations.CreateModel(
+            name="MemberEdit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=4)),
+                ("name", models.CharField(max_length=64)),
+                ("fields", models.JSONField(null=True)),
+                ("is_hidden", models.BooleanField(default=False)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="runs.source",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="CatalogEntry",
@@ -1245,6 +1314,12 @@ class Migration(migrations.Migration):
                 fields=("agent", "turn", "attempt"), name="one_call_an_attempt"
             ),
         ),
+        migrations.AddConstraint(
+            model_name="secretscan",
+            constraint=models.UniqueConstraint(
+                fields=("blob", "syntax", "version"), name="one_scan_a_blob"
+            ),
+        ),
         migrations.AddIndex(
             model_name="servedrequest",
             index=models.Index(fields=["agent", "session"], name="runs_turn_agent_4f0820_idx"),
@@ -1260,6 +1335,20 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="memory",
             constraint=models.UniqueConstraint(fields=("team", "source"), name="one_memory_a_team"),
+        ),
+        migrations.AddConstraint(
+            model_name="memberedit",
+            constraint=models.UniqueConstraint(
+                fields=("kind", "name", "source"), name="one_local_edit"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="memberedit",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("source", None)),
+                fields=("kind", "name"),
+                name="one_global_edit",
+            ),
         ),
         migrations.AddConstraint(
             model_name="catalogentry",

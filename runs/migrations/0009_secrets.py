@@ -5,33 +5,49 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('runs', '0008_left_out'),
+        ("runs", "0008_left_out"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='scope',
-            name='secrets',
+            model_name="scope",
+            name="secrets",
             field=models.JSONField(null=True),
         ),
         migrations.AddField(
-            model_name='source',
-            name='never_send',
+            model_name="source",
+            name="never_send",
             field=models.TextField(blank=True),
         ),
         migrations.CreateModel(
-            name='SecretScan',
+            name="SecretScan",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('syntax', models.CharField(max_length=20)),
-                ('version', models.PositiveIntegerField()),
-                ('places', models.JSONField()),
-                ('blob', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='scans', to='runs.blob')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("syntax", models.CharField(max_length=20)),
+                ("version", models.PositiveIntegerField()),
+                ("places", models.JSONField()),
+                (
+                    "blob",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scans",
+                        to="runs.blob",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('blob', 'syntax', 'version'), name='one_scan_a_blob')],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("blob", "syntax", "version"), name="one_scan_a_blob"
+                    )
+                ],
             },
         ),
     ]
