@@ -7,8 +7,22 @@ from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Wanted
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm import records
 from runs.engine.swarm.fix_check import FIX_CHECK, FIXED
+from runs.errors import InputError
 from runs.library.briefs import find_brief
 from runs.models import Case, Run, Sighting
+from runs.options import RunOptions
+from runs.sources.never_send import barred
+
+
+def check_fixable(case: Case, options: RunOptions) -> None:
+    """The task of a fix quotes the finding, with its trace."""
+    paths = {case.landmark[0]} if case.landmark else set()
+    if last := case.findings.claimed().order_by("run").last():
+        paths |= {last.path, *(step["file"] for step in last.trace)}
+    if found := barred(paths - {""}, options, case.source):
+        raise InputError(
+            f"{min(found)} is never sent, and the task of a fix would quote it. Fix it by hand."
+        )
 
 
 def fix_to_check(run: Run, patched: Workspace) -> tuple[Brief, records.Finding] | None:

@@ -30,6 +30,7 @@ from runs.planning.planner import make_plan, plan_run
 from runs.providers.model_configs import require_keys
 from runs.sources.batches import Atomic
 from runs.sources.saved import forget_if_unused, remember_source, save_notes
+from runs.sources.secrets import load_secrets
 from runs.sources.snapshots import free_snapshot, store_snapshot
 
 
@@ -134,7 +135,7 @@ def _store(run: Run, plan: Plan, submission: Submission, atomic: Atomic) -> None
         "notes": run.source.notes,
         "dismissals": triage.dismissals(run.source, run.name),
         "notices": plan.notices,
-        "system_notes": plan.carry.previous.system_notes if plan.carry else "",
+        "system_notes": _notes_of(plan.carry.previous) if plan.carry else "",
         "lines_total": plan.lines,
         "left_out": plan.left_out_counts,
         "lines_read": count_lines(plan.carry.spans) if plan.carry else 0,
@@ -147,6 +148,11 @@ def _store(run: Run, plan: Plan, submission: Submission, atomic: Atomic) -> None
             changed=changes.lines if changes else [],
         )
         Run.objects.filter(pk=run.pk).update(submission=None, **details)
+
+
+def _notes_of(previous: Run) -> str:
+    """They may quote a secret that has since left the source, which only that run can find."""
+    return previous.system_notes and load_secrets(previous).conceal(previous.system_notes)
 
 
 def _link(run: Run, plan: Plan, submission: Submission) -> None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from django.conf import settings
 from django.db import DatabaseError, transaction
 
+from runs.cases.fixes import check_fixable
 from runs.execution.delete import delete_run
 from runs.execution.heartbeat import Heartbeat
 from runs.execution.lease import Lease, LeaseLost
@@ -38,6 +39,8 @@ def submit_run(
     plan = work if isinstance(work, Plan) else None
     options = work.options if isinstance(work, Plan) else work
     brief, configs = admit(options, user)
+    if fixing:
+        check_fixable(fixing, options)
     checkout = plan.loaded.checkout if plan else identify(options, user)
     submission = Submission(
         home_id=settings.HOME_ID,

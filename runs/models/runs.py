@@ -26,6 +26,11 @@ class RunQuerySet(OfSourceQuerySet["Run"]):
         """A branch under review says nothing about the source itself."""
         return self.filter(frozen_options__diff="")
 
+    def given_secrets(self) -> Self:
+        """Their models saw the real values. Release 1.0.0 had no such option, and always did."""
+        is_older = ~models.Q(frozen_options__has_key="send_secrets")
+        return self.filter(is_older | models.Q(frozen_options__send_secrets=True))
+
 
 class Run(models.Model):
     class Kind(models.TextChoices):

@@ -1,6 +1,8 @@
 """Keeps a source's secrets out of all that is shown: reports, exports, pages and the API."""
 
-from typing import Any
+from collections.abc import Iterable
+from copy import copy
+from typing import Any, Self
 
 from runs.cases.concealing import conceal_earlier_cases
 from runs.engine.code.secrets.records import PLACEHOLDER
@@ -12,19 +14,43 @@ MASK = "[masked]"
 
 
 class Mask:
-    def __init__(self, run: Run) -> None:
-        conceal_earlier_cases(run.source)
-        self._view = load_secrets(run)
+    """With no run, it knows no values, and masks only placeholders."""
+
+    # Templates hand it to the `through` filter.
+    do_not_call_in_templates = True
+
+    def __init__(self, run: Run | None) -> None:
+        if run:
+            conceal_earlier_cases(run.source)
+        self._view = load_secrets(run) if run else None
+        self._about: Finding | None = None
+
+    def about(self, finding: Finding | None) -> Self:
+        """The same, for texts that are all about one finding."""
+        narrowed = copy(self)
+        narrowed._about = finding
+        return narrowed
 
     def __call__(self, value: Any, about: Finding | None = None) -> Any:
         """A text, or JSON data, without the secrets."""
+        about = about or self._about
 
         def mask(text: str) -> str:
-            if about:
+            if self._view and about:
                 text = self._view.conceal_about(text, about.path, about.quoted_lines)
-            return masked(self._view.conceal(text))
+            elif self._view:
+                text = self._view.conceal(text)
+            return masked(text)
 
         return in_texts(value, mask)
+
+
+def masks_for_findings(run_ids: Iterable[int | None]) -> dict[int | None, Mask]:
+    """By run. Most runs' findings hold only placeholders, so those runs cost no query."""
+    ids = set(run_ids)
+    told = Run.objects.filter(pk__in=ids - {None}).given_secrets()
+    masks = dict.fromkeys({None, *ids}, Mask(None))
+    return masks | {run.pk: Mask(run) for run in told.select_related("source", "snapshot")}
 
 
 def masked(text: str) -> str:

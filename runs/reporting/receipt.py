@@ -10,6 +10,7 @@ from django.db.models import Count, Max, Q
 
 from runs.engine.agent.caller import NOT_SENT
 from runs.engine.agent.records import ToolState
+from runs.engine.code.secrets.records import CONTINUED
 from runs.engine.code.spans import Span, by_path, count_lines
 from runs.engine.llm.transport import NO_CONNECTION
 from runs.engine.swarm.fix_check import FIX_CHECK
@@ -19,6 +20,7 @@ from runs.engine.tools.services import bare_address
 from runs.models import Run
 from runs.reporting import receipt_words as words
 from runs.reporting.outside_requests import outside_requests
+from runs.sources.secrets import secrets_of
 
 # The provider cannot have seen these. Any other attempt may have arrived, however it ended.
 NEVER_LEFT = Q(remote_id="") & (Q(error=NOT_SENT) | Q(error__startswith=NO_CONNECTION))
@@ -60,7 +62,17 @@ def sent(run: Run) -> dict[str, Any]:
     found = []
     if run.is_prepared and not run.is_offline:
         found = [*_providers(run), *_remote_types(run), *_services(run)]
-    return {"run": run.pk, "addresses": [destination.as_json() for destination in found]}
+    return {
+        "run": run.pk,
+        "secrets_held_back": _secrets_held_back(run),
+        "addresses": [destination.as_json() for destination in found],
+    }
+
+
+def _secrets_held_back(run: Run) -> int:
+    if Run.objects.filter(pk=run.pk).given_secrets().exists():
+        return 0
+    return sum(secret.kind != CONTINUED for secret in secrets_of(run))
 
 
 def _providers(run: Run) -> list[Destination]:

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 
+from django.db import transaction
+
 from runs.engine.code.origin import Checkout
-from runs.models import CatalogEntry, MemberEdit, Source
+from runs.errors import Forbidden
+from runs.models import CatalogEntry, MemberEdit, Source, User
 
 
 def remember_source(checkout: Checkout) -> Source:
@@ -18,10 +21,35 @@ def save_notes(source: Source, by_identity: Mapping[str, str]) -> None:
         source.save(update_fields=["notes"])
 
 
+@transaction.atomic
+def save_never_send(source: Source, user: User, typed: list[str], seen: list[str]) -> None:
+    """`seen` are the patterns that the user started from."""
+    source.lock()
+    source.refresh_from_db(fields=["never_send"])
+    stored = source.never_send.splitlines()
+    if user.is_admin:
+        patterns = typed + [pattern for pattern in stored if pattern not in seen + typed]
+    else:
+        added = [pattern for pattern in typed if pattern not in stored]
+        if removed := [pattern for pattern in stored if pattern in seen and pattern not in typed]:
+            raise Forbidden(
+                f"Only an admin may remove a pattern. Put {removed[0]} back.", "patterns"
+            )
+        if any(pattern.startswith("!") for pattern in added):
+            raise Forbidden(
+                "Only an admin may add a pattern with !, which undoes others.", "patterns"
+            )
+        # The order stays, since a later pattern outweighs an earlier one.
+        patterns = stored + added
+    source.never_send = "\n".join(patterns)
+    source.save(update_fields=["never_send"])
+
+
 def forget_if_unused(source: Source) -> None:
     """For a source that a run only named: a mistyped address must not stay in the lists."""
     source.lock()
+    source.refresh_from_db(fields=["never_send"])
     uses = (source.runs, source.cases, source.memories, source.snapshots)
     has_layer = any(t.objects.filter(source=source).exists() for t in (CatalogEntry, MemberEdit))
-    if not (source.notes or has_layer or any(rows.exists() for rows in uses)):
+    if not (source.notes or source.never_send or has_layer or any(rows.exists() for rows in uses)):
         source.delete()

@@ -9,6 +9,7 @@ from django.utils.html import format_html
 from runs.reporting import amounts
 from runs.reporting.invisible import spell_out
 from runs.reporting.markup import render_markdown
+from runs.reporting.masking import Mask
 from runs.web.forms.options import in_form_words
 
 register = template.Library()
@@ -19,6 +20,12 @@ register.filter("percent", amounts.percent)
 register.filter("markdown", render_markdown)
 register.filter("spell_out", spell_out)
 register.filter("form_words", in_form_words)
+
+
+@register.filter
+def through(value: object, mask: Mask) -> object:
+    """It comes before any other filter, since a secret that is cut or escaped is not found."""
+    return mask(value)
 
 
 @register.filter

@@ -21,6 +21,7 @@ from runs.options import OFFLINE, RunOptions, options_of
 from runs.planning.planner import plan_run
 from runs.reporting.findings import failing
 from runs.reporting.invisible import spell_out
+from runs.reporting.masking import Mask
 from runs.reporting.outputs import write_outputs
 from runs.sources.indexing import Indexing
 from runs.sources.output_folder import refuse_links
@@ -110,10 +111,12 @@ def _answer_until_it_stops(run: Run) -> None:
     """Ctrl-C leaves it waiting, to be answered later here or in the browser."""
     with suppress(typer.Abort):
         while run.status == Run.Status.WAITING and sys.stdin.isatty():
+            mask = Mask(run)
             for question in questions.unanswered().filter(run=run):
                 wish = f"wants to use {question.tool}" if question.tool else "asks"
-                shown = spell_out(question.text) if question.tool else question.text
-                err.print(display.printable(f"\n{question.agent.name} {wish}:\n{shown}"))
+                name, asked = mask([question.agent.name, question.text])
+                shown = spell_out(asked) if question.tool else asked
+                err.print(display.printable(f"\n{name} {wish}:\n{shown}"))
                 approves = bool(question.tool) and typer.confirm("Allow it?", err=True)
                 text = "" if question.tool else typer.prompt("Answer", err=True)
                 questions.answer(question, None, text, approves, in_terminal=True)

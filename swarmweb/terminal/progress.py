@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable
+from functools import cached_property
 from textwrap import shorten
 from uuid import UUID
 
@@ -16,6 +17,7 @@ from runs.models import Agent, Run
 from runs.planning.plan import Plan
 from runs.reporting.amounts import duration
 from runs.reporting.figures import Figures, figures
+from runs.reporting.masking import Mask
 from runs.reporting.spend import spend
 from runs.reporting.team_outputs import changed_files
 from runs.reporting.wording import changes_of, cost_of, counted, lines_of, lines_so_far, tally_of
@@ -28,6 +30,10 @@ COLOURS: dict[str, str] = {Run.Status.COMPLETE: "green", Run.Status.FAILED: "red
 class Progress(ABC):
     def __init__(self, run: Run) -> None:
         self.run = run
+
+    @cached_property
+    def mask(self) -> Mask:
+        return Mask(self.run)
 
     def title(self, plan: Plan) -> str:
         return str(self.run)
@@ -47,8 +53,8 @@ class Progress(ABC):
     def show_outcome(self) -> None:
         run, facts = self.run, figures(self.run)
         style = COLOURS.get(run.status, "yellow")
-        out.print(printable(f"Run {run.pk}: {run.status}. {run.reason}"), style=style)
-        notes = [("Note", notice) for notice in run.notices]
+        out.print(printable(f"Run {run.pk}: {run.status}. {self.mask(run.reason)}"), style=style)
+        notes = [("Note", notice) for notice in self.mask(run.notices)]
         rows = [*self._outcome(facts).items(), ("Cost", cost_of(facts)), *notes]
         out.print(printable("\n".join(f"{label:<9}{text}" for label, text in rows if text)))
 
@@ -80,7 +86,7 @@ class SwarmProgress(Progress):
         table.add_row("Found", tally_of(run, facts))
         table.add_row("Cost", cost_of(facts))
         if trouble := run.calls.filter(agent__state=AgentState.OPEN).exclude(error="").last():
-            table.add_row("Last fault", printable(trouble.error))
+            table.add_row("Last fault", printable(self.mask(trouble.error)))
         return Group(ProgressBar(facts.lines_total or 1, facts.lines_read, width=60), "", table)
 
     def _so_far(self, facts: Figures) -> list[str]:
@@ -109,16 +115,16 @@ class TeamProgress(Progress):
         for agent in self.run.agents.exclude(pk__in=self.ended):
             if agent.pk not in self.depths:
                 self.depths[agent.pk] = self.depths.get(agent.parent_id, 0) + 1
-                self._say(agent, f"started: {shorten(agent.spec['task'], SHOWN_CHARS)}")
+                self._say(agent, f"started: {shorten(self.mask(agent.spec['task']), SHOWN_CHARS)}")
             if agent.finished_at:
                 self.ended.add(agent.pk)
                 took = duration((agent.finished_at - agent.created_at).total_seconds())
-                said = shorten(agent.note or agent.answer, SHOWN_CHARS)
+                said = shorten(self.mask(agent.note or agent.answer), SHOWN_CHARS)
                 tokens = spend(agent.calls.all()).tokens
                 self._say(agent, f"{agent.state} in {took}, {tokens:,} tokens: {said}")
 
     def _say(self, agent: Agent, text: str) -> None:
-        err.print(printable(f"{'  ' * self.depths[agent.pk]}{agent.name} {text}"))
+        err.print(printable(f"{'  ' * self.depths[agent.pk]}{self.mask(agent.name)} {text}"))
 
     def _outcome(self, facts: Figures) -> dict[str, str]:
         return {"Changed": ", ".join(changed_files(self.run)) or "no file"}

@@ -34,7 +34,7 @@ PAGE_NAMES = {
     """,
     UserRole.MEMBER: """
         launch launch_plan run_pause run_resume run_cancel run_delete answer
-        triage triage_undo verify_again case_recheck
+        triage triage_undo verify_again case_recheck source_never_send
         catalog_change catalog_import catalog_type catalog_team memory run_save_team
     """,
     UserRole.ADMIN: """
@@ -227,6 +227,7 @@ def world(audit, endpoint, admin):
         "memory": memory.pk,
         "answer": team.questions.get().pk,
         "source_findings": swarm.source_id,
+        "source_never_send": swarm.source_id,
         "sighting": finding.sightings.get().pk,
         "verify_again": finding.pk,
         "case_recheck": finding.case_id,

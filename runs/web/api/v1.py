@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from django.contrib.auth.decorators import login_not_required
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from ninja import NinjaAPI, Status
 from ninja.errors import HttpError
@@ -23,11 +23,10 @@ from runs.models.findings import outcome
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
 from runs.reporting import findings
-from runs.reporting.outputs import outputs
 from runs.web.api.schemas import Caps, CaseOut, Decision, Id, Problem, RunDetail, RunOut
 from runs.web.loaders import get_run, get_swarm, load
 from runs.web.views.access import Request
-from runs.web.views.downloads import attachment
+from runs.web.views.downloads import output_file
 
 PROBLEMS = dict.fromkeys((400, 401, 403, 404, 409, 422), Problem)
 STATUSES = {Forbidden: 403, triage.Conflict: 409}
@@ -125,10 +124,7 @@ def decide(request: Request, case_id: Id, decision: Decision) -> Case:
 @api.get("/runs/{int:run_id}/outputs/{name}", response={200: None, **PROBLEMS})
 def fetch_output(request: Request, run_id: Id, name: str) -> HttpResponse:
     """One of the run's files, such as report.md or findings.sarif."""
-    run = get_run(request, run_id)
-    if not (render := outputs(run).get(name)):
-        raise Http404
-    return attachment(render(run), name)
+    return output_file(request.user, get_run(request, run_id), name)
 
 
 urls = api.urls

@@ -11,6 +11,7 @@ from runs.library.catalog import catalog_for
 from runs.models import Case, Source, User
 from runs.options import OFFLINE, OPTIONS, Group, Kind, RunOptions, options_of
 from runs.web.forms.choices import usable_providers
+from runs.web.forms.never_send import NeverSendForm
 from runs.web.forms.options import ProseField, in_form_words, option_field
 
 # The rest are folded away.
@@ -21,7 +22,7 @@ IN_VIEW = {
 }
 
 
-class LaunchForm(forms.Form):
+class LaunchForm(NeverSendForm):
     notes = ProseField(
         label="Notes on this source",
         help_text="What it is, what is trusted, what does not matter. "
@@ -29,7 +30,7 @@ class LaunchForm(forms.Form):
         required=False,
         max_length=20_000,
     )
-    # The source that `notes` were loaded for.
+    # The source that `notes` and `patterns` were loaded for.
     notes_for = forms.CharField(widget=forms.HiddenInput, required=False)
     # The case that the run drafts a fix for.
     fixing = forms.ModelChoiceField(Case.objects.none(), widget=forms.HiddenInput, required=False)

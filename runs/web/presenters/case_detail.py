@@ -7,9 +7,9 @@ from runs.cases.fixes import has_passed_recheck
 from runs.engine.swarm.traces import TraceStep
 from runs.models import Finding, Sighting
 from runs.reporting.findings import described
-from runs.reporting.highlight import numbered
+from runs.reporting.masking import Mask
 from runs.reporting.report import HEADLINE_FIELDS, describe
-from runs.sources.snapshots import load_workspace
+from runs.web.presenters.reveal import Reveal, ShownFiles
 
 LINES_AROUND = 7
 
@@ -17,10 +17,12 @@ LINES_AROUND_A_STEP = 2
 MAX_PLACES_SHOWN = 30
 
 
-def case_detail(sighting: Sighting) -> dict[str, Any]:
+def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
     case, finding = sighting.case, sighting.finding
     runs = case.source.runs.swarms().mainline().prepared().filter(name=case.brief)
     context = {
+        "mask": Mask(finding.run if finding else sighting.run or runs.first()).about(finding),
+        "reveal": reveal,
         "sighting": sighting,
         "case": case,
         "finding": finding,
@@ -37,6 +39,8 @@ def case_detail(sighting: Sighting) -> dict[str, Any]:
     is_in_code = HEADLINE_FIELDS if finding.path else ("title", "severity")
     is_placed = (*is_in_code, shape.tier, shape.trace)
     sharing = run.findings.standing().filter(group=finding.group).exclude(group="")
+    steps = [TraceStep.model_validate(step) for step in finding.trace]
+    files = ShownFiles(run, [finding.path, *(step.file for step in steps)], reveal)
     return context | {
         "claim": [
             (name, value)
@@ -44,30 +48,32 @@ def case_detail(sighting: Sighting) -> dict[str, Any]:
             if name not in is_placed and (value := finding.payload.get(name)) not in (None, "", [])
         ],
         "item": item,
-        "trace": _trace(finding),
+        "old_code": _old_code(finding),
+        "trace": [(step, _around(step, files)) for step in steps],
         "same_cause": sharing.exclude(pk=finding.pk).order_by("path", "line")[:MAX_PLACES_SHOWN],
         "as_markdown": "\n\n".join(describe(item, run)),
-        "lines": _excerpt(finding) if finding.line else [],
+        "lines": _excerpt(finding, files) if finding.line else [],
         "host_url": _host_url(finding),
     }
 
 
-def _excerpt(finding: Finding) -> list[Any]:
-    lines = load_workspace(finding.run.snapshot, [finding.path]).lines(finding.path)
-    first = max(1, finding.quote_start - LINES_AROUND)
-    last = finding.quote_end + LINES_AROUND
-    return numbered(lines[first - 1 : last], finding.path, first)
+def _old_code(finding: Finding) -> str:
+    """Release 1.0.0 kept it with its secrets, which only the run that had that code can find."""
+    if not finding.recheck:
+        return ""
+    earlier = Finding.objects.claimed().filter(case=finding.case_id, run__lt=finding.run_id)
+    last = earlier.order_by("run").last() or finding
+    return str(Mask(last.run)(finding.recheck["old_code"], last))
 
 
-def _trace(finding: Finding) -> list[tuple[TraceStep, list[Any]]]:
-    steps = [TraceStep.model_validate(step) for step in finding.trace]
-    workspace = load_workspace(finding.run.snapshot, [step.file for step in steps])
-    shown = []
-    for step in steps:
-        first = max(1, step.line - LINES_AROUND_A_STEP)
-        lines = workspace.lines(step.file)[first - 1 : step.span.end + LINES_AROUND_A_STEP]
-        shown.append((step, numbered(lines, step.file, first)))
-    return shown
+def _excerpt(finding: Finding, files: ShownFiles) -> list[Any]:
+    first, last = finding.quote_start - LINES_AROUND, finding.quote_end + LINES_AROUND
+    return files.listing(finding.path, first, last)
+
+
+def _around(step: TraceStep, files: ShownFiles) -> list[Any]:
+    first, last = step.line - LINES_AROUND_A_STEP, step.span.end + LINES_AROUND_A_STEP
+    return files.listing(step.file, first, last)
 
 
 def _host_url(finding: Finding) -> str:

@@ -26,9 +26,12 @@ def header_context(run: Run, rows: Rows) -> dict[str, Any]:
     agents, driven = rows.agents.values(), is_driven(run)
     states = Counter(agent.activity(driven)[0] for agent in agents)
     facts = figures(run)
+    options = run.options
+    typed = rows.mask({"focus": options.focus, "task": options.task})
     return {
         "run": run,
-        "options": run.options,
+        "mask": rows.mask,
+        "options": options.model_copy(update=typed),
         "driven": driven,
         "offline_label": LABEL if run.is_offline else "",
         "left_out": amount_left_out(run.left_out),

@@ -31,7 +31,7 @@ class LiveState:
         # The cursor is read before the rows, so a change may be sent twice but is never missed.
         self.run = Run.objects.get(pk=run_id)
         self.driven = is_driven(self.run)
-        self.rows = Rows(run_id)
+        self.rows = Rows(self.run)
         self.tree = Tree()
         self.tree.take_in(self.rows.all(), self.driven)
         self.parts = render_parts(self.run, self.rows)
@@ -44,6 +44,7 @@ class LiveState:
     def advance(self) -> Fragments:
         """Catch up with the database. Raises Run.DoesNotExist once the run is deleted."""
         changes, run = Fragments(), Run.objects.get(pk=self.run.pk)
+        self.rows.learn_secrets()
         changed = self._subjects(self.run.last_seq, run.last_seq)
         rows = self.rows.load(changed) if changed else []
         if self.driven != is_driven(run):

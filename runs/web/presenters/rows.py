@@ -10,8 +10,9 @@ from django.db.models.functions import Coalesce, Left, NullIf
 
 from runs.engine.agent.records import AgentState, CallState, ToolState
 from runs.engine.teams.remote import REMOTE
-from runs.models import Agent, Call, Finding, Result, ToolCall, Verdict
+from runs.models import Agent, Call, Finding, Result, Run, ToolCall, Verdict
 from runs.models.findings import UNDECIDED, outcome, vote_in_words
+from runs.reporting.masking import Mask
 from runs.reporting.spend import Spend, spend_by
 
 # Past this many changed rows, loading them all is as quick as naming them.
@@ -21,7 +22,9 @@ SHOWN = Case(
     default=outcome(),
     output_field=TextField(),
 )
-GIST = Left(Coalesce(NullIf("answer", Value("")), KT("spec__task"), output_field=TextField()), 120)
+GIST_CHARS = 120
+# It is cut to size only once it is masked, since half a secret would not be found.
+GIST = Left(Coalesce(NullIf("answer", Value("")), KT("spec__task"), output_field=TextField()), 5000)
 
 
 @dataclass
@@ -79,8 +82,9 @@ Row = AgentRow | FindingRow
 
 
 class Rows:
-    def __init__(self, run_id: int) -> None:
-        self.run_id = run_id
+    def __init__(self, run: Run) -> None:
+        self.run_id = run.pk
+        self.mask, self._knows_secrets = Mask(run), run.is_prepared
         self.agents: dict[UUID, AgentRow] = {}
         self.findings: dict[UUID, FindingRow] = {}
         self.load()
@@ -97,10 +101,24 @@ class Rows:
             return Q(**{f"{column}__in": changed})
 
         agents = _agents(among("id"), among("agent_id"))
-        findings = _findings(among("id"), among("finding_id"))
+        findings, places = _findings(among("id"), among("finding_id"))
+        self.learn_secrets()
+        for agent in agents.values():
+            texts = [agent.name, agent.note, agent.last_error, agent.gist]
+            agent.name, agent.note, agent.last_error, gist = self.mask(texts)
+            agent.gist = gist[:GIST_CHARS]
+        for finding in findings.values():
+            finding.title = self.mask(finding.title, places[finding.id])
         self.agents |= agents
         self.findings |= findings
         return [*agents.values(), *findings.values()]
+
+    def learn_secrets(self) -> None:
+        """A page can be opened before its run has read the source."""
+        if self._knows_secrets:
+            return
+        if run := Run.objects.prepared().filter(pk=self.run_id).first():
+            self.mask, self._knows_secrets = Mask(run), True
 
 
 def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
@@ -134,11 +152,15 @@ def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
     return agents
 
 
-def _findings(chosen: Q, theirs: Q) -> dict[UUID, FindingRow]:
+def _findings(chosen: Q, theirs: Q) -> tuple[dict[UUID, FindingRow], dict[UUID, Finding]]:
+    """The rows, and the lines that each quotes."""
     columns = ("id", "number", "title", "path", "line", "severity", SHOWN, "carried")
-    found = Finding.objects.filter(chosen).values_list(*columns)
-    findings = {values[0]: FindingRow(*values) for values in found}
+    found = Finding.objects.filter(chosen).values_list(*columns, "quote_start", "quote")
+    findings, places = {}, {}
+    for *values, start, quote in found:
+        row = findings[values[0]] = FindingRow(*values)
+        places[row.id] = Finding(path=row.path, quote_start=start, quote=quote)
     for finding_id, agent_id in Result.objects.filter(theirs).values_list("finding_id", "agent_id"):
         if finding := findings.get(finding_id):
             finding.finders.append(agent_id)
-    return findings
+    return findings, places

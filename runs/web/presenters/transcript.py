@@ -7,6 +7,7 @@ from typing import Any
 
 from runs.engine.agent.records import Spec
 from runs.models import Agent, Call, ToolCall
+from runs.reporting.masking import Mask
 from runs.reporting.spend import spend
 
 
@@ -26,6 +27,7 @@ def inspect(agent: Agent) -> dict[str, Any]:
         tool_calls[tool_call.turn].append((tool_call, _laid_out(tool_call.arguments)))
     return {
         "agent": agent,
+        "mask": Mask(agent.run).about(agent.run.findings.filter(pk=agent.finding_id).first()),
         "spec": Spec.model_validate(agent.spec),
         "agent_spend": spend(agent.calls.all()),
         "turns": [TurnRecord(turn, calls, tool_calls[turn]) for turn, calls in attempts.items()],

@@ -12,8 +12,9 @@ from django.db.models.functions import Coalesce, NullIf
 
 from runs.engine.catalog.briefs import severity_rank
 from runs.engine.swarm.records import Verification
-from runs.models import Run, Sighting, Source
+from runs.models import Finding, Run, Sighting, Source
 from runs.models.findings import OVERRULED, UNDECIDED, outcome
+from runs.reporting.masking import Mask, masks_for_findings
 
 # By the name of its field in `Row` and in the URL.
 FACETS = {
@@ -33,6 +34,9 @@ ORDERS = {
     "newest": lambda row: -row.case,
 }
 MAX_CHOICES = 40
+# What it takes to mask a row's texts.
+QUOTED = ("finding__run", "finding__path", "finding__quote_start", "finding__quote")
+Masks = dict[int | None, Mask]
 
 # A case whose run was deleted has only its last claim to go by.
 VERIFICATION = Case(
@@ -93,7 +97,13 @@ def of_source(source: Source) -> QuerySet[Sighting]:
 
 
 def listing(sightings: QuerySet[Sighting], query: Mapping[str, Any]) -> dict[str, Any]:
-    everything = _rows(_searched(sightings, query.get("q", "")))
+    masks = masks_for_findings(sightings.values_list("finding__run", flat=True).distinct())
+    # What a run adds from here on has no mask yet, and waits for the next request.
+    sightings = sightings.filter(Q(finding=None) | Q(finding__run__in=masks.keys() - {None}))
+    everything = _rows(sightings, masks)
+    if text := query.get("q", ""):
+        found = _searched(sightings, text, masks)
+        everything = [row for row in everything if row.id in found]
     shows_refuted = query.get("view") == "refuted"
     rows = [row for row in everything if row.is_refuted == shows_refuted]
     passing = {name: _passing(rows, name, query[name]) for name in FACETS if query.get(name)}
@@ -142,20 +152,29 @@ def _causes_together(rows: list[Row], group: str) -> list[Row]:
     ]
 
 
-def _searched(sightings: QuerySet[Sighting], text: str) -> QuerySet[Sighting]:
-    for word in text.replace("\0", " ").split()[:10]:
-        sightings = sightings.filter(
-            Q(case__title__icontains=word)
-            | Q(finding__title__icontains=word)
-            | Q(path__icontains=word)
-            | Q(case__fingerprint=word)
-            | Q(finding__quote__icontains=word)
-            | Q(finding__payload__description__icontains=word)
-        )
-    return sightings
+def _searched(sightings: QuerySet[Sighting], text: str, masks: Masks) -> set[int]:
+    """In the masked text: a match inside a secret would give it away a letter at a time."""
+    words = text.replace("\0", " ").casefold().split()[:10]
+    columns = sightings.values_list(
+        *("pk", "case__fingerprint", "path", *QUOTED),
+        *("case__title", "finding__title", "finding__payload__description"),
+    )
+    found = set()
+    for pk, fingerprint, path, run, quoted_path, start, quote, *prose in columns:
+        texts = [str(part) for part in (quote, *prose) if part]
+        shown = "\n".join(
+            [path, *masks[run](texts, _quoting(quoted_path, start, quote))]
+        ).casefold()
+        if all(word in shown or word == fingerprint for word in words):
+            found.add(pk)
+    return found
 
 
-def _rows(sightings: QuerySet[Sighting]) -> list[Row]:
+def _quoting(path: str | None, start: int, quote: str) -> Finding | None:
+    return Finding(path=path, quote_start=start, quote=quote) if path else None
+
+
+def _rows(sightings: QuerySet[Sighting], masks: Masks) -> list[Row]:
     columns = sightings.values_list(
         *("pk", "case", "case__version"),
         Coalesce("finding__title", "case__title"),
@@ -173,14 +192,17 @@ def _rows(sightings: QuerySet[Sighting]) -> list[Row]:
         Coalesce("finding__tier", Value(""), output_field=TextField()),
         Coalesce("finding__group", Value(""), output_field=TextField()),
         "finding__results__finder",
+        *QUOTED,
     )
     rows: dict[int, Row] = {}
-    for *values, kind, assignee, tier, cause, finder in columns:
-        pk, path = values[0], values[4]
+    for *values, kind, assignee, tier, cause, finder, run, quoted_path, start, quote in columns:
+        pk, path, mask = values[0], values[4], masks[run]
         if pk not in rows:
+            about = _quoting(quoted_path, start, quote)
+            values[3], kind, cause = mask([values[3], kind, cause], about)
             folder = path[: path.rfind("/") + 1]
             rows[pk] = Row._make([*values, kind.upper(), folder, [], assignee, tier, cause])
-        if finder and finder not in rows[pk].persona:
+        if (finder := mask(finder)) and finder not in rows[pk].persona:
             rows[pk].persona.append(finder)
     return list(rows.values())
 

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django_htmx.middleware import HtmxDetails
 
 from runs.models.accounts import User, UserRole
+from runs.web.presenters.reveal import Reveal
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
@@ -18,6 +19,15 @@ class Request(HttpRequest):
 
     user: User
     htmx: HtmxDetails
+
+
+def reveal_for(request: Request) -> Reveal:
+    is_asked = bool(request.GET.get("reveal"))
+    if is_asked and not request.user.is_member:
+        raise PermissionDenied(
+            "Revealing secrets needs the member role. An admin can give it to you."
+        )
+    return Reveal(is_asked)
 
 
 def requires(role: UserRole) -> Callable[[View], View]:

@@ -8,11 +8,11 @@ from django.urls import path
 
 from runs.models import Run
 from runs.reporting.coverage import file_coverage
-from runs.reporting.highlight import numbered
-from runs.sources.snapshots import load_workspace
+from runs.reporting.masking import Mask
 from runs.web.loaders import get_swarm
 from runs.web.presenters import treemap
-from runs.web.views.access import Request
+from runs.web.presenters.reveal import ShownFiles
+from runs.web.views.access import Request, reveal_for
 from runs.web.views.paging import page_of
 from runs.web.views.tabs import render_tab
 
@@ -40,9 +40,10 @@ def coverage_map(request: Request, pk: int) -> HttpResponse:
 
 
 def source_page(request: Request, run: Run, name: str) -> dict[str, Any]:
-    workspace = load_workspace(run.snapshot, [name])
-    page = page_of(request, workspace.lines(name) if name in workspace else [], LINES_A_PAGE)
-    return {"page": page, "lines": numbered(list(page), name, page.start_index())}
+    files = ShownFiles(run, [name], reveal := reveal_for(request))
+    page = page_of(request, range(files.line_count(name)), LINES_A_PAGE)
+    lines = files.listing(name, page.start_index(), page.end_index())
+    return {"page": page, "lines": lines, "reveal": reveal}
 
 
 def _file(request: Request, run: Run, name: str) -> HttpResponse:
@@ -50,11 +51,13 @@ def _file(request: Request, run: Run, name: str) -> HttpResponse:
     if file is None:
         raise Http404
     unread = {line for span in file.unread for line in range(span.start, span.end + 1)}
+    mask, findings = Mask(run), run.findings.claimed().filter(path=name).order_by("line")
     context = source_page(request, run, name) | {
+        "mask": mask,
         "file": file,
         "unread": unread,
         "reads": run.reads.filter(path=name).select_related("agent").order_by("start"),
-        "findings": run.findings.claimed().filter(path=name).order_by("line"),
+        "findings": [(finding, mask(finding.title, finding)) for finding in findings],
     }
     return render_tab(request, run, "file", context)
 

@@ -4,12 +4,14 @@ from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
+from runs.cases.fixes import check_fixable
 from runs.errors import InputError
 from runs.execution.submit import submit_run
 from runs.models import Finding, Source, UserRole
@@ -19,8 +21,10 @@ from runs.planning.plan import Plan
 from runs.planning.planner import forget_previews, preview
 from runs.reporting.findings import described
 from runs.reporting.report import describe
+from runs.sources.saved import remember_source
 from runs.web.forms.choices import recent_sources
 from runs.web.forms.launch import LaunchForm
+from runs.web.forms.never_send import patterns_of
 from runs.web.loaders import get_run, load
 from runs.web.presenters.folders import outline
 from runs.web.views.access import Request, requires
@@ -28,7 +32,7 @@ from runs.web.views.catalog import chosen_source
 
 SOURCES = ("path", "repo", "url", "empty")
 KEPT_FOR_A_FIX = {"path", "repo", "ref", "provider", "base_url", "api", "model", "context_window"}
-KEPT_FOR_A_FIX |= {"input_price", "output_price", "cached_price"}
+KEPT_FOR_A_FIX |= {"input_price", "output_price", "cached_price", "never_send"}
 
 
 @requires(UserRole.MEMBER)
@@ -38,6 +42,7 @@ def launch(request: Request) -> HttpResponse:
         if form.is_valid():
             notes = {form.cleaned_data["notes_for"]: form.cleaned_data["notes"]}
             try:
+                _save_patterns(request, form)
                 run = submit_run(
                     form.options(),
                     request.user,
@@ -51,7 +56,10 @@ def launch(request: Request) -> HttpResponse:
                 forget_previews()
                 return redirect(run)
     else:
-        initial = _initial(request)
+        try:
+            initial = _initial(request)
+        except InputError as error:
+            raise PermissionDenied(str(error)) from None
         form = LaunchForm(
             request.user, _kind(initial), initial=initial, source=chosen_source(request)
         )
@@ -76,6 +84,17 @@ def plan(request: Request) -> HttpResponse:
     return render(request, "launcher/_plan.html", context)
 
 
+def _save_patterns(request: Request, form: LaunchForm) -> None:
+    """Before the run exists, since a worker may plan it at once."""
+    if not form.changes_patterns:
+        return
+    checkout = preview(form.options(), request.user, form.cleaned_data["visit"]).loaded.checkout
+    if checkout.identity != form.cleaned_data["notes_for"]:
+        raise InputError("The patterns never to send were typed for another source. Check them.")
+    with transaction.atomic():
+        form.save_patterns(remember_source(checkout), request.user)
+
+
 def _waits(request: Request, form: LaunchForm) -> bool:
     """Whether the plan waits for a click. It reads the source, and anyone can write a link."""
     is_from_here = request.headers.get("Sec-Fetch-Site") == "same-origin"
@@ -97,6 +116,8 @@ def _initial(request: Request) -> dict[str, Any]:
 def _fix_for(finding: Finding) -> dict[str, Any]:
     """The fix team, on the finding's source and with its model."""
     run = finding.run
+    assert finding.case
+    check_fixable(finding.case, run.options)
     [item] = described(run, run.findings.filter(pk=finding.pk))
     kept = {name: value for name, value in run.options.chosen().items() if name in KEPT_FOR_A_FIX}
     task = "\n\n".join(["Fix this finding.", *describe(item, run)])
@@ -119,17 +140,12 @@ def _described(plan: Plan) -> dict[str, Any]:
 
 
 def _notes_form(request: Request, plan: Plan) -> LaunchForm | None:
-    """The source's own notes, when the form shows those of another."""
+    """The source's own notes and patterns, when the form shows those of another."""
     identity = plan.loaded.checkout.identity
     if request.POST.get("notes_for") == identity:
         return None
-    notes = (
-        Source.objects.visible_to(request.user)
-        .filter(identity=identity)
-        .values_list("notes", flat=True)
-        .first()
-    )
-    initial = {"notes": notes or "", "notes_for": identity}
+    source = Source.objects.visible_to(request.user).filter(identity=identity).first()
+    initial = {"notes": source.notes if source else "", "notes_for": identity} | patterns_of(source)
     return LaunchForm(request.user, plan.options.kind, initial=initial)
 
 

@@ -20,8 +20,8 @@ def run_sent(request: Request, pk: int) -> HttpResponse:
         source = source_page(request, run, name)
         state = "as it was before the run" if source["lines"] else "it had no lines before the run"
         return render_tab(request, run, "file", source | {"file": {"path": name, "state": state}})
-    addresses = sent(run)["addresses"]
-    rows = [(to["address"], file) for to in addresses for file in to["files"]]
+    receipt = sent(run)
+    rows = [(to["address"], file) for to in receipt["addresses"] for file in to["files"]]
     page = page_of(request, rows, FILES_A_PAGE)
     files = [
         {
@@ -32,7 +32,7 @@ def run_sent(request: Request, pk: int) -> HttpResponse:
         for address, file in page
     ]
     file_view = reverse("run_coverage" if run.pipeline == "swarm" else "run_sent", args=[pk])
-    context = {"addresses": addresses, "page": page, "files": files, "file_view": file_view}
+    context = {**receipt, "run": run, "page": page, "files": files, "file_view": file_view}
     return render_tab(request, run, "sent", context)
 
 

@@ -3,13 +3,16 @@
 from typing import Any
 from uuid import UUID
 
-from django.http import Http404, HttpResponse
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.vary import vary_on_headers
 
+from runs.errors import Forbidden
 from runs.models import Agent
 from runs.reporting.figures import figures, steps
+from runs.reporting.masking import Mask
 from runs.reporting.outputs import outputs, report_of
 from runs.web.loaders import get_run, load
 from runs.web.presenters import fragments, transcript
@@ -17,7 +20,7 @@ from runs.web.presenters.listing import cost_table
 from runs.web.presenters.live_state import LiveState
 from runs.web.presenters.timeline import timeline
 from runs.web.views.access import Request
-from runs.web.views.downloads import attachment
+from runs.web.views.downloads import output_file
 from runs.web.views.tabs import page_context, render_tab
 
 COST_GROUPS = {"Role": "agent__role", "Model": "model"}
@@ -46,7 +49,7 @@ def _tree_page(request: Request, pk: int, context: dict[str, Any]) -> HttpRespon
 def run_timeline(request: Request, pk: int) -> HttpResponse:
     run = get_run(request, pk)
     bars, seconds = timeline(run)
-    context = {"bars": bars, "seconds": seconds, "steps": steps(run)}
+    context = {"bars": bars, "seconds": seconds, "steps": steps(run), "mask": Mask(run)}
     return render_tab(request, run, "timeline", context)
 
 
@@ -66,10 +69,10 @@ def run_report(request: Request, pk: int) -> HttpResponse:
 
 
 def download(request: Request, pk: int, name: str) -> HttpResponse:
-    run = get_run(request, pk)
-    if not (renderer := outputs(run).get(name)):
-        raise Http404
-    return attachment(renderer(run), name)
+    try:
+        return output_file(request.user, get_run(request, pk), name)
+    except Forbidden as error:
+        raise PermissionDenied(str(error)) from None
 
 
 urlpatterns = [

@@ -10,14 +10,14 @@ from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRefresh
 
-from runs.engine.code.patches import file_patch
 from runs.errors import InputError
 from runs.execution import questions
 from runs.models import Question, UserRole
-from runs.reporting.team_outputs import changed_files
+from runs.reporting.concealed_changes import changes_of
+from runs.reporting.masking import Mask
 from runs.web.forms.options import in_form_words
 from runs.web.loaders import get_run, load
-from runs.web.views.access import Request, requires
+from runs.web.views.access import Request, requires, reveal_for
 from runs.web.views.tabs import render_tab
 
 LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
@@ -26,11 +26,17 @@ MAX_LINES_SHOWN = 2000
 
 def changes(request: Request, pk: int) -> HttpResponse:
     run, diffs = get_run(request, pk), {}
-    for name, (old, new) in changed_files(run).items():
-        _, start, hunks = file_patch(name, old, new).decode(errors="replace").partition("\n@@")
-        lines = (start + hunks).strip("\n").split("\n")
+    reveal = reveal_for(request)
+    for name, change in changes_of(run).items():
+        lines = reveal.choose(_hunks(change.real_diff), _hunks(change.concealed_diff))
         diffs[name] = [(LINE_KINDS.get(line[:1], ""), line.rstrip("\r")) for line in lines]
-    return render_tab(request, run, "changes", {"diffs": diffs, "limit": MAX_LINES_SHOWN})
+    context = {"diffs": diffs, "limit": MAX_LINES_SHOWN, "reveal": reveal}
+    return render_tab(request, run, "changes", context)
+
+
+def _hunks(diff: bytes) -> list[str]:
+    _, start, hunks = diff.decode(errors="replace").partition("\n@@")
+    return (start + hunks).strip("\n").split("\n")
 
 
 @vary_on_headers("HX-Request")
@@ -38,7 +44,8 @@ def inbox(request: Request) -> HttpResponse:
     template = "runs/_inbox.html" if request.htmx else "runs/inbox.html"
     waiting, run = questions.unanswered().visible_to(request.user), request.GET.get("run", "")
     shown = waiting.filter(run_id=int(run)) if run.isdecimal() else waiting
-    return render(request, template, {"questions": shown})
+    masks = {run: Mask(run) for run in {question.run for question in shown}}
+    return render(request, template, {"questions": [(q, masks[q.run]) for q in shown]})
 
 
 @requires(UserRole.MEMBER)

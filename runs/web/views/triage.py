@@ -19,13 +19,14 @@ from runs.execution import control
 from runs.execution.submit import submit_run
 from runs.models import Case, Finding, Run, Sighting, Source, UserRole
 from runs.planning.recheck_plan import options_for_recheck
+from runs.web.forms.never_send import NeverSendForm, patterns_of
 from runs.web.forms.options import in_form_words
 from runs.web.forms.triage import TriageForm
 from runs.web.loaders import get_source, get_swarm, load
 from runs.web.presenters import triage_list
 from runs.web.presenters.case_detail import case_detail
 from runs.web.presenters.live_state import LiveState
-from runs.web.views.access import Request, requires
+from runs.web.views.access import Request, requires, reveal_for
 from runs.web.views.paging import page_of
 from runs.web.views.tabs import page_context
 
@@ -49,7 +50,24 @@ def source_findings(request: Request, pk: int) -> HttpResponse:
     if request.htmx:
         return render(request, "triage/_list.html", context)
     is_filling = source.runs.filter(status__in=Run.ACTIVE).exists()
-    return render(request, "triage/source.html", context | {"source": source, "polls": is_filling})
+    form = NeverSendForm(initial=patterns_of(source))
+    context |= {"source": source, "polls": is_filling, "form": form}
+    return render(request, "triage/source.html", context)
+
+
+@requires(UserRole.MEMBER)
+@require_POST
+def source_never_send(request: Request, pk: int) -> HttpResponse:
+    source, form = get_source(request, pk), NeverSendForm(request.POST)
+    if form.is_valid():
+        try:
+            form.save_patterns(source, request.user)
+        except InputError as error:
+            form.add_error("patterns", str(error))
+        else:
+            form = NeverSendForm(initial=patterns_of(source))
+    context = {"source": source, "form": form, "was_posted": True}
+    return render(request, "triage/_never_send.html", context)
 
 
 @vary_on_headers("HX-Request")
@@ -80,10 +98,11 @@ def _list(request: Request, sightings: QuerySet[Sighting]) -> dict[str, Any]:
 
 def detail(request: Request, pk: int) -> HttpResponse:
     sighting = load(request, Sighting.objects.select_related("case", "finding__run"), pk=pk)
-    case = sighting.case
+    case, context = sighting.case, case_detail(sighting, reveal_for(request))
     decided = {name: getattr(case, name) for name in ("state", "severity", "assignee", "reason")}
+    decided["reason"] = context["mask"](case.reason)
     form = TriageForm(initial={"cases": {case.pk: case.version}, **decided})
-    return render(request, "triage/_detail.html", case_detail(sighting) | {"form": form})
+    return render(request, "triage/_detail.html", context | {"form": form})
 
 
 @requires(UserRole.MEMBER)
@@ -146,6 +165,7 @@ def recheck(request: Request, pk: int) -> HttpResponse:
 urlpatterns = [
     path("sources/", sources, name="sources"),
     path("sources/<int:pk>/", source_findings, name="source_findings"),
+    path("sources/<int:pk>/never-send/", source_never_send, name="source_never_send"),
     path("runs/<int:pk>/findings/", run_findings, name="run_findings"),
     path("sightings/<int:pk>/", detail, name="sighting"),
     path("triage/", decide, name="triage"),
