@@ -65,7 +65,8 @@ def resume(
         reason="",
         in_terminal=in_terminal,
         submission=resubmitted(run, user),
-        frozen_options=options.model_dump(mode="json"),
+        # No option is added: a run of release 1.0.0 is known by those that it lacks.
+        frozen_options=options.model_dump(mode="json", exclude_unset=True),
         frozen_cards={name: config.model_dump(mode="json") for name, config in configs.items()},
         # What failed gets new attempts, and a server may have been given a larger window.
         retries=run.retries if run.is_active else run.retries + 1,

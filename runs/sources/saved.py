@@ -32,13 +32,9 @@ def save_never_send(source: Source, user: User, typed: list[str], seen: list[str
     else:
         added = [pattern for pattern in typed if pattern not in stored]
         if removed := [pattern for pattern in stored if pattern in seen and pattern not in typed]:
-            raise Forbidden(
-                f"Only an admin may remove a pattern. Put {removed[0]} back.", "patterns"
-            )
+            raise Forbidden(f"Only an admin may remove a pattern. Put {removed[0]} back.")
         if any(pattern.startswith("!") for pattern in added):
-            raise Forbidden(
-                "Only an admin may add a pattern with !, which undoes others.", "patterns"
-            )
+            raise Forbidden("Only an admin may add a pattern with !, which undoes others.")
         # The order stays, since a later pattern outweighs an earlier one.
         patterns = stored + added
     source.never_send = "\n".join(patterns)

@@ -150,6 +150,7 @@ def test_the_launcher_saves_a_new_sources_patterns(transactional_db, run_options
     form |= {"provider": run_options.get("provider", "")}
     notes_form = as_admin.post("/launch/plan/", form).context["notes_form"]
     form |= {"patterns": "jobs/", "notes_for": "another"}
+    assert "saved when you launch" in as_admin.post("/launch/plan/", form).text
     assert "typed for another source" in as_admin.post("/launch/", form).text
     as_admin.post("/launch/", form | {"notes_for": notes_form.initial["notes_for"]})
     Run.objects.update(status="cancelled")

@@ -20,22 +20,25 @@ class TurnRecord:
 
 
 def inspect(agent: Agent) -> dict[str, Any]:
+    about = agent.run.findings.filter(pk=agent.finding_id).first() if agent.finding_id else None
+    mask = Mask(agent.run).about(about)
     attempts, tool_calls = defaultdict(list), defaultdict(list)
     for call in agent.calls.all():
         attempts[call.turn].append(call)
     for tool_call in agent.tool_calls.prefetch_related("agents"):
-        tool_calls[tool_call.turn].append((tool_call, _laid_out(tool_call.arguments)))
+        tool_calls[tool_call.turn].append((tool_call, _laid_out(tool_call.arguments, mask)))
     return {
         "agent": agent,
-        "mask": Mask(agent.run).about(agent.run.findings.filter(pk=agent.finding_id).first()),
+        "mask": mask,
         "spec": Spec.model_validate(agent.spec),
         "agent_spend": spend(agent.calls.all()),
         "turns": [TurnRecord(turn, calls, tool_calls[turn]) for turn, calls in attempts.items()],
     }
 
 
-def _laid_out(arguments: str) -> str:
+def _laid_out(arguments: str, mask: Mask) -> str:
+    """Masked while it is parsed, since each layer of JSON spells a secret otherwise."""
     try:
-        return json.dumps(json.loads(arguments), indent=2, ensure_ascii=False)
+        return json.dumps(mask(json.loads(arguments)), indent=2, ensure_ascii=False)
     except (ValueError, RecursionError):
         return arguments
