@@ -15,7 +15,7 @@ def test_a_brief_made_in_the_editor_runs_and_is_triaged(page, run_options, model
     preview = page.get_by_label("Preview")
     expect(preview).to_contain_text("Worker: String should have at least 1 character")
     page.fill("[name=worker]", "Say who owns each flaw.")
-    page.fill("[name=fields-9-name]", "owning_team")
+    page.fill("[name=fields-12-name]", "owning_team")
     page.keyboard.press("Tab")
     expect(preview).to_contain_text("owning_team")
     assert serious_faults(page) == []

@@ -47,7 +47,6 @@ def test_a_large_source_is_planned_while_it_is_parsed(audit, model, monkeypatch)
         [],
     )
     monkeypatch.setattr("runs.execution.indexing.MOST_AWAITED_BYTES", 0)
-    monkeypatch.setattr("runs.execution.indexing.HEAD_START_SECONDS", 0)
     monkeypatch.setattr(indexing, "parse", lambda *given: planned.wait(30) and parse(*given))
     model.orchestrator = lambda prompt: planned.set() or plan(prompt)
     cut = dispatching.cut

@@ -29,7 +29,13 @@ def test_a_worker_gets_its_persona_and_only_its_own_slice(audit, endpoint):
     assert sorted(slices) == [["README.md", "jobs/queue.py"], ["app/maths.py", "app/views.py"]]
     for prompt in workers:
         assert prompt.system.endswith("You hunt injection.")
-        assert set(prompt.tools) == {"read_file", "grep", "run_sast", "submit_results"}
+        assert {*prompt.tools} == {
+            "read_file",
+            "grep",
+            "find_definition",
+            "run_sast",
+            "submit_results",
+        }
 
 
 def test_the_orchestrator_hears_results_but_never_source(audit, endpoint):
