@@ -4,4 +4,5 @@ pytest_plugins = [
     "tests.support.swarm",
     "tests.support.services",
     "tests.support.teams",
+    "tests.support.analysers",
 ]

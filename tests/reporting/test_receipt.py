@@ -20,7 +20,7 @@ TEXTS = {
     "app": '"""@"""\nfrom lib import helper  # @\ndef view_@(q):\n    return eval(helper(q))  # @',
     "lib": "a = '@'\ndef helper(q):  # @\n    return q  # @\ndef other(q):  # @\n    pass  # @",
     "far": f"from lib import other  # @\nother('@{'x' * 300}')\nb = '@'",
-    "keys": "a = '@'\npassword = '@'\nb = '@'",
+    "keys": "a = '@'\ntoken = '@ or so'\nb = '@'",
     "wide": f"a = '@{'x' * 40_000}'\nb = '@'",
     "data": "\n".join(["a = '@'"] * 30),
 }

@@ -1,6 +1,9 @@
 """A brief says what a swarm is for: a prompt and tools for each role, and the shape of a result."""
 
+import json
 import tomllib
+from collections.abc import Mapping
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -98,10 +101,7 @@ class ResultShape(Part):
     @classmethod
     def _check_schema(cls, schema: dict[str, Any]) -> dict[str, Any]:
         _check_nesting(schema)
-        try:
-            Draft202012Validator.check_schema(schema)
-        except SchemaError as error:
-            raise ValueError(f"{error.json_path}: {error.message}") from None
+        _check_json_schema(json.dumps(schema, default=str))
         fields = schema.get("properties", {})
         if not fields or not all(isinstance(field, dict) for field in fields.values()):
             raise ValueError("describe each field of a result in a table under `properties`")
@@ -181,8 +181,18 @@ def read_brief(path: Path) -> Brief:
         raise InputError(f"Cannot read the brief {path}: {error.strerror}.", "brief") from None
 
 
-def bundled_briefs() -> dict[str, Brief]:
+@cache
+def bundled_briefs() -> Mapping[str, Brief]:
     return {path.stem: read_brief(path) for path in sorted(BUNDLED.glob("*.toml"))}
+
+
+@lru_cache(64)
+def _check_json_schema(text: str) -> None:
+    """It takes longer than all the rest of loading a brief, and every plan and page loads one."""
+    try:
+        Draft202012Validator.check_schema(json.loads(text))
+    except SchemaError as error:
+        raise ValueError(f"{error.json_path}: {error.message}") from None
 
 
 def _check_nesting(node: object, depth: int = 0) -> None:
