@@ -23,7 +23,7 @@ SCP = re.compile(rf"(?:\w[\w.+-]*@)?{HOST}:(?!//)(?P<path>[\w/~.][^@\[\]]*)")
 GITHUB_PAGE = re.compile(r"([^/]+/[^/]+)/(.+)")
 OTHER_PAGE = re.compile(r"(.+?)/-/(.+)|([^/]+/[^/]+)/((?:tree|blob)/.+)")
 # Git decodes an ssh address before it looks for the host, so a slash or a bracket would move it.
-SSH_USER = re.compile(r"\w[\w.+@~=-]*")
+SSH_USER = re.compile(r"\w[\w.+@~=\\-]*")
 # What is left of "user:to/ken@host/name" when the slash is taken for the start of the path.
 SPILLED_LOGIN = re.compile(r"[^/]@[^/]+/")
 USUAL_PORTS = {"http": ":80", "https": ":443", "ssh": ":22", "git": ":9418"}

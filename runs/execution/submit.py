@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import DatabaseError, transaction
 
 from runs.cases.fixes import check_fixable
+from runs.engine.catalog.briefs import Brief
 from runs.execution.delete import delete_run
 from runs.execution.heartbeat import Heartbeat
 from runs.execution.lease import Lease, LeaseLost
@@ -20,6 +21,10 @@ from runs.planning.plan import Plan
 from runs.planning.planner import admit
 from runs.sources.ingest import identify
 from runs.sources.saved import remember_source, save_notes
+
+
+def work_name(options: RunOptions, brief: Brief | None) -> str:
+    return brief.name if brief else options.team or options.agent
 
 
 def submit_run(
@@ -51,7 +56,7 @@ def submit_run(
     )
     run = Run(
         kind=options.kind,
-        name=brief.name if brief else options.team or options.agent,
+        name=work_name(options, brief),
         user=user,
         fixing=fixing,
         in_terminal=in_terminal,

@@ -28,13 +28,16 @@ def earlier_outputs(paths: Iterable[str], root: Path, output: str, slug: str) ->
 
 def refuse_links(folder: Path, source: str = "") -> None:
     """A link that may have come with a checkout must not choose where we write."""
-    checkouts = {Path.cwd()} - {Path("/"), Path.home()}
+    # Links there are the user's own, even if they keep their dotfiles in git.
+    own = {Path("/"), Path(os.path.realpath(Path.home()))}
+    checkouts = {Path.cwd()} - own
     if source:
         checkouts.add(Path(os.path.realpath(Path(source).expanduser())))
     folder = folder.expanduser().absolute()
     for link in filter(os.path.islink, (folder, *folder.parents)):
         place = Path(os.path.realpath(link.parent), link.name)
-        if any(up in checkouts or os.path.lexists(up / ".git") for up in place.parents):
+        in_git = any(os.path.lexists(up / ".git") for up in set(place.parents) - own)
+        if in_git or checkouts.intersection(place.parents):
             raise InputError(
                 f"{printable(str(link))} is a symbolic link that may have come with a checkout, "
                 "so nothing is written through it. Remove it, or name a real folder with -o."

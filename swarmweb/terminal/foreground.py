@@ -15,7 +15,7 @@ from rich.live import Live
 from runs.engine.code.workspace import Workspace
 from runs.errors import InputError
 from runs.execution import control, driver, questions
-from runs.execution.submit import submit_run
+from runs.execution.submit import submit_run, work_name
 from runs.models import Run
 from runs.options import OFFLINE, RunOptions, options_of
 from runs.planning.planner import plan_run
@@ -24,6 +24,7 @@ from runs.reporting.invisible import spell_out
 from runs.reporting.masking import Mask
 from runs.reporting.outputs import write_outputs
 from runs.sources.indexing import Indexing
+from runs.sources.ingest import output_name
 from runs.sources.output_folder import refuse_links
 from swarmweb.cli.runs import find_run
 from swarmweb.terminal import display
@@ -45,7 +46,8 @@ def start(options: RunOptions, dry_run: bool) -> int:
     if dry_run:
         display.show_plan(plan)
         return 0
-    refuse_links(Path(options.output), options.path)
+    folder = output_name(work_name(options, plan.brief), plan.loaded.checkout.name)
+    refuse_links(Path(options.output, folder), options.path)
     if plan.brief and options.provider != OFFLINE:
         # Other cores parse the source while this one stores it.
         Indexing(plan.workspace).parse_ahead()

@@ -5,11 +5,13 @@ import subprocess
 
 import pytest
 
-from runs.engine.code import changes, limits
+from runs.engine.code import limits
 from runs.errors import InputError
+from runs.models import Run
 from runs.options import RunOptions
 from runs.reporting.outputs import OUTPUTS, report_of, write_outputs
 from runs.sources.ingest import load_source
+from swarmweb.terminal import foreground
 from tests.support.repos import commit, git, write_files
 from tests.support.server import SWARMWEB, wait_until
 
@@ -67,7 +69,18 @@ def test_outputs_are_never_written_through_a_checkouts_link(link, audit, repo, t
     assert [file.read_text() for file in elsewhere.iterdir()] == ["mine"]
 
 
-def test_a_link_of_the_users_own_is_followed(audit, tmp_path):
+def test_a_link_is_refused_before_anything_is_spent(transactional_db, run_options, repo, tmp_path):
+    (write_files(repo / "out", {}) / "audit-shop").symlink_to(tmp_path)
+    options = RunOptions.parse({"brief": "audit", **run_options, "output": str(repo / "out")})
+    with pytest.raises(InputError, match="symbolic link"):
+        foreground.start(options, dry_run=False)
+    assert not Run.objects.exists()
+
+
+def test_a_link_of_the_users_own_is_followed(audit, tmp_path, monkeypatch):
+    # Many people keep their dotfiles in git.
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / ".git").mkdir()
     (tmp_path / "mine").symlink_to(write_files(tmp_path / "disk", {}))
     write_outputs(run := audit(), str(tmp_path / "mine"))
     assert (
@@ -90,8 +103,7 @@ def test_a_script_cannot_pass_for_binary(repo, monkeypatch):
 
 
 def test_code_that_cannot_be_opened_is_named_and_fails_a_review(audit, repo, monkeypatch):
-    for module in (limits, changes):
-        monkeypatch.setattr(module, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
     commit(repo, {"old.sh": "#" * 2000, "results/audit-shop/report.md": "x"})
     git(repo, "switch", "-c", "topic")
     (repo / "alias.py").symlink_to("app/views.py")

@@ -42,6 +42,7 @@ def github(upstream, tmp_path, monkeypatch):
         "https://www.github.com/acme/shop/tree/main?tab=readme#top",
         "git@github.com:acme/shop.git",
         "ssh://git@github.com:22/acme/shop",
+        "ssh://DOMAIN%5Cme@github.com/acme/shop",
     ],
 )
 def test_every_address_of_a_repository_has_one_identity(repo):
