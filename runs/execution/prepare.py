@@ -22,7 +22,7 @@ from runs.execution.events import announce
 from runs.execution.lease import Lease
 from runs.execution.pipelines import pipeline_for
 from runs.models import Run, Scope, User
-from runs.models.secrets import decrypt
+from runs.models.secrets import decrypt, encrypt
 from runs.options import RunOptions
 from runs.planning.incremental import PreviousRunDeleted
 from runs.planning.plan import Plan
@@ -39,7 +39,7 @@ class Submission(BaseModel):
 
     # Only the machine that was asked is sure to have the folder, or git's credentials.
     home_id: str
-    # Whose rights it is prepared with: whoever launched it, or last resumed it.
+    # Whose rights it is prepared with: whoever launched it, unless `resubmitted` changed that.
     user_id: int | None
     # The address as it was given, which may hold a token.
     encrypted_repo: str = ""
@@ -54,10 +54,15 @@ def can_prepare_here(run: Run) -> bool:
 
 
 def resubmitted(run: Run, user: User | None) -> dict[str, Any] | None:
-    """An unprepared run's submission, taken over by whoever resumes it."""
+    """An unprepared run's submission once it is resumed, which gains neither user any right."""
     if run.is_prepared:
         return None
-    changes = {"home_id": settings.HOME_ID, "user_id": user and user.pk}
+    members = [one for one in (user, run.user) if one and not one.is_admin]
+    bound_by = members[0] if members else user
+    changes = {"home_id": settings.HOME_ID, "user_id": bound_by and bound_by.pk}
+    if user in members and user != run.user:
+        # The frozen address has no token.
+        changes["encrypted_repo"] = run.options.repo and encrypt(run.options.repo)
     return Submission.model_validate(run.submission).model_dump() | changes
 
 

@@ -9,6 +9,7 @@ from runs.errors import InputError
 from runs.execution import control
 from runs.execution.submit import submit_run
 from runs.models import AllowedPlace, ApiToken, Provider, Run, ServedRequest
+from runs.models.secrets import decrypt
 from runs.models.sources import SourceQuerySet
 from runs.options import RunOptions
 from tests.support.swarm import drive
@@ -118,3 +119,27 @@ def test_only_an_admin_deletes_a_turn_that_counts_against_a_served_agents_cap(
     assert run.calls.exists()
     as_admin.post(f"/runs/{run.pk}/delete/")
     assert not Run.objects.exists()
+
+
+def test_a_members_unprepared_run_keeps_its_limits_whoever_resumes_it(opened, admin, member, repo):
+    run = submit_run(RunOptions(path=str(repo), provider="offline"), member)
+    AllowedPlace.objects.all().delete()
+    for resumer in (admin, None):
+        control.resume(run, resumer)
+        assert (drive(run).status, "not open to members" in run.reason) == ("failed", True)
+
+
+def test_a_member_does_not_inherit_the_token_of_an_unprepared_run(db, admin, member):
+    # These runs are only queued, so nothing is cloned.
+    allow("git.invalid")
+    bare, given = "https://git.invalid/a/b", "https://me:s3cret@git.invalid/a/b"
+    for owner, resumer, kept in [
+        (admin, member, bare),
+        (member, member, given),
+        (member, admin, given),
+    ]:
+        run = submit_run(RunOptions(repo=given, provider="offline"), owner)
+        control.pause(run, owner)
+        control.resume(run, resumer)
+        run.refresh_from_db()
+        assert decrypt(run.submission["encrypted_repo"]) == kept
