@@ -49,6 +49,11 @@ class Stack:
         """The layer that has the last word on each field."""
         return {name: layer for layer, fields in self.layers.items() for name in fields}
 
+    @property
+    def has_remote_layer(self) -> bool:
+        """Also if a higher layer clears the URL, since a change to that layer brings it back."""
+        return any("url" in fields for fields in self.layers.values())
+
     def below(self, layer: str) -> Fields:
         return merged(fields for name, fields in self.layers.items() if name != layer)
 
@@ -200,7 +205,7 @@ def import_layer(layer: Layer, source: Source | None, *, by_member: bool = False
             if kind == "type" and ("type", name) not in known and ("team", name) in known:
                 kind = "type" if {"system_prompt", "tool_permission"} & fields.keys() else "team"
             stack = known.get((kind, name))
-            if by_member and (fields.get("url") or (stack and stack.fields.get("url"))):
+            if by_member and (fields.get("url") or (stack and stack.has_remote_layer)):
                 raise InputError(f"Only an admin may change {name}, which is a remote type.")
             row, token = stored(kind, name, source), fields.pop("token", "")
             below = stack.below(layer_name(source)) if stack else {}

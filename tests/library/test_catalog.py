@@ -102,3 +102,12 @@ def test_a_saved_persona_is_offered_to_the_next_swarm(audit, model, endpoint, as
     audit()
     assert "- hunter: You hunt" in prompts_of("orchestrator", endpoint)[-1].text
     assert "You hunt injection." in prompts_of("worker", endpoint)[-1].system
+
+
+def test_a_members_import_cannot_bring_back_a_url_that_an_admin_cleared(db):
+    source = Source.objects.create(identity="s")
+    load({"far": {"url": "https://far.invalid"}})
+    load({"far": {"url": ""}}, source)
+    with pytest.raises(InputError, match="Only an admin"):
+        load({"far": {"description": "Mine."}}, source, is_admin=False)
+    assert not catalog.catalog_for(source).types["far"].url

@@ -35,7 +35,7 @@ def editable_stack(request: Request, kind: Kind) -> catalog.Stack | None:
         return None
     if not (stack := catalog.stacks(chosen_source(request)).get((kind, name))):
         raise Http404
-    if any("url" in fields for fields in stack.layers.values()) and not request.user.is_admin:
+    if stack.has_remote_layer and not request.user.is_admin:
         raise PermissionDenied("Only an admin may change a remote type.")
     return stack
 
