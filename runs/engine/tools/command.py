@@ -74,7 +74,8 @@ class RunCommand(Tool[Arguments]):
 
     def _changes_in(self, folder: Path) -> dict[str, bytes | None]:
         """Text files only. A link is never followed: it may lead out of the copy."""
-        present, changes = set(), {}
+        present = set()
+        changes: dict[str, bytes | None] = {}
         for parent, folders, names in os.walk(folder):
             folders[:] = [name for name in folders if name not in LITTER]
             for file in (Path(parent, name) for name in names):
@@ -88,6 +89,9 @@ class RunCommand(Tool[Arguments]):
                     is_same = path in self.workspace and self.workspace.data(path) == data
                     if not is_same and not is_binary(data, path):
                         changes[path] = data
+                if len(changes) > MAX_CHANGED_FILES:
+                    # None of them will be kept, and the rest could fill the memory.
+                    return changes
         gone = [
             p for p in self.workspace.paths if p not in present and not LITTER & {*p.split("/")}
         ]

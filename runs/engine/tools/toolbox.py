@@ -58,7 +58,7 @@ TOOLS = {
     CheckAdvisory.name: Registration(
         lambda box, limit: CheckAdvisory(box.osv),
         grant="advisories",
-        what_leaves=lambda: f"Package names and versions are sent to {osv_url()}.",
+        what_leaves=lambda: f"Package names and versions are sent to {bare_address(osv_url())}.",
         service=osv_url,
     ),
     WebSearch.name: Registration(

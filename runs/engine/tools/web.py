@@ -10,7 +10,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from runs.engine.tools.base import Output, Tool, ToolError, clip
 from runs.engine.tools.public_web import fetch_text
-from runs.engine.tools.services import Refused, ask
+from runs.engine.tools.services import Refused, ask, bare_address
 
 SERPER_URL = "https://google.serper.dev/search"
 MAX_HITS = 8
@@ -24,7 +24,7 @@ def search_service() -> str:
 
 def where_searches_go() -> str:
     if service := search_service():
-        return f"Searches that a model writes, which may quote code, go to {service}."
+        return f"Searches that a model writes, which may quote code, go to {bare_address(service)}."
     return "Searches will fail: set SWARMWEB_SEARXNG_URL or SERPER_API_KEY."
 
 

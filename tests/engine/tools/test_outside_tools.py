@@ -8,7 +8,9 @@ import pytest
 from runs.engine.tools import public_web, web
 from runs.engine.tools.advisories import CheckAdvisory, Osv
 from runs.engine.tools.base import ToolError
+from runs.engine.tools.command import MAX_CHANGED_FILES, RunCommand
 from runs.engine.tools.sast import RunSast
+from runs.engine.tools.toolbox import TOOLS
 from runs.engine.tools.web import ReadPage, WebSearch
 from tests.support.repos import make_workspace
 
@@ -148,3 +150,19 @@ async def test_a_compressed_answer_is_never_inflated_past_the_limit(tool, servic
         assert tracemalloc.get_traced_memory()[1] < 50_000_000
     finally:
         tracemalloc.stop()
+
+
+def test_a_notice_names_a_service_without_its_login(monkeypatch):
+    for name in ("SWARMWEB_SEARXNG_URL", "SWARMWEB_OSV_URL"):
+        monkeypatch.setenv(name, "https://me:hunter2@service.invalid")
+    for tool in (WebSearch, CheckAdvisory):
+        assert TOOLS[tool.name].what_leaves().endswith(" https://service.invalid.")
+
+
+def test_a_commands_changes_are_read_no_further_than_the_limit(tmp_path):
+    for number in range(MAX_CHANGED_FILES + 50):
+        (tmp_path / f"{number}.txt").write_text("new")
+    tool = RunCommand(make_workspace({"a.py": "x"}), lambda path, data: None, sandboxed=True)
+    changes = tool._changes_in(tmp_path)
+    assert len(changes) == MAX_CHANGED_FILES + 1
+    assert "thrown away: over the limit" in tool._keep(changes)
