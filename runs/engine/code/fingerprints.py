@@ -64,6 +64,7 @@ class LineFinder:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._files: dict[str, tuple[list[int], list[int]]] = {}
+        self._twins = cache(lambda path: _count_twins(self._file(path)[1]))
         self._statements = cache(lambda *line: (checksum_of(uncommented(*line)), statement(*line)))
 
     def fingerprint(self, place: Location) -> LineFingerprint:
@@ -196,12 +197,12 @@ class LineFinder:
 
     def _fingerprint_at(self, path: str, index: int) -> LineFingerprint:
         checksums = self._file(path)[1]
-        own = checksums[index]
+        own, (turns, totals) = checksums[index], self._twins(path)
         return LineFingerprint(
             path,
             own,
-            twin=checksums[:index].count(own),
-            twins=checksums.count(own),
+            twin=turns[index],
+            twins=totals[own],
             before=checksums[max(0, index - CONTEXT) : index][::-1],
             after=checksums[index + 1 : index + 1 + CONTEXT],
         )
@@ -214,6 +215,16 @@ class LineFinder:
             numbers = list(compress(count(1), lines))
             self._files[path] = numbers, list(map(crc32, filter(None, lines)))
         return self._files[path]
+
+
+def _count_twins(checksums: list[int]) -> tuple[list[int], Counter[int]]:
+    """How many lines like it come before each line, and how many there are of each."""
+    turns = []
+    totals: Counter[int] = Counter()
+    for checksum in checksums:
+        turns.append(totals[checksum])
+        totals[checksum] += 1
+    return turns, totals
 
 
 def _likeness(old: LineFingerprint, new: LineFingerprint) -> float:
