@@ -23,6 +23,8 @@ MARK = re.compile(
 )
 # A call that a sentence goes on after may be one that the model is telling about.
 AFTER_A_CALL = re.compile(r"[ \t\r]*(?:\n|<|\[TOOL_CALLS\]|\Z)")
+# So may one that ends a sentence, or stands in a block quote or an indented block.
+BEFORE_A_CALL = re.compile(r"(?! {4}| *[\t>])(?:.*[.!?\u3002])?[ \t]*")
 ONLY_A_CALL = re.compile(rf"(?:`+|~~~+)(?:\w*\n)?\s*(?:{CALL_PART})")
 
 
@@ -43,7 +45,9 @@ def split_calls(text: str, tools: Sequence[ToolSpec]) -> tuple[str, list[Written
         position = mark.end()
         if mark["call"]:
             found, position = read_calls(text, mark.start(), schemas)
-            if not (found and tools and AFTER_A_CALL.match(text, position)):
+            lead = text[start : mark.start()]
+            starts_well = not lead.strip() or BEFORE_A_CALL.fullmatch(lead.rpartition("\n")[2])
+            if not (found and tools and starts_well and AFTER_A_CALL.match(text, position)):
                 raise GarbledCall
             calls += found
         elif not mark["section"]:
