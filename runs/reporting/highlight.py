@@ -50,8 +50,12 @@ def highlight_block(code: str, language: str) -> SafeString:
     return SafeString("\n".join(_highlight(code.split("\n"), lexer)))
 
 
+def mark_reordering(text: str) -> str:
+    return REORDERING.sub(lambda mark: f"<U+{ord(mark[0]):04X}>", text)
+
+
 def _highlight(lines: Sequence[str], lexer: Lexer) -> list[SafeString]:
-    lines = [REORDERING.sub(lambda mark: f"<U+{ord(mark[0]):04X}>", line) for line in lines]
+    lines = [mark_reordering(line) for line in lines]
     text = "".join(f"{line}\n" for line in lines)
     plain = [escape(line) for line in lines]
     if len(text) > MAX_CHARACTERS or any(len(line) > MAX_LINE_LENGTH for line in lines):

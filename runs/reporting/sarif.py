@@ -96,4 +96,6 @@ def _location(run: Run, place: Json) -> Json:
 
 def _message(text: str) -> Json:
     """Brackets would make a link, and braces a placeholder."""
-    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\[\]]", r"\\\g<0>", text))}
+    # Backslashes before a bracket are doubled, or one of them would undo its escape.
+    text = re.sub(r"(?<!\\)(\\*)([\[\]])", r"\1\1\\\2", text)
+    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", text)}

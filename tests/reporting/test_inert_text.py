@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from runs.reporting.markup import render_markdown
 from runs.reporting.outputs import outputs
 from runs.reporting.report import contained
+from runs.reporting.sarif import _message
 from runs.reporting.wording import plain
 from tests.support.endpoint import Say
 from tests.support.swarm import finding, submit
@@ -51,3 +52,9 @@ def test_no_output_holds_a_terminal_escape(audit, model):
     control = re.compile(r"[\x1b\x07\x9b]|\r(?!\n)|(?<!\\)\\(u001b\]|u0007|rover)")
     assert [name for name, text in texts.items() if control.search(text)] == []
     assert "\\\\u001b" in texts["findings.json"]
+
+
+@pytest.mark.parametrize("slashes", range(4))
+def test_no_backslash_revives_a_link_in_sarif(slashes):
+    text = "\\d {0}[fix{0}](//evil.example)".format("\\" * slashes)
+    assert MarkdownIt().renderInline(_message(text)["text"]) == text

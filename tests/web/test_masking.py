@@ -169,3 +169,11 @@ def test_a_fix_keeps_never_send_and_is_refused_for_such_a_file(audit, run_option
     Source.objects.update(never_send="views.py")
     assert "app/views.py is never sent" in as_admin.get(f"/launch/?fix={found.pk}").text
     assert Run.objects.count() == 1
+
+
+def test_the_changes_tab_spells_out_what_would_reorder_a_line(team, as_viewer):
+    run = team()
+    run.edits.update(path="new\u202e.py", data="safe = 1  # \u202e\n".encode())
+    page = as_viewer.get(f"/runs/{run.pk}/changes/").text
+    assert "+safe = 1  # &lt;U+202E&gt;" in page
+    assert "\u202e" not in page

@@ -14,6 +14,7 @@ from runs.errors import InputError
 from runs.execution import questions
 from runs.models import Question, UserRole
 from runs.reporting.concealed_changes import changes_of
+from runs.reporting.highlight import mark_reordering
 from runs.reporting.masking import Mask
 from runs.web.forms.options import in_form_words
 from runs.web.loaders import get_run, load
@@ -25,11 +26,12 @@ MAX_LINES_SHOWN = 2000
 
 
 def changes(request: Request, pk: int) -> HttpResponse:
-    run, diffs = get_run(request, pk), {}
+    run, diffs = get_run(request, pk), []
     reveal = reveal_for(request)
     for name, change in changes_of(run).items():
         lines = reveal.choose(_hunks(change.real_diff), _hunks(change.concealed_diff))
-        diffs[name] = [(LINE_KINDS.get(line[:1], ""), line.rstrip("\r")) for line in lines]
+        shown = [mark_reordering(line.rstrip("\r")) for line in lines]
+        diffs.append((mark_reordering(name), [(LINE_KINDS.get(s[:1], ""), s) for s in shown]))
     context = {"diffs": diffs, "limit": MAX_LINES_SHOWN, "reveal": reveal}
     return render_tab(request, run, "changes", context)
 
