@@ -10,6 +10,7 @@ import typer
 
 from runs.errors import InputError
 from swarmweb.cli import catalog, doctor, fleet, measure, run, runs, serve, teams, users, worker
+from swarmweb.terminal.escapes import printable
 
 EXAMPLES = """\
 Examples:
@@ -73,5 +74,5 @@ def main() -> None:
     try:
         app(prog_name="swarmweb")
     except InputError as error:
-        typer.echo(f"Error: {error}", err=True)
+        typer.echo(printable(f"Error: {error}"), err=True)
         sys.exit(2)

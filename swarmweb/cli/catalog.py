@@ -32,7 +32,7 @@ def list_entries(path: Local = "") -> None:
     """List the types and teams, with their layers."""
     source = _source(path)
     from runs.library.catalog import stacks
-    from swarmweb.terminal.display import printable
+    from swarmweb.terminal.escapes import printable
 
     for stack in stacks(source).values():
         layers = "+".join(stack.layers) + ", hidden" * stack.is_hidden
@@ -49,7 +49,7 @@ def import_files(
     source = _source(path)
     from runs.engine.catalog.files import read_catalog
     from runs.library.catalog import import_layer
-    from swarmweb.terminal.display import printable
+    from swarmweb.terminal.escapes import printable
 
     layer = {key: fields for file in files for key, fields in read_catalog(file).items()}
     typer.echo(printable("\n".join(import_layer(layer, source))))

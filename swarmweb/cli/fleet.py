@@ -75,7 +75,7 @@ def logs(name: Name) -> None:
     _prepare()
     from runs.fleet import members
     from runs.fleet.supervisor import log_of
-    from swarmweb.terminal.display import printable
+    from swarmweb.terminal.escapes import printable
 
     typer.echo(printable(log_of(members.find(name))), nl=False)
 

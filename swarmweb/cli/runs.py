@@ -47,7 +47,7 @@ def report(
     """Print a run's report."""
     run = find_run(number)
     from runs.reporting.outputs import report_of, write_outputs
-    from swarmweb.terminal.display import printable
+    from swarmweb.terminal.escapes import printable
 
     if output:
         typer.echo(write_outputs(run, output))

@@ -18,6 +18,7 @@ from runs.reporting.spend import spend
 from runs.sources.ingest import load_source, output_name
 from runs.sources.output_folder import refuse_links
 from swarmweb.terminal import display
+from swarmweb.terminal.escapes import printable
 from swarmweb.terminal.foreground import EXIT_INCOMPLETE, attend
 from swarmweb.terminal.progress import progress_of
 
@@ -38,7 +39,7 @@ def compare(options: RunOptions, variants: list[str], dry_run: bool) -> int:
     folder = Path(options.output) / output_name("compare", loaded.checkout.name)
     runs: dict[str, Run] = {}
     for text, plan in plans.items():
-        display.out.print(display.printable(f"\nVariant {text}"), style="bold")
+        display.out.print(printable(f"\nVariant {text}"), style="bold")
         if dry_run:
             display.show_plan(plan)
             continue

@@ -1,6 +1,5 @@
 """What the terminal shows of plans, lists and scores."""
 
-import re
 from collections import Counter
 
 from django.utils.timezone import localtime
@@ -14,18 +13,13 @@ from runs.reporting.amounts import money
 from runs.reporting.figures import figures
 from runs.reporting.scoring import Score
 from runs.reporting.wording import amount_left_out, counted
+from swarmweb.terminal.escapes import printable
 
-CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 MAX_FOLDERS_SHOWN = 15
 
 # Results go to stdout, and progress to stderr.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
-
-
-def printable(text: str) -> str:
-    """A repository or a model must not be able to send escape codes to the terminal."""
-    return CONTROL_CHARACTERS.sub("", text)
 
 
 def show_plan(plan: Plan) -> None:

@@ -28,6 +28,7 @@ from runs.sources.output_folder import refuse_links
 from swarmweb.cli.runs import find_run
 from swarmweb.terminal import display
 from swarmweb.terminal.display import err, out
+from swarmweb.terminal.escapes import printable
 from swarmweb.terminal.progress import progress_of
 
 REFRESH_SECONDS = 0.5
@@ -50,13 +51,11 @@ def start(options: RunOptions, dry_run: bool) -> int:
         # Other cores parse the source while this one stores it.
         Indexing(plan.workspace).parse_ahead()
     run = submit_run(plan, None, in_terminal=True)
-    err.print(display.printable(f"Run {run.pk}: {progress_of(run).title(plan)}."))
+    err.print(printable(f"Run {run.pk}: {progress_of(run).title(plan)}."))
     if plan.destinations:
-        err.print(
-            display.printable(f"Sent to {run.main_model.model} at {', '.join(plan.destinations)}.")
-        )
+        err.print(printable(f"Sent to {run.main_model.model} at {', '.join(plan.destinations)}."))
     for notice in plan.notices:
-        err.print(display.printable(notice))
+        err.print(printable(notice))
     attend(run, plan.workspace)
     _answer_until_it_stops(run)
     return conclude(run, options.output)
@@ -116,7 +115,7 @@ def _answer_until_it_stops(run: Run) -> None:
                 wish = f"wants to use {question.tool}" if question.tool else "asks"
                 name, asked = mask([question.agent.name, question.text])
                 shown = spell_out(asked) if question.tool else asked
-                err.print(display.printable(f"\n{name} {wish}:\n{shown}"))
+                err.print(printable(f"\n{name} {wish}:\n{shown}"))
                 approves = bool(question.tool) and typer.confirm("Allow it?", err=True)
                 text = "" if question.tool else typer.prompt("Answer", err=True)
                 questions.answer(question, None, text, approves, in_terminal=True)

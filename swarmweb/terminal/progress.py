@@ -21,7 +21,8 @@ from runs.reporting.masking import Mask
 from runs.reporting.spend import spend
 from runs.reporting.team_outputs import changed_files
 from runs.reporting.wording import changes_of, cost_of, counted, lines_of, lines_so_far, tally_of
-from swarmweb.terminal.display import err, out, printable
+from swarmweb.terminal.display import err, out
+from swarmweb.terminal.escapes import printable
 
 SHOWN_CHARS = 110
 COLOURS: dict[str, str] = {Run.Status.COMPLETE: "green", Run.Status.FAILED: "red"}
