@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from daphne.endpoints import build_endpoint_description_strings
+from daphne.http_protocol import HTTPFactory
 from daphne.server import Server
 
 from runs.errors import InputError
@@ -12,6 +13,7 @@ from runs.fleet.served_agent import ServedAgent
 from runs.options import RunOptions
 from swarmweb.agent_server.app import AgentApp
 from swarmweb.asgi import application
+from swarmweb.body_limit import LimitedChannel
 from swarmweb.processes import GRACE_SECONDS, exit_within, kept_alive
 
 
@@ -32,6 +34,8 @@ def run_agent(options: RunOptions, token: str, ip: str, port: int, url: str) -> 
 
 
 def _listen(app: Any, ip: str, port: int, when_ready: Callable[[], None]) -> None:
+    # Daphne has no setting for this, and makes its factory itself.
+    HTTPFactory.protocol = LimitedChannel
     endpoints = build_endpoint_description_strings(host=ip, port=port)
     server = Server(app, endpoints, ready_callable=when_ready, verbosity=0)
     server.run()
