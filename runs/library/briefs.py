@@ -13,7 +13,7 @@ from runs.models import StoredBrief, User
 
 def all_briefs() -> dict[str, Brief]:
     """A stored brief keeps its name, should a later release bundle one that has it too."""
-    return bundled_briefs() | {stored.name: stored.brief for stored in StoredBrief.objects.all()}
+    return {**bundled_briefs(), **{each.name: each.brief for each in StoredBrief.objects.all()}}
 
 
 def names_a_file(brief: str) -> bool:

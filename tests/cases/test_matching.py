@@ -69,9 +69,10 @@ def test_a_case_is_fixed_when_its_code_is_gone_and_regresses_when_it_returns(aud
     assert Case.objects.get(pk=case.pk).state == "open"
 
 
-def test_code_that_was_not_read_again_is_not_fixed(audit, repo):
+def test_code_that_was_not_read_again_is_not_fixed(audit, repo, monkeypatch):
     case = case_in(audit(), VIEWS)
-    commit(repo, {VIEWS: bytes(range(32))})
+    monkeypatch.setattr("runs.engine.code.limits.MAX_FILE_BYTES", 1000)
+    commit(repo, {VIEWS: "x = 1\n" * 1000})
     run = audit()
     assert change_of(case, run) == "changed"
     assert (VIEWS, 5) in gate(run)

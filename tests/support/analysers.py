@@ -5,6 +5,7 @@ The real parser is asked once for each file in a test process, as a home would a
 
 import pytest
 
+from runs.engine.code.index import parsing
 from runs.sources import indexing
 
 
@@ -13,7 +14,7 @@ def parse_once():
     known, parse = {}, indexing.parse
 
     def remembering(workspace, paths, checkpoint):
-        keys = {path: (path, workspace.utf8(path)) for path in paths}
+        keys = {path: (parsing.COMMAND, path, workspace.utf8(path)) for path in paths}
         new = parse(workspace, [path for path in paths if keys[path] not in known], checkpoint)
         known.update({keys[path]: data for path, data in new.items()})
         return {path: known[key] for path, key in keys.items() if key in known}

@@ -238,6 +238,7 @@ def test_a_secret_that_only_the_trace_quotes_is_masked(audit, model, repo):
     model.worker = lambda prompt: submit(
         finding("app/keys.py", 2, "token = sign(user, KEY)", cwe="CWE-798", trace=[step])
     )
-    run = audit()
-    assert standing(run)[0]["trace"][0]["evidence"] == 'KEY = "[masked]"'
+    run = audit(send_secrets=True)
+    [step] = next(item["trace"] for item in standing(run) if item["line"] == 2)
+    assert step["evidence"] == 'KEY = "[masked]"'
     assert "hunter2" not in f"{report(run)}{sarif(run)}{spreadsheet(run)}"
