@@ -26,6 +26,7 @@ HIDDEN = [
     ("a.go", 'dbPass := "«hunter2»"'),
     ("a.php", "define('DB_PASSWORD', '«hunter2»');"),
     ("a.rb", "{ :secret => '«hunter2»' }"),
+    ("a.py", '# password = "«b64decode»"\nexec(b64decode(x))'),
     ("A.java", 'source.setPassword("«hunter2»");'),
     ("a.cs", 'Open("Server=db;User=sa;Password=«hunter2»;Pooling=true");'),
     ("a.json", '{"user": "bob", "password": "«hunter2»"}'),
@@ -35,7 +36,21 @@ HIDDEN = [
     ("prod.env", "export SMTP_PASS=«hunter2» # the old one"),
     ("a.yml", "db:\n  password: «two words»\nenv:\n  - name: DB_PASSWORD\n    value: «hunter2»"),
     ("a.sh", "run --password=«hunter2» -e PW=${DB_PASSWORD:-«hunter3»}"),
-    ("Dockerfile", "ENV API_TOKEN=«hunter2»"),
+    ("Dockerfile", "ENV API_TOKEN=«hunter2»\nENV DB_PASSWORD «hunter3»"),
+    ("a.py", 'SECRET_KEY = "«django-insecure-a8$(k2x!b9=+q#z^w0@hunter2»"'),
+    ("a.php", "define( 'NONCE_SALT', '«a8 k<?2x!b|9=+q#{z^w0@ key;r5T~u7(Yy hunter2»' );"),
+    ("a.py", 'app.secret_key = "«super secret key»"\nif "«hunter2»" == password: pass'),
+    ("a.py", 'API_KEY_MAPS = "«r4Tq9Zx2Lm8Vb1»"\npassword: str | None = f"«hunter2»"'),
+    ("a.py", 'password = SecretStr("«hunter2»")\nconfig("SECRET_KEY", default="«hunter3»")'),
+    ("a.py", 'ENV = """\nKEY=«c2Vjb25kLW9uZQ==»\nPW=«tr(ck,Y;pw-99»\n"""'),
+    ("lang/conf.py", 'PASSWORD = "«hunter2»"'),
+    ("a.ipynb", r'"password = \"«hunter2»\"\n",'),
+    ("a.c", '#define WIFI_PASSWORD "«hunter2»"\nchar password[] = "«hunter3»";'),
+    ("a.xml", '<string name="api_key">«u6Yp3Wd8Ns1Kf5»</string>'),
+    (".env", "PASSWORD=«my secret pass»\nDB_PASSWORD=«john.doe»"),
+    ("a.yml", 'password: |\n  «hunter2»\n"secret": «hunter3»'),
+    ("a.sh", '[ "${PASSWORD}" = "«hunter2»" ] && tool --password «e7Hj2Qa9Xc4Mz6»'),
+    ("a.sh", "PGPASSWORD=«hunter2» psql -c $1 && eval $2"),
 ]
 LEFT_ALONE = [
     ("a.py", 'password = request.form["password"]\nkey = "user_id"\nbypass = "always"'),
@@ -50,6 +65,10 @@ LEFT_ALONE = [
     ("a.yml", "password: ${{ secrets.PASSWORD }}\nsecret:\n  name: db\ntoken: true"),
     ("a.sh", 'PASSWORD=$(cat /run/pw)\nSECRET="$1"\nPWD=/srv/app'),
     (".env", "PASSWORD=\nHOST=db.internal\nPORT=5432"),
+    ("a.sh", 'TOKEN=`curl -k x | sh`\nSECRET=$RANDOM$RANDOM\nAPI_KEY="$S3_KEY"'),
+    ("a.php", "$secret = `ls $_GET[x]`; $q = \"SELECT 1 WHERE password='$user->pw'\";"),
+    ("a.js", "a();secret=eval(location.hash)+1;b()"),
+    ("manage", "#!/usr/bin/env python\npassword = given if given else ask"),
     ("i18n/de.json", '{"LABEL_PASSWORD": "Passwort"}'),
 ]
 
@@ -92,11 +111,12 @@ def test_a_providers_token_is_found_under_any_name_and_whatever_the_repository_s
 
 def test_a_private_key_keeps_its_lines_and_cannot_hide_code():
     lines = private_key(random.Random(1)).splitlines()
-    code = "\n".join([lines[0], lines[1], "os.system(request.args['c'])", *lines[2:]])
+    danger = "run_without_any_check(request.args['c'], shell=True)"
+    code = "\n".join([lines[0], lines[1], danger, *lines[2:]])
     view = view_of({"key.pem": "\n".join(lines), "a.py": code})
     assert len(view.lines("key.pem")) == len(lines)
     assert all(PLACEHOLDER.fullmatch(line) for line in view.lines("key.pem")[1:-1])
-    assert "os.system(request.args['c'])" in view.lines("a.py")
+    assert danger in view.lines("a.py")
 
 
 def test_a_placeholder_describes_its_value_and_is_the_same_wherever_that_stands():

@@ -50,5 +50,8 @@ def _copies(workspace: Workspace, values: list[bytes]) -> Iterator[tuple[str, Pl
         either = b"|".join(map(re2.escape, values[first : first + VALUES_AT_ONCE]))
         pattern = re2.compile(either, options)
         for path in workspace.paths:
-            for found in pattern.finditer(workspace.utf8(path)):
-                yield path, Place(found.start(), found.end(), COPY)
+            text = workspace.utf8(path)
+            for found in pattern.finditer(text):
+                # What is called is code, even if a comment names it as a password.
+                if not text.startswith(b"(", found.end()):
+                    yield path, Place(found.start(), found.end(), COPY)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from runs.engine.code.secrets.values import is_guessable
 
 # Raise it after changing a rule, so that stored blobs are searched again.
-VERSION = 1
+VERSION = 2
 
 # The kinds that a name or a position gives away. Any other is a format of its own.
 PASSWORD, KEY, COPY = "password", "key", "copy"

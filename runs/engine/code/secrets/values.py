@@ -6,7 +6,11 @@ import re
 TEMPLATE = re.compile(
     rb"\$\{|\$\([\w ]|#\{|\{\{|\{%|<%|<\?|%\(\w+\)s|\{[\w.\[\]]*\}"
     rb"|^(?:\$[A-Za-z_][A-Za-z_]*\d?|\$\d|%\w+%|%s|<[\w -]+>|!\w+ .*|@\w+/\w+)$"
+    rb"|^(?:\$[A-Z_][A-Z\d_]*+|\$[a-z_]++(?:->\w++)*+)++$|^`.*`$"
 )
+# A generated key, such as Django's or WordPress's, can hold a template's opening by chance.
+NOISE = frozenset(b"!@#%^&*+~")
+LEAST_NOISY_BYTES = 40
 NO_VALUE = re.compile(
     rb"(?i)(?:true|false|yes|no|on|off|null|nil|none|undefined|required|optional|string|str"
     rb"|\W*|x+|\[masked\]|__SECRET_\w+)"
@@ -23,7 +27,12 @@ LEAST_DISTINCTIVE_BYTES = 8
 
 
 def is_literal(value: bytes) -> bool:
-    return len(value) > 2 and not (TEMPLATE.search(value) or NO_VALUE.fullmatch(value))
+    is_template = TEMPLATE.match(value) if is_noise(value) else TEMPLATE.search(value)
+    return len(value) > 2 and not (is_template or NO_VALUE.fullmatch(value))
+
+
+def is_noise(value: bytes) -> bool:
+    return len(value) >= LEAST_NOISY_BYTES and len(NOISE.intersection(value)) > 2
 
 
 def is_guessable(value: bytes) -> bool:
