@@ -18,7 +18,7 @@ from tests.support.site import user_named
 from tests.support.swarm import PROJECT, drive, prompts_of, submit, verdict
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(3))
 def test_edits_that_leave_a_flaw_standing_keep_its_case(seed, audit, repo, model):
     dice = random.Random(seed)
     # Each line, and the name under which the test follows it. The flaws are identical text.

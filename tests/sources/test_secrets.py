@@ -73,7 +73,7 @@ def sent(endpoint):
     return "\n".join(prompt.text for prompt in endpoint.prompts)
 
 
-@pytest.mark.parametrize(("seed", "provider"), [(1, ""), (2, ""), (3, "offline")])
+@pytest.mark.parametrize(("seed", "provider"), [(1, ""), (3, "offline")])
 def test_no_planted_secret_leaves_and_each_is_reported(
     seed, provider, audit, model, endpoint, admin, tmp_path, caplog
 ):

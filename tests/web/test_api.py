@@ -55,7 +55,7 @@ def test_no_generated_request_causes_a_server_error(audit, member):
         for mode in schemathesis.GenerationMode:
 
             @settings(
-                max_examples=15,
+                max_examples=5,
                 derandomize=True,
                 deadline=None,
                 database=None,

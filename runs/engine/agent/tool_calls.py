@@ -29,8 +29,9 @@ async def use_tools(
             ToolCall(agent_id=agent.id, turn=turn, name=use.name, arguments=use.arguments)
             for use in uses
         ]
+        counted = [c for c in calls if c.name not in tools or tools[c.name].counts_towards_cap]
         # Providers refuse a conversation in which a call has no answer.
-        for call in calls[MAX_CALLS_IN_A_TURN:]:
+        for call in counted[MAX_CALLS_IN_A_TURN:]:
             call.state, call.result, call.finished_at = ToolState.FAILED, PAST_THE_CAP, now()
         ledger.save(*calls)
     unfinished = [call for call in calls if call.state in (ToolState.PENDING, ToolState.WAITING)]

@@ -124,6 +124,7 @@ class Task(BaseModel):
 @dataclass
 class CreateSubagent(Tool[Persona]):
     name = "create_subagent"
+    counts_towards_cap = False
     description = "Define a reusable specialist under a unique name."
     arguments = Persona
 
@@ -146,6 +147,7 @@ def personas(calls: list[ToolCall]) -> dict[str, str]:
 @dataclass
 class AssignTask(Tool[Task]):
     name = "assign_task"
+    counts_towards_cap = False
     description = "Give a task to a specialist that you created. Calls in one turn run together."
     arguments = Task
 

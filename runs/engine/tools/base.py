@@ -32,6 +32,8 @@ class Output:
 
 class Tool(ABC, Generic[A]):
     name: ClassVar[str]
+    # A wave of tasks is one turn, however large the source.
+    counts_towards_cap: ClassVar[bool] = True
     description: ClassVar[str]
     arguments: type[A]
 

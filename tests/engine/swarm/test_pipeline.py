@@ -178,3 +178,9 @@ def test_offline_a_call_of_mark_safe_is_one_finding(audit, repo):
     commit(repo, {"page.py": source})
     run = audit(provider="offline", base_url="", model="")
     assert run.findings.filter(path="page.py").count() == 1
+
+
+def test_a_wave_may_hold_more_tasks_than_a_turn_may_hold_other_calls(audit, model, monkeypatch):
+    monkeypatch.setattr("runs.engine.agent.tool_calls.MAX_CALLS_IN_A_TURN", 1)
+    run = audit()
+    assert run.agents.filter(role="worker", sweep=False).count() == len(model.tasks)
