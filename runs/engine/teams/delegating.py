@@ -115,7 +115,6 @@ class TemporaryType(BaseModel):
 
 class CreateSubagent(Tool[TemporaryType]):
     name = "create_subagent"
-    counts_towards_cap = False
     description = "Define a type for this run only, under a new name, to delegate to."
     arguments = TemporaryType
 
