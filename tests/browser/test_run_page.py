@@ -139,6 +139,7 @@ def test_one_click_takes_a_kind_in_and_the_header_tells_the_rest(page, run_optio
     expect(page.locator("tbody")).to_contain_text("1 file left out")
 
 
+@pytest.mark.slow
 def test_hostile_text_stays_text_and_every_page_passes_axe(page, run_options, model, repo):
     path, line = f"app/{HOSTILE}/{HOSTILE}.py", f"eval(x)  # {HOSTILE}"
     commit(repo, {path: line + "\n"})

@@ -63,6 +63,7 @@ def test_a_drafted_fix_is_attached_to_its_case(page, run_options, endpoint, repo
     apply_download(page, repo)
 
 
+@pytest.mark.slow
 def test_a_question_is_answered_after_a_restart(chromium, run_options, team_model, tmp_path):
     team_model.turns = {"lead": [use("ask", question="Which <b>colour</b>?", target="human")]}
     site = Site(tmp_path).start()

@@ -7,6 +7,7 @@ from tests.support.repos import commit
 pytestmark = pytest.mark.browser
 
 
+@pytest.mark.slow
 def test_twenty_findings_are_triaged_by_keyboard_and_none_returns_as_new(page, run_options, repo):
     flaws = "".join(f"eval(value_{n})\n" for n in range(18))
     commit(repo, {"app/many.py": flaws})

@@ -235,5 +235,6 @@ def model():
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_no_claimed_flaw_is_closed_or_missing_while_it_stands(seed, tmp_path, queue_run, model):
     History(seed, tmp_path / "planted", queue_run, model).play()

@@ -24,6 +24,7 @@ def expire_lease(run):
     Run.objects.filter(pk=run.pk).update(lease_expires=timezone.now() - timedelta(seconds=1))
 
 
+@pytest.mark.slow
 def test_a_crash_at_each_commit_in_turn_resumes_to_the_same_findings(
     audit, queue_run, endpoint, monkeypatch
 ):

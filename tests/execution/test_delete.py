@@ -75,6 +75,7 @@ def assert_whole(run, moment=None):
     [(False, False), (True, False), (True, True)],
     ids=["reused snapshot", "known blobs", "carried results"],
 )
+@pytest.mark.slow
 def test_the_earlier_run_may_go_at_any_moment(changed, incremental, audit, repo, run_options):
     earlier = audit()
     for moment in count():
@@ -99,6 +100,7 @@ def test_a_plan_outlives_the_run_that_it_would_carry_from(audit, run_options):
     assert_whole(run)
 
 
+@pytest.mark.slow
 def test_a_launch_and_a_deletion_at_once_both_succeed(audit, run_options):
     earlier, together = audit(), threading.Barrier(2)
 

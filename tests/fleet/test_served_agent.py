@@ -43,6 +43,7 @@ def chat(url, token=TOKEN, headers=None, **body):
     return httpx.post(f"{url}/chat", json=body, headers=headers, timeout=60, trust_env=False)
 
 
+@pytest.mark.slow
 def test_two_served_stages_each_see_only_their_own_folder(serving, audit, team_model, tmp_path):
     north = write_files(tmp_path / "north", {"n.txt": "northern words"})
     south = write_files(tmp_path / "south", {"s.txt": "southern words"})
@@ -104,6 +105,7 @@ def test_a_remote_that_fails_gives_a_clear_error_and_is_asked_once(
     assert (said in team_model.told("lead")[0], request.headers["Swarmweb-Depth"]) == (True, "2")
 
 
+@pytest.mark.slow
 def test_a_killed_member_comes_back_and_a_broken_one_fails(
     terminal, model_flags, team_model, tmp_path
 ):

@@ -4,6 +4,8 @@ import json
 import signal
 import subprocess
 
+import pytest
+
 from tests.support.endpoint import error
 from tests.support.server import SWARMWEB, wait_until
 from tests.support.swarm import prompts_of, repeats
@@ -41,6 +43,7 @@ def test_ctrl_c_pauses_and_says_how_to_resume(terminal, flags, model, endpoint, 
     assert (terminal.command("resume").returncode, repeats(endpoint)) == (0, 0)
 
 
+@pytest.mark.slow
 def test_after_a_kill_only_the_call_in_flight_is_repeated(terminal, flags, model, endpoint):
     model.delay = 0.3
     with start(terminal, ["run", "audit", *flags, "--max-concurrent", "1"]) as process:
@@ -60,6 +63,7 @@ def test_a_key_that_the_provider_echoes_is_kept_nowhere(terminal, flags, model, 
     assert not [f for f in tmp_path.rglob("*") if f.is_file() and key.encode() in f.read_bytes()]
 
 
+@pytest.mark.slow
 def test_compare_runs_both_tiers_under_one_cap(terminal, flags, endpoint, tmp_path):
     done = terminal.command("compare", "audit", *flags, "--max-tokens", "200000")
     assert done.returncode == 0, done.stderr

@@ -51,6 +51,7 @@ def test_a_first_start_signs_in_keeps_a_worker_alive_and_ends_on_ctrl_c(own_site
     assert "Traceback" not in own_site.log.read_text()
 
 
+@pytest.mark.slow
 def test_behind_a_proxy_cookies_are_secure_and_the_worker_dies_with_a_killed_server(own_site):
     own_site.env["SWARMWEB_URL"] = "https://Swarm.example.com/"
     _, port = find_address("127.0.0.1", 0)

@@ -46,6 +46,7 @@ def test_a_token_has_its_users_role_until_it_is_revoked(viewer, as_viewer, membe
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_no_generated_request_causes_a_server_error(audit, member):
     # As a member with no allowed place, so that no generated path or URL is ever opened.
     run, headers = audit(), bearer(member)
