@@ -79,7 +79,9 @@ async def _list_models(client: HttpClient) -> list[str]:
 @async_to_sync
 async def _ask_for_a_tool_call(client: HttpClient, model: str) -> Reply | Pending:
     prompt = Message(role="user", text=f"Call {REPORT_READY.name} with ready set to true.")
-    request = ModelRequest(model, [prompt], TEST_OUTPUT_TOKENS, [REPORT_READY], require_tool=True)
+    request = ModelRequest(
+        model, [prompt], TEST_OUTPUT_TOKENS, [REPORT_READY], tool_choice="required"
+    )
     async with aclosing(client):
         for _ in range(MAX_ADJUSTMENTS):
             try:

@@ -2,8 +2,9 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 from typing import NoReturn
 
 from runs.engine.agent.budget import Amount
@@ -20,7 +21,16 @@ from runs.engine.llm.errors import (
     Overflow,
     RetryableError,
 )
-from runs.engine.llm.messages import Client, Message, ModelRequest, Pending, Reply, ToolSpec, Usage
+from runs.engine.llm.messages import (
+    Client,
+    Delta,
+    Message,
+    ModelRequest,
+    Pending,
+    Reply,
+    ToolSpec,
+    Usage,
+)
 from runs.options import RunOptions
 
 MAX_ATTEMPTS = 12
@@ -53,6 +63,8 @@ class Caller:
     limiter: Limiter
     # For secrets that come by another way than the source, such as in a task or an old finding.
     conceal: Callable[[str], str]
+    # Told of each piece of a streamed reply.
+    on_delta: Callable[[Call, Delta], None] = lambda call, delta: None
     replies_landed: int = 0
 
     def window(self, model: str) -> int:
@@ -149,7 +161,7 @@ class Caller:
             await self.ledger.committed()
             if self.limiter.halt:
                 raise RetryableError(message=NOT_SENT)
-            outcome = await client.send(request)
+            outcome = await client.send(replace(request, on_delta=partial(self.on_delta, call)))
             if isinstance(outcome, Reply):
                 return outcome
             call.remote_id = outcome.remote_id
@@ -201,7 +213,7 @@ class Caller:
                 for message in turn.messages
             ],
             tools=turn.tools,
-            require_tool=turn.require_tool,
+            tool_choice="required" if turn.require_tool else "auto",
             # Some servers count the output cap against the window.
             max_output_tokens=min(options.max_output_tokens, self.window(spec.model) // 4),
             temperature=options.temperature,

@@ -19,7 +19,7 @@ def write(request: ModelRequest, preset: Preset) -> Json:
         "model": request.model,
         "messages": [_write_message(message) for message in request.messages],
         "tools": tools or None,
-        "tool_choice": "required" if tools and request.require_tool else None,
+        "tool_choice": request.tool_choice if tools and request.tool_choice != "auto" else None,
         preset.output_cap_field: request.max_output_tokens,
         "temperature": request.temperature,
         "reasoning_effort": request.reasoning_effort,

@@ -1,6 +1,6 @@
 """The one vocabulary for talking to a model, whichever wire format carries it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from runs.engine.code.spans import Span
 
 Json = dict[str, Any]
+ToolChoice = Literal["auto", "required", "none"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,15 @@ class Reply(BaseModel):
     usage: Usage | None = None
     cut_off: bool = False
     service_tier: str = ""
+    streamed: bool = False
+
+
+@dataclass(frozen=True)
+class Delta:
+    """A piece of a reply, as it arrives. A tool call's arguments count as writing."""
+
+    kind: Literal["thinking", "writing"]
+    text: str
 
 
 @dataclass(frozen=True)
@@ -71,7 +81,7 @@ class ModelRequest:
     messages: Sequence[Message]
     max_output_tokens: int
     tools: Sequence[ToolSpec] = ()
-    require_tool: bool = False
+    tool_choice: ToolChoice = "auto"
     temperature: float | None = None
     reasoning_effort: str | None = None
     service_tier: str | None = None
@@ -81,6 +91,7 @@ class ModelRequest:
     spans: Sequence[Span] = ()
     # Wire fields that this model refused: each maps to its new name, or to None to be left out.
     adjustments: Mapping[str, str | None] = field(default_factory=dict)
+    on_delta: Callable[[Delta], None] = lambda delta: None
 
 
 class Client(Protocol):

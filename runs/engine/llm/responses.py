@@ -17,7 +17,7 @@ def write(request: ModelRequest) -> Json:
         "model": request.model,
         "input": [item for message in request.messages for item in _write_message(message)],
         "tools": tools or None,
-        "tool_choice": "required" if tools and request.require_tool else None,
+        "tool_choice": request.tool_choice if tools and request.tool_choice != "auto" else None,
         "max_output_tokens": request.max_output_tokens,
         "temperature": request.temperature,
         "reasoning": {"effort": request.reasoning_effort} if request.reasoning_effort else None,

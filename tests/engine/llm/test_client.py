@@ -34,8 +34,8 @@ async def test_the_scripted_server_refuses_a_turn_without_its_reasoning(server, 
 
 
 async def test_options_are_sent_only_when_set(server, client):
-    await client.send(request(tools=[], require_tool=True))
-    await client.send(request(temperature=0, require_tool=True, service_tier="priority"))
+    await client.send(request(tools=[], tool_choice="required"))
+    await client.send(request(temperature=0, tool_choice="required", service_tier="priority"))
 
     plain, full = (prompt.body for prompt in server.prompts)
     assert not {"temperature", "tools", "tool_choice", "service_tier", "background"} & set(plain)

@@ -4,7 +4,7 @@ from runs.engine.llm.errors import BadRequest, FieldRefused
 from tests.engine.llm.exchanges import request
 from tests.support.endpoint import Fail, Say, error
 
-OPTIONS = {"temperature": 0.2, "reasoning_effort": "low", "require_tool": True}
+OPTIONS = {"temperature": 0.2, "reasoning_effort": "low", "tool_choice": "required"}
 EXTRA = {"loc": ["body", "store"], "msg": "Extra inputs are not permitted", "input": "temperature"}
 
 
