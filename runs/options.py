@@ -56,6 +56,10 @@ KINDS: dict[str, KindOfRun] = {
 }
 
 
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Api = Literal["responses", "chat", "messages"]
+
+
 class Group(StrEnum):
     WORK = "Work"
     SOURCE = "Source"
@@ -157,7 +161,7 @@ class RunOptions(BaseModel):
         Line, Option(Group.MODEL, "Any endpoint. Its key is SWARMWEB_API_KEY.", admin=True)
     ] = ""
     api: Annotated[
-        Literal["responses", "chat"] | None,
+        Api | None,
         Option(Group.MODEL, "The wire format, if not the provider's usual one."),
     ] = None
     model: Annotated[
@@ -269,8 +273,12 @@ class RunOptions(BaseModel):
         Count, Field(ge=200), Option(Group.LIMITS, "Source that one worker is given, in tokens.")
     ] = 56_000
     timeout: Annotated[
-        float, Field(gt=0, le=86_400), Option(Group.LIMITS, "Seconds to wait for one reply.")
-    ] = 600
+        Seconds | None, Option(Group.LIMITS, "Seconds to wait for one reply. 1,800 if not set.")
+    ] = None
+    idle_timeout: Annotated[
+        Seconds | None,
+        Option(Group.LIMITS, "Seconds that a stream may be silent. 300 if no timeout is set."),
+    ] = None
 
     output: Annotated[
         Line,
@@ -338,6 +346,15 @@ class RunOptions(BaseModel):
     @property
     def kind(self) -> Kind:
         return "team" if self.team else "agent" if self.agent else "swarm"
+
+    @property
+    def reply_seconds(self) -> float:
+        return self.timeout or 1800
+
+    @property
+    def idle_seconds(self) -> float:
+        # Whoever gave a slow server more time meant its silences too.
+        return self.idle_timeout or self.timeout or 300
 
     @property
     def runs_in_background(self) -> bool:

@@ -1,6 +1,7 @@
 """Reads a response up to a limit. httpx would inflate a whole chunk before we could measure it."""
 
 import zlib
+from collections.abc import AsyncIterator
 
 import httpx
 
@@ -14,16 +15,20 @@ class TooLarge(Exception):
 
 
 async def read_body(response: httpx.Response, limit: int) -> bytes:
+    return b"".join([chunk async for chunk in read_chunks(response, limit)])
+
+
+async def read_chunks(response: httpx.Response, limit: int) -> AsyncIterator[bytes]:
     """The body of a streamed response. The limit holds both before and after inflating."""
     encoding = response.headers.get("content-encoding", "").lower()
     is_packed = "gzip" in encoding or "deflate" in encoding
-    inflater, body, received = zlib.decompressobj(GZIP_OR_ZLIB), bytearray(), 0
-    async for chunk in response.aiter_raw():
-        received += len(chunk)
+    inflater, received, inflated = zlib.decompressobj(GZIP_OR_ZLIB), 0, 0
+    async for raw in response.aiter_raw():
         try:
-            body += inflater.decompress(chunk, limit + 1 - len(body)) if is_packed else chunk
+            chunk = inflater.decompress(raw, limit + 1 - inflated) if is_packed else raw
         except zlib.error as error:
             raise httpx.DecodingError(str(error)) from None
-        if max(received, len(body)) > limit:
+        received, inflated = received + len(raw), inflated + len(chunk)
+        if max(received, inflated) > limit:
             raise TooLarge
-    return bytes(body)
+        yield chunk

@@ -54,6 +54,8 @@ def open_clients(run: Run, workspace: Workspace) -> dict[str, Client]:
     return {
         name: OfflineClient(workspace)
         if config.endpoint.provider == OFFLINE
-        else HttpClient(config.endpoint, key_for(config), run.options.timeout)
+        else HttpClient(
+            config.endpoint, key_for(config), run.options.reply_seconds, run.options.idle_seconds
+        )
         for name, config in run.model_configs.items()
     }

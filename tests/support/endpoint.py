@@ -11,11 +11,15 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler
+from itertools import groupby
 from socketserver import ThreadingTCPServer
 
+from tests.support.streams import encode, events_for
 from tests.support.wire import Prompt, Rejected, read_request, tokens_in, write_reply
 
-APIS = {"/v1/responses": "responses", "/v1/chat/completions": "chat"}
+APIS = {"/v1/responses": "responses", "/v1/chat/completions": "chat", "/v1/messages": "messages"}
+# Every stream closes with at least this many events that say nothing.
+CLOSING_EVENTS = {"responses": 1, "chat": 3, "messages": 2}
 
 
 @dataclass
@@ -28,6 +32,17 @@ class Say:
     cut_off: bool = False
     input_tokens: int | None = None
     lost: bool = False  # Billed, and then the connection drops.
+    # A stream sends all that the model says, and then waits for this before it finishes.
+    hold: threading.Event | None = None
+
+
+@dataclass
+class Stream:
+    """Events sent as they are: JSON, data as text, or raw bytes. A threading.Event is waited for,
+    and a Drop breaks the connection. It is not billed."""
+
+    events: list
+    delay: float = 0.0
 
 
 @dataclass
@@ -93,6 +108,7 @@ class ScriptedEndpoint:
         self.prompts = []
         self.rejected = []  # Why each request that broke the protocol was refused.
         self.billed = []
+        self.listings = []  # The headers of each request for the list of models.
         self.polled = []
         self.cancelled = []
         self.peak = 0
@@ -165,7 +181,12 @@ class ScriptedEndpoint:
         if prompt.api == "responses" and prompt.body.get("background"):
             self._jobs[body["id"]] = (bill, body)
             return Fail(202, {"id": body["id"], "status": "queued"})
-        return Fail(200, body, delay=say.delay)
+        if not prompt.body.get("stream"):
+            return Fail(200, body, delay=say.delay)
+        events = events_for(prompt, body)
+        if say.hold:
+            events.insert(-CLOSING_EVENTS[prompt.api], say.hold)
+        return Stream(events, say.delay)
 
     def poll(self, remote_id):
         self.polled.append(remote_id)
@@ -198,7 +219,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         endpoint = self.server.endpoint
-        if self.path == "/v1/models":
+        if self.path.partition("?")[0] == "/v1/models":
+            endpoint.listings.append({name.lower(): value for name, value in self.headers.items()})
             listing = endpoint.models
             if not isinstance(listing, Fail):
                 listing = Fail(200, {"data": [{"id": name} for name in listing]})
@@ -227,6 +249,9 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(answer, Drop):
             self.close_connection = True
             return
+        if isinstance(answer, Stream):
+            self.stream(answer.events)
+            return
         data, kind = answer.body, "text/plain"
         if not isinstance(data, str | bytes):
             data, kind = json.dumps(data), "application/json"
@@ -238,6 +263,23 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
+
+    def stream(self, events):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        for is_step, group in groupby(events, lambda e: isinstance(e, Drop | threading.Event)):
+            if not is_step:
+                chunks = (b"%x\r\n%s\r\n" % (len(data), data) for data in map(encode, group))
+                self.wfile.write(b"".join(chunks))
+            elif isinstance(step := next(group), Drop):
+                self.send(step)
+                return
+            else:
+                while not (step.wait(0.05) or self.server.endpoint.stopping.is_set()):
+                    pass
+        self.wfile.write(b"0\r\n\r\n")
 
     def log_message(self, *arguments):
         pass

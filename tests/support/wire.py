@@ -1,13 +1,16 @@
-"""Both wire formats from a provider's side: reading a request strictly, and writing a reply."""
+"""Each wire format from a provider's side: reading a request strictly, and writing a reply."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from uuid import uuid4
 
 # Calls with this prefix came with reasoning, which has to come back with them.
 OUR_CALL = "scripted_"
 REASONING = "Thinking it over."
+SIGNATURE = "signed"
 
 
 class Rejected(Exception):
@@ -30,6 +33,8 @@ class Prompt:
     outputs: list[str] = field(default_factory=list)
     tools: dict[str, dict] = field(default_factory=dict)
     output_cap: int | None = None
+    # Tools that the request describes and forbids, as history with tool calls needs.
+    forbidden: dict[str, dict] = field(default_factory=dict)
 
     @cached_property
     def text(self):
@@ -93,13 +98,15 @@ class Conversation:
 def read_request(prompt):
     """Fill `prompt` from its body, or raise Rejected."""
     conversation = Conversation(prompt)
-    read = read_responses if prompt.api == "responses" else read_chat
+    read = {"responses": read_responses, "chat": read_chat, "messages": read_messages}[prompt.api]
     try:
         prompt.model = prompt.body["model"]
         read(prompt, conversation)
     except (KeyError, TypeError, ValueError) as error:
         raise Rejected(f"Malformed request: {error!r}") from error
     conversation.check_answered()
+    if prompt.body.get("tool_choice") in ("none", {"type": "none"}):
+        prompt.tools, prompt.forbidden = {}, prompt.tools
 
 
 def read_responses(prompt, conversation):
@@ -108,8 +115,10 @@ def read_responses(prompt, conversation):
     prompt.output_cap = body.get("max_output_tokens")
     prompt.system = body.get("instructions", "")
     reasoned = False
-    for item in body["input"]:
+    for item, following in pairwise([*body["input"], {}]):
         kind = item.get("type", "message")
+        if kind == "reasoning" and "id" in item and "id" not in following:
+            raise Rejected("An item of type 'reasoning' came without its required following item.")
         if kind == "reasoning":
             if not item.get("encrypted_content") or "summary" not in item:
                 raise Rejected("Items are not persisted when `store` is set to false.")
@@ -138,9 +147,56 @@ def read_chat(prompt, conversation):
             conversation.call(call["id"], call["function"], "reasoning_content" in message)
 
 
+def read_messages(prompt, conversation):
+    body = prompt.body
+    prompt.tools = {tool["name"]: tool["input_schema"] for tool in body.get("tools", [])}
+    prompt.output_cap = body["max_tokens"]
+    conversation.message("system", body.get("system"))
+    if json.dumps(body).count('"cache_control": ') > 4:
+        raise Rejected("A maximum of 4 blocks with cache_control may be provided.")
+    for message in body["messages"]:
+        role, reasoned = message["role"], False
+        if role == "assistant":
+            conversation.check_answered()
+        for block in message["content"]:
+            if block["type"] == "thinking":
+                if (block["thinking"], block["signature"]) != (REASONING, SIGNATURE):
+                    raise Rejected("Invalid `signature` in a block.")
+                reasoned = True
+            elif block["type"] == "tool_use":
+                function = {"name": block["name"], "arguments": json.dumps(block["input"])}
+                conversation.call(block["id"], function, reasoned)
+            elif block["type"] == "tool_result":
+                conversation.output(block["tool_use_id"], block["content"])
+            elif block["type"] == "text":
+                if not block["text"].strip():
+                    raise Rejected("Text content blocks must contain non-whitespace text.")
+                conversation.message(role, block["text"])
+
+
 def write_reply(bill):
-    write = write_responses if bill.prompt.api == "responses" else write_chat
-    return write(bill.reply, bill) | {"model": bill.prompt.model}
+    writers = {"responses": write_responses, "chat": write_chat, "messages": write_messages}
+    return writers[bill.prompt.api](bill.reply, bill) | {"model": bill.prompt.model}
+
+
+def write_messages(say, bill):
+    content = [{"type": "thinking", "thinking": REASONING, "signature": SIGNATURE}]
+    if say.text:
+        content.append({"type": "text", "text": say.text})
+    for name, arguments in say.calls:
+        with suppress(ValueError):  # Only a stream can carry broken arguments.
+            arguments = json.loads(arguments)
+        call = {"id": OUR_CALL + uuid4().hex, "name": name, "input": arguments}
+        content.append({"type": "tool_use", **call})
+    finished = "tool_use" if say.calls else "end_turn"
+    return {
+        "id": f"msg_{uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "content": content,
+        "stop_reason": "max_tokens" if say.cut_off else finished,
+        "usage": {"input_tokens": bill.input_tokens, "output_tokens": bill.output_tokens},
+    }
 
 
 def write_responses(say, bill):

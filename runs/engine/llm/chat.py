@@ -1,31 +1,63 @@
 """The Chat Completions wire format."""
 
 from runs.engine.llm import error_parsing
+from runs.engine.llm.adapter import Adapter
+from runs.engine.llm.chat_stream import ChatAssembler
 from runs.engine.llm.decoding import as_count, as_object, as_objects, as_text, read_usage
 from runs.engine.llm.messages import Json, Message, ModelRequest, Reply, Usage
-from runs.engine.llm.presets import Preset
 from runs.engine.llm.thinking import split_thinking
 from runs.engine.llm.tool_uses import EMPTY_TURN, CallReader, replayed
 
-PATH = "/chat/completions"
 # Any other field is the provider's own (reasoning, a signature) and goes back as it came.
 MESSAGE_FIELDS = {"role", "content", "tool_calls", "function_call", "refusal", "annotations"}
 CALL_FIELDS = {"id", "type", "function", "index"}
 
 
-def write(request: ModelRequest, preset: Preset) -> Json:
-    tools = [{"type": "function", "function": vars(tool)} for tool in request.tools]
-    return {
-        "model": request.model,
-        "messages": [_write_message(message) for message in request.messages],
-        "tools": tools or None,
-        "tool_choice": request.tool_choice if tools and request.tool_choice != "auto" else None,
-        preset.output_cap_field: request.max_output_tokens,
-        "temperature": request.temperature,
-        "reasoning_effort": request.reasoning_effort,
-        "service_tier": request.service_tier,
-        "prompt_cache_key": (request.cache_key[:64] or None) if preset.chat_cache_key else None,
-    }
+class ChatAdapter(Adapter):
+    label = "Chat Completions"
+    path = "/chat/completions"
+    assembler = ChatAssembler
+
+    def write(self, request: ModelRequest) -> Json:
+        tools = [{"type": "function", "function": vars(tool)} for tool in request.tools]
+        cache_key = request.cache_key[:64] if self.preset.chat_cache_key else ""
+        return {
+            "model": request.model,
+            "messages": [_write_message(message) for message in request.messages],
+            "tools": tools or None,
+            "tool_choice": request.stated_tool_choice,
+            self.preset.output_cap_field: request.max_output_tokens,
+            "temperature": request.temperature,
+            "reasoning_effort": request.reasoning_effort,
+            "service_tier": request.service_tier,
+            "prompt_cache_key": cache_key or None,
+            "stream": request.may_stream or None,
+            "stream_options": {"include_usage": True} if request.may_stream else None,
+        }
+
+    def read(self, body: Json, request: ModelRequest) -> Reply | None:
+        usage = _read_usage(as_object(body.get("usage")))
+        if body.get("error"):
+            raise error_parsing.from_json(body, usage)
+        choices = body.get("choices")
+        if not isinstance(choices, list):
+            return None
+        choice = as_object(choices[0]) if choices else {"message": None}
+        finish_reason = choice.get("finish_reason")
+        if choice.get("error") or finish_reason == "error":
+            raise error_parsing.from_json({"error": choice.get("error")}, usage)
+        if not choice:
+            return None
+        said = as_object(choice.get("message"))
+        cut_off = finish_reason == "length"
+        if finish_reason == "content_filter" or said.get("refusal") or not (said or cut_off):
+            raise error_parsing.filtered(as_text(said.get("refusal")), usage)
+        return Reply(
+            message=_read_message(said, request),
+            usage=usage,
+            cut_off=cut_off,
+            service_tier=as_text(body.get("service_tier")),
+        )
 
 
 def _write_message(message: Message) -> Json:
@@ -43,32 +75,6 @@ def _write_message(message: Message) -> Json:
         for use in message.tool_uses
     ]
     return turn | {"content": message.text if message.text.strip() else None, "tool_calls": calls}
-
-
-def read(body: Json, request: ModelRequest) -> Reply | None:
-    """The reply in `body`, or None if it is in some other format. Raises a ParsedError."""
-    usage = _read_usage(as_object(body.get("usage")))
-    if body.get("error"):
-        raise error_parsing.from_json(body, usage)
-    choices = body.get("choices")
-    if not isinstance(choices, list):
-        return None
-    choice = as_object(choices[0]) if choices else {"message": None}
-    finish_reason = choice.get("finish_reason")
-    if choice.get("error") or finish_reason == "error":
-        raise error_parsing.from_json({"error": choice.get("error")}, usage)
-    if not choice:
-        return None
-    said = as_object(choice.get("message"))
-    cut_off = finish_reason == "length"
-    if finish_reason == "content_filter" or said.get("refusal") or not (said or cut_off):
-        raise error_parsing.filtered(as_text(said.get("refusal")), usage)
-    return Reply(
-        message=_read_message(said, request),
-        usage=usage,
-        cut_off=cut_off,
-        service_tier=as_text(body.get("service_tier")),
-    )
 
 
 def _read_message(said: Json, request: ModelRequest) -> Message:

@@ -62,6 +62,11 @@ def as_count(value: object) -> int | None:
     return int(value) if 0 <= value <= MAX_COUNT else None
 
 
+def present(fields: Json, *names: str) -> Json:
+    """Those of the named fields that hold something."""
+    return {name: fields[name] for name in names if fields.get(name)}
+
+
 def read_usage(reported: Json, input_name: str, output_name: str) -> Usage | None:
     """None unless both sides were counted: a half-known cost must not pass for the whole."""
     input_tokens = as_count(reported.get(input_name))

@@ -1,8 +1,6 @@
-from typing import Literal
-
 from pydantic import BaseModel, ConfigDict
 
-Api = Literal["responses", "chat"]
+from runs.options import Api
 
 
 class Endpoint(BaseModel):

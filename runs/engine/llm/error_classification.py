@@ -17,6 +17,7 @@ from runs.engine.llm.fields import OTHER_NAME, OUTPUT_CAPS, refused_field
 from runs.engine.llm.messages import Json
 
 NO_CREDIT_LABELS = {
+    "billing_error",
     "credit_balance_exhausted",
     "exceeded_current_quota_error",
     "insufficient_credits",
@@ -26,14 +27,21 @@ NO_CREDIT_LABELS = {
     "project_spend_limit_exceeded",
     "spend_cap_exceeded",
 }
-RATE_LIMIT_LABELS = {"rate_limit_error", "rate_limit_exceeded", "slow_down"}
+RATE_LIMIT_LABELS = {
+    "in_flight_budget_exhausted",
+    "overloaded_error",
+    "rate_limit_error",
+    "rate_limit_exceeded",
+    "slow_down",
+}
 BAD_KEY_LABELS = {"authentication_error", "invalid_api_key"}
 POLICY_LABELS = {"content_filter", "content_policy_violation", "cyber_policy"}
 OVERFLOW_LABELS = {"context_length_exceeded", "exceed_context_size_error"}
 INVALID_LABELS = {"invalid_prompt", "invalid_request_error", "unsupported_parameter"}
 
-NO_CREDIT = re.compile(r"balance (?:is )?too low")
+NO_CREDIT = re.compile(r"balance (?:is )?too low|reached your specified .{0,20}usage limits")
 RATE_LIMIT = re.compile(r"rate.limit|tokens per min")
+PER_MINUTE = re.compile(r"tokens per min.*?limit:? (\d{1,10}),.*?requested:? (\d{1,10})")
 BAD_KEY = re.compile(r"api key not valid|(?:incorrect|invalid|pass a valid) api key")
 NO_MODEL = re.compile(r"not a valid model|model not exist|(?:invalid|unknown) model")
 NO_TOOLS = re.compile(r"does not support tools|--enable-auto-tool-choice|requires --jinja")
@@ -44,20 +52,18 @@ CAP_TOO_HIGH = re.compile(
 OVERFLOW = re.compile(
     r"context.length.exceeded|exceeds the context window|maximum (?:context|model) length"
     r"|exceeded model token limit|prompt (?:is )?too long|exceeds the maximum number of tokens"
-    r"|exceeds the available context size"
+    r"|exceeds the available context size|exceed context limit|greater than max_model_len"
 )
 WINDOW = re.compile(
     r"(?:context length is|(?:context|model) length of|context window of|token limit:?"
-    r"|tokens allowed|context size|tokens >) \(?([0-9][0-9,]{2,10})"
+    r"|tokens allowed|context size|tokens >|\+ \d+ >|max_model_len=(?:max_total_tokens=)?)"
+    r" ?\(?([0-9][0-9,]{2,10})"
 )
 
 ADD_CREDIT = "Add credit or raise the spending limit with the provider."
 CHECK_KEY = "Check the API key, and that it may use this model."
 CHECK_MODEL = "Check the model's name with the provider."
-CHECK_ADDRESS = (
-    "Check the model's name and the base URL (most end in /v1), "
-    "or try the other API: --api chat or --api responses."
-)
+CHECK_ADDRESS = "Check the model's name and the base URL (most end in /v1), or try another API."
 FOLLOW_REDIRECT = "Redirects are not followed, to protect the key: use the final address instead."
 ENABLE_TOOLS = "Choose a model that can call tools, or turn tool calls on in the server."
 LOWER_CAP = "Lower --max-output-tokens."
@@ -72,20 +78,24 @@ def classify(
     status = parsed.status or (400 if labels & INVALID_LABELS else 500)
     should_retry = headers.get("x-should-retry", "").lower()
 
-    # Some 429s mean "pay", not "wait".
-    if status == 402 or labels & NO_CREDIT_LABELS or NO_CREDIT.search(words):
+    # Some 429s mean "pay", not "wait". And OpenRouter's 402 can mean "wait": money is in flight.
+    wait = retry_after(headers)
+    told_to_slow = bool(labels & RATE_LIMIT_LABELS) or (status == 402 and wait is not None)
+    if (status == 402 and not told_to_slow) or labels & NO_CREDIT_LABELS or NO_CREDIT.search(words):
         return FatalError(message=f"{message} {ADD_CREDIT}")
     if labels & POLICY_LABELS or (status in (400, 403) and POLICY.search(words)):
         return PolicyRefusal(message=message)
 
+    # A request that is larger than a whole minute's allowance can never pass, however late.
+    if (allowance := PER_MINUTE.search(words)) and int(allowance[2]) > int(allowance[1]):
+        return Overflow(message=message, window=int(allowance[1]))
+
     # A rate limit's message talks of too many tokens, as an overflow's does.
-    rate_limited = status == 429 or bool(labels & RATE_LIMIT_LABELS or RATE_LIMIT.search(words))
+    rate_limited = status == 429 or told_to_slow or bool(RATE_LIMIT.search(words))
     if not rate_limited and (error := _fault_in_request(parsed, status, message, sent)):
         return error
 
-    retryable = RetryableError(
-        message=message, retry_after=retry_after(headers), rate_limited=rate_limited
-    )
+    retryable = RetryableError(message=message, retry_after=wait, rate_limited=rate_limited)
     if should_retry == "true":
         return retryable
     if not rate_limited and (advice := _advice(status, words, labels)):
@@ -105,7 +115,7 @@ def _fault_in_request(
         return Overflow(message=message, window=parsed.window or window or None)
     if NO_TOOLS.search(words):
         return FatalError(message=f"{message} {ENABLE_TOOLS}")
-    field = refused_field(parsed, sent) if status in (400, 404, 422) else None
+    field = refused_field(parsed, sent) if status in (400, 404, 422, 501) else None
     if field is None:
         return None
     if field in OUTPUT_CAPS and CAP_TOO_HIGH.search(words):

@@ -48,11 +48,13 @@ def from_text(text: str, status: int | None) -> ParsedError:
 def from_json(body: Json, usage: Usage | None = None) -> ParsedError:
     error = as_object(body.get("error")) or body
     # OpenRouter passes on the error of the provider behind it as text.
-    raw = as_text(as_object(error.get("metadata")).get("raw"))
+    metadata = as_object(error.get("metadata"))
+    raw = as_text(metadata.get("raw"))
     cause = as_object(as_object(parse(raw)).get("error"))
     said = [error.get("message"), error.get("error"), cause.get("message") or raw]
     words = [*map(as_text, said), _detail(error.get("detail"))]
     labels = [part.get(name) for part in (error, cause) for name in ("code", "type")]
+    labels.append(metadata.get("reason"))
     code = as_count(error.get("code")) or 0
     return ParsedError(
         words=": ".join(filter(None, words))[:MAX_READ],

@@ -9,19 +9,27 @@ from runs.engine.llm.messages import Json
 OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 OUTPUT_CAPS = {"max_output_tokens", *OTHER_NAME}
 # These are everyday words too, so a message names the field only by setting it apart.
-PLAIN_WORDS = {"background", "include", "reasoning", "store"}
+PLAIN_WORDS = {"background", "include", "reasoning", "store", "stream", "thinking"}
 OPTIONAL = {
     *OUTPUT_CAPS,
     *PLAIN_WORDS,
+    "output_config",
     "prompt_cache_key",
     "reasoning_effort",
     "service_tier",
+    "stream_options",
     "temperature",
     "tool_choice",
+}
+OTHER_WORDS = {
+    "stream": [r"\bstreaming\b", r"\bto stream\b"],
+    "thinking": ["adaptive thinking"],
+    "output_config": ["effort parameter"],
 }
 REFUSING = re.compile(
     r"support|unknown|unrecogni[sz]ed|unexpected|invalid|incompatible|deprecated|extra"
     r"|not (?:be )?(?:allowed|permitted|enabled|available|accepted)|must be|should be|cannot"
+    r"|may not|disabled|not implemented"
 )
 
 
@@ -56,4 +64,4 @@ def _mention(name: str) -> str:
         pattern = rf"{introduced}{name}\b|^{name}\b|\b{name}(?:\.\w| is not| mode| param| field)"
     if name.startswith("reasoning"):
         pattern += r"|does not support thinking|reasoning effort"
-    return pattern
+    return "|".join([pattern, *OTHER_WORDS.get(name, ())])

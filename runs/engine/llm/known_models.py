@@ -32,8 +32,18 @@ def look_up(endpoint: Endpoint, model: str, service_tier: str | None = None) -> 
             provider, info = get_snapshot().find_provider_model(model, None, None, url)
         except LookupError:
             continue
-        return ModelFacts(_price(provider, info, service_tier), info.context_window)
+        window = info.context_window or _makers_window(model)
+        return ModelFacts(_price(provider, info, service_tier), window)
     return ModelFacts()
+
+
+def _makers_window(model: str) -> int | None:
+    """For a host that lists `maker/model` and no window. A smaller one is learnt when it is met."""
+    maker, _, name = model.lower().partition("/")
+    try:
+        return get_snapshot().find_provider_model(name, None, maker, None)[1].context_window
+    except LookupError:
+        return None
 
 
 def _price(provider: Provider, info: ModelInfo, tier: str | None) -> Price | None:

@@ -93,6 +93,15 @@ class ModelRequest:
     adjustments: Mapping[str, str | None] = field(default_factory=dict)
     on_delta: Callable[[Delta], None] = lambda delta: None
 
+    @property
+    def may_stream(self) -> bool:
+        return "stream" not in self.adjustments
+
+    @property
+    def stated_tool_choice(self) -> ToolChoice | None:
+        """Servers refuse a choice with no tools, and the default needs no saying."""
+        return self.tool_choice if self.tools and self.tool_choice != "auto" else None
+
 
 class Client(Protocol):
     """One attempt at a time against a provider. A failure is a `ModelError`."""

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit, urlunsplit
 
-from runs.engine.llm.endpoints import Api, Endpoint
+from runs.engine.llm.endpoints import Endpoint
 from runs.errors import InputError
+from runs.options import Api
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Preset:
     cancels: bool = True
     # Whether Chat Completions takes `prompt_cache_key`. Some servers reject unknown fields.
     chat_cache_key: bool = False
+    # The API that flex and background requests need here, if the usual one does not serve them.
+    queued_api: Api | None = None
+    # The API whose headers the list of models wants, whichever one the calls use.
+    models_api: Api | None = None
 
 
 CUSTOM = Preset("custom", "Another server", "", "responses", "SWARMWEB_API_KEY")
@@ -34,10 +39,12 @@ PRESETS: dict[str, Preset] = {
             "doubleword",
             "Doubleword",
             "https://api.doubleword.ai/v1",
-            "responses",
+            # Its Responses API drops the reasoning that Kimi wants back between tool calls.
+            "chat",
             "DOUBLEWORD_API_KEY",
             default_model="moonshotai/Kimi-K2.6",
             cancels=False,
+            queued_api="responses",
         ),
         Preset(
             "openai",
@@ -75,8 +82,9 @@ PRESETS: dict[str, Preset] = {
             "anthropic",
             "Anthropic",
             "https://api.anthropic.com/v1",
-            "chat",
+            "messages",
             "ANTHROPIC_API_KEY",
+            models_api="messages",
         ),
         Preset(
             "gemini",
@@ -126,5 +134,5 @@ def clean_base_url(text: str) -> str:
             "a key is given separately.",
             field="base_url",
         )
-    path = re.sub(r"/(chat/completions|responses)$", "", url.path.rstrip("/")).rstrip("/")
+    path = re.sub(r"/(chat/completions|responses|messages)$", "", url.path.rstrip("/")).rstrip("/")
     return urlunsplit((url.scheme, url.netloc.lower(), path, "", ""))

@@ -1,33 +1,67 @@
 """The Responses wire format, used without state: each request carries its whole history."""
 
 from runs.engine.llm import error_parsing
-from runs.engine.llm.decoding import as_object, as_objects, as_text, read_usage
+from runs.engine.llm.adapter import Adapter
+from runs.engine.llm.decoding import as_object, as_objects, as_text, present, read_usage
 from runs.engine.llm.messages import Json, Message, ModelRequest, Pending, Reply, ToolUse
+from runs.engine.llm.responses_stream import ResponsesAssembler
 from runs.engine.llm.thinking import split_thinking
 from runs.engine.llm.tool_uses import EMPTY_TURN, CallReader, replayed
 
-PATH = "/responses"
 
+class ResponsesAdapter(Adapter):
+    label = "Responses"
+    path = "/responses"
+    assembler = ResponsesAssembler
 
-def write(request: ModelRequest) -> Json:
-    # Left out, `strict` is on, and the model fills in every optional argument.
-    tools = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
-    background = request.background and "background" not in request.adjustments
-    return {
-        "model": request.model,
-        "input": [item for message in request.messages for item in _write_message(message)],
-        "tools": tools or None,
-        "tool_choice": request.tool_choice if tools and request.tool_choice != "auto" else None,
-        "max_output_tokens": request.max_output_tokens,
-        "temperature": request.temperature,
-        "reasoning": {"effort": request.reasoning_effort} if request.reasoning_effort else None,
-        "service_tier": request.service_tier,
-        "prompt_cache_key": request.cache_key[:64] or None,
-        "include": ["reasoning.encrypted_content"],
-        "background": background or None,
-        # An unstored background reply is gone in minutes, and a paused run would buy it again.
-        "store": background,
-    }
+    def write(self, request: ModelRequest) -> Json:
+        # Left out, `strict` is on, and the model fills in every optional argument.
+        tools = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
+        background = request.background and "background" not in request.adjustments
+        return {
+            "model": request.model,
+            "input": [item for message in request.messages for item in _write_message(message)],
+            "tools": tools or None,
+            "tool_choice": request.stated_tool_choice,
+            "max_output_tokens": request.max_output_tokens,
+            "temperature": request.temperature,
+            "reasoning": {"effort": request.reasoning_effort} if request.reasoning_effort else None,
+            "service_tier": request.service_tier,
+            "prompt_cache_key": request.cache_key[:64] or None,
+            "include": ["reasoning.encrypted_content"],
+            "background": background or None,
+            # An unstored background reply is gone in minutes, and a paused run would buy it again.
+            "store": background,
+            "stream": (request.may_stream and not background) or None,
+        }
+
+    def read(self, body: Json, request: ModelRequest) -> Reply | Pending | None:
+        status = body.get("status")
+        usage = read_usage(as_object(body.get("usage")), "input_tokens", "output_tokens")
+        if status == "failed" and usage and not body.get("error"):
+            raise error_parsing.filtered("", usage)  # How Doubleword reports its content filter.
+        if body.get("error") or status == "failed":
+            raise error_parsing.from_json(body, usage)
+        if status == "cancelled":
+            raise error_parsing.ParsedError("The request was cancelled.", usage=usage)
+        # A bare id is an acknowledgement too, and to miss one would be to buy the job again.
+        if status in ("queued", "in_progress") or body.keys() <= {"id", "object"}:
+            remote_id = as_text(body.get("id"))
+            return Pending(remote_id) if remote_id else None
+        if not isinstance(body.get("output"), list):
+            return None
+        items = as_objects(body["output"])
+        parts = [part for item in items for part in as_objects(item.get("content"))]
+        refusal = "".join(as_text(part.get("refusal")) for part in parts)
+        if refusal or as_object(body.get("incomplete_details")).get("reason") == "content_filter":
+            raise error_parsing.filtered(refusal, usage)
+        return Reply(
+            message=_read_turn(items, request),
+            usage=usage,
+            # Doubleword calls a cut-off background reply completed; only its items tell.
+            cut_off=any(part.get("status") == "incomplete" for part in (body, *items)),
+            service_tier=as_text(body.get("service_tier")),
+        )
 
 
 def _write_message(message: Message) -> list[Json]:
@@ -45,7 +79,8 @@ def _write_turn(message: Message) -> list[Json]:
     items = []
     for item in message.replay:
         if item.get("type") in ("reasoning", "message"):
-            items.append(item)
+            # An item with an id is refused unless its neighbours have theirs, so none has one.
+            items.append({name: value for name, value in item.items() if name != "id"})
         elif item.get("type") == "function_call" and calls:
             items.append(calls.pop(0))
     if message.text.strip() and not any(item["type"] == "message" for item in items):
@@ -66,34 +101,6 @@ def _call_item(use: ToolUse) -> Json:
     return {"type": "function_call", "call_id": use.id, **replayed(use)}
 
 
-def read(body: Json, request: ModelRequest) -> Reply | Pending | None:
-    """The reply in `body`, or None if it is in some other format. Raises a ParsedError."""
-    status = body.get("status")
-    usage = read_usage(as_object(body.get("usage")), "input_tokens", "output_tokens")
-    if body.get("error") or status == "failed":
-        raise error_parsing.from_json(body, usage)
-    if status == "cancelled":
-        raise error_parsing.ParsedError("The request was cancelled.", usage=usage)
-    # A bare id is an acknowledgement too, and to miss one would be to buy the job again.
-    if status in ("queued", "in_progress") or body.keys() <= {"id", "object"}:
-        remote_id = as_text(body.get("id"))
-        return Pending(remote_id) if remote_id else None
-    if not isinstance(body.get("output"), list):
-        return None
-    items = as_objects(body["output"])
-    parts = [part for item in items for part in as_objects(item.get("content"))]
-    refusal = "".join(as_text(part.get("refusal")) for part in parts)
-    if refusal or as_object(body.get("incomplete_details")).get("reason") == "content_filter":
-        raise error_parsing.filtered(refusal, usage)
-    return Reply(
-        message=_read_turn(items, request),
-        usage=usage,
-        # Doubleword calls a cut-off background reply completed; only its items tell.
-        cut_off=any(part.get("status") == "incomplete" for part in (body, *items)),
-        service_tier=as_text(body.get("service_tier")),
-    )
-
-
 def _read_turn(items: list[Json], request: ModelRequest) -> Message:
     calls = CallReader(request)
     for item in items:
@@ -111,12 +118,12 @@ def _read_turn(items: list[Json], request: ModelRequest) -> Message:
             text = calls.take_written(content)
             if text.strip():
                 texts.append(text)
-                replay.append(_text_item(text) | _present(item, "phase"))
+                replay.append(_text_item(text) | present(item, "phase"))
         elif kind == "reasoning":
             thoughts.append(as_text(item.get("content")) or as_text(item.get("summary")))
             # Without its encrypted content, an item refers to state that the server did not keep.
             if item.get("encrypted_content"):
-                kept = _present(item, "id", "encrypted_content", "summary")
+                kept = present(item, "encrypted_content", "summary")
                 replay.append({"type": "reasoning", "summary": []} | kept)
     return Message(
         role="assistant",
@@ -126,7 +133,3 @@ def _read_turn(items: list[Json], request: ModelRequest) -> Message:
         garbled_call=calls.garbled,
         replay=replay,
     )
-
-
-def _present(item: Json, *names: str) -> Json:
-    return {name: item[name] for name in names if item.get(name)}

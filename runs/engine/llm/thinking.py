@@ -21,12 +21,17 @@ MARK = re.compile(
 )
 
 
-def split_thinking(content: object) -> tuple[str, str]:
-    """What the model said and what it thought, from a string or a list of content parts."""
+def split_parts(content: object) -> tuple[str, list[str]]:
+    """The text of a string or a list of content parts, and that of each part which is thinking."""
     parts = as_objects(content)
     private = [part for part in parts if part.get("type") in THINKING_PARTS]
     thoughts = [as_text(p.get("thinking") or p.get("reasoning") or p.get("text")) for p in private]
-    text = as_text([part for part in parts if part not in private] if parts else content)
+    return as_text([part for part in parts if part not in private] if parts else content), thoughts
+
+
+def split_thinking(content: object) -> tuple[str, str]:
+    """What the model said and what it thought, whether parts or tags set the two apart."""
+    text, thoughts = split_parts(content)
     said, start, position = "", 0, 0
     while mark := MARK.search(text, position):
         position = mark.end()

@@ -45,7 +45,7 @@ async def _exchange(team_run: TeamRun, agent: Agent, agent_type: AgentType, dept
     headers = {DEPTH_HEADER: str(depth), **ACCEPT_GZIP}
     if token := team_run.tokens.get(agent_type.name):
         headers["Authorization"] = f"Bearer {token}"
-    url, seconds = agent_type.url.rstrip("/").removesuffix("/chat"), team_run.options.timeout
+    url, seconds = agent_type.url.rstrip("/").removesuffix("/chat"), team_run.options.reply_seconds
     try:
         async with asyncio.timeout(seconds):
             answer = await _post(

@@ -3,13 +3,14 @@ from typing import Any
 from django import forms
 from django.core.validators import RegexValidator
 
+from runs.engine.llm.apis import ADAPTERS
 from runs.engine.llm.presets import CUSTOM, PRESETS, Preset, clean_base_url
 from runs.errors import InputError
 from runs.models import Provider, ProviderModel
 from runs.options import OFFLINE
 from runs.web.forms.fields import DollarsField
 
-APIS = [("responses", "Responses"), ("chat", "Chat Completions")]
+APIS = [(api, adapter.label) for api, adapter in ADAPTERS.items()]
 TIERS = [("", "Any"), ("default", "Default"), ("flex", "Flex"), ("priority", "Priority")]
 PRICES = ("input_price", "output_price", "cached_price")
 MODEL_INPUT = {"list": "model-names", "autocomplete": "off", "spellcheck": "false"}

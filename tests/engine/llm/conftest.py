@@ -13,7 +13,7 @@ def server():
         yield server
 
 
-@pytest.fixture(params=["responses", "chat"])
+@pytest.fixture(params=["responses", "chat", "messages"])
 def api(request):
     return request.param
 
@@ -67,6 +67,8 @@ def replay_of(server, reply_to):
         await reply_to(Say("Done"), message)
         body = server.prompts[-1].body
         items = body.get("input") or body["messages"]
+        if server.prompts[-1].api == "messages":
+            return items[1]["content"]
         return items[2 : len(items) - len(message.tool_uses)]
 
     return replay_of

@@ -37,10 +37,16 @@ def call_item(call_id="c1", arguments="{}", name="grep", **fields):
 
 
 def raw_reply(api, text="", calls=()):
-    """A reply in either format. Each call is (id, name, arguments)."""
+    """A reply in any format. Each call is (id, name, arguments)."""
     if api == "responses":
         items = [call_item(call_id, arguments, name) for call_id, name, arguments in calls]
         return response(text_item(text), *items)
+    if api == "messages":
+        uses = [
+            {"type": "tool_use", "id": call_id, "name": name, "input": arguments}
+            for call_id, name, arguments in calls
+        ]
+        return {"content": [{"type": "text", "text": text}, *uses], "stop_reason": "end_turn"}
     tool_calls = [
         {"id": call_id, "function": {"name": name, "arguments": arguments}}
         for call_id, name, arguments in calls
