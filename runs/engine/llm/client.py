@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ from runs.engine.llm.errors import BadRequest, FieldRefused, ModelError, Retryab
 from runs.engine.llm.fields import OUTPUT_CAPS, adjusted
 from runs.engine.llm.messages import Json, ModelRequest, Pending, Reply
 from runs.engine.llm.presets import preset_for
+from runs.engine.llm.schemas import portable
 from runs.engine.llm.transport import Answer, Exchange, Transport
 
 # A provider holds a foreground flex request for up to an hour before it gives up itself.
@@ -114,6 +116,7 @@ class HttpClient:
         return f"{self._adapter.path}/{quote(remote_id, safe='')}"
 
     def _write(self, request: ModelRequest) -> Json:
+        request = replace(request, tools=[portable(tool) for tool in request.tools])
         return adjusted(self._adapter.write(request), request.adjustments)
 
     def _read(

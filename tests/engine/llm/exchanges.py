@@ -1,5 +1,7 @@
 """Requests and raw replies for the tests of the client."""
 
+from copy import deepcopy
+
 from runs.engine.llm.messages import Message, ModelRequest, ToolSpec
 
 KEY = "sk-test-0123456789"
@@ -52,3 +54,14 @@ def raw_reply(api, text="", calls=()):
         for call_id, name, arguments in calls
     ]
     return completion(content=text, tool_calls=tool_calls)
+
+
+def damaged(value):
+    """Every copy of a JSON value that has one part swapped for something of another kind."""
+    yield from (None, "text", -1.5, [None], {"x": {}})
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            for part in damaged(value[key]):
+                copy = deepcopy(value)
+                copy[key] = part
+                yield copy

@@ -34,6 +34,11 @@ REPLIES = IN_BOTH_FORMATS | {
 }
 
 
+@pytest.fixture(params=["responses", "chat"])
+def api(request):
+    return request.param
+
+
 def served(name):
     return Fail(CAPTURES[name]["status"], CAPTURES[name]["response"])
 

@@ -36,7 +36,13 @@ async def test_openai_has_its_own_cap_field_and_takes_a_cache_key(server, connec
         await connect(provider).send(request(cache_key="run", reasoning_effort="low"))
     openai, ollama = (set(prompt.body) for prompt in server.prompts)
     assert openai - ollama == {"max_completion_tokens", "prompt_cache_key"}
-    assert ollama == {"model", "messages", "tools", "max_tokens", "reasoning_effort"}
+    assert ollama - {"stream", "stream_options"} == {
+        "model",
+        "messages",
+        "tools",
+        "max_tokens",
+        "reasoning_effort",
+    }
 
 
 async def test_cached_and_reasoning_tokens_are_parts_of_the_totals(reply_to):

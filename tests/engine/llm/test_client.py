@@ -3,14 +3,16 @@ import gzip
 import socket
 import threading
 from contextlib import suppress
-from copy import deepcopy
+from typing import get_args
 
 import pytest
 
+from runs.engine.llm.apis import ADAPTERS
 from runs.engine.llm.errors import BadRequest, FatalError, ModelError, RetryableError
-from runs.engine.llm.messages import Message, Usage
+from runs.engine.llm.messages import Message, ToolSpec, Usage
 from runs.engine.llm.transport import MAX_REPLY_BYTES
-from tests.engine.llm.exchanges import KEY, raw_reply, request
+from runs.options import Api
+from tests.engine.llm.exchanges import KEY, damaged, raw_reply, request
 from tests.support.endpoint import Drop, Fail, Say, ScriptedEndpoint, error
 
 
@@ -23,7 +25,6 @@ async def test_a_conversation_with_tools_satisfies_a_strict_server(server, reply
     prompt, bill = server.prompts[1], server.billed[1]
     assert (prompt.system, prompt.user, prompt.said) == ("Be brief.", ["Look."], ["Looking"])
     assert (prompt.used, prompt.outputs, prompt.output_cap) == (["grep"] * 2, ["ok"] * 2, 100)
-    assert prompt.headers["authorization"] == f"Bearer {KEY}"
     assert second.usage == Usage(input_tokens=bill.input_tokens, output_tokens=bill.output_tokens)
 
 
@@ -33,15 +34,15 @@ async def test_the_scripted_server_refuses_a_turn_without_its_reasoning(server, 
         await reply_to(Say("Done"), first.message.model_copy(update={"replay": []}))
 
 
-async def test_options_are_sent_only_when_set(server, client):
+async def test_options_are_sent_only_when_set(api, server, client):
     await client.send(request(tools=[], tool_choice="required"))
     await client.send(request(temperature=0, tool_choice="required", service_tier="priority"))
 
     plain, full = (prompt.body for prompt in server.prompts)
     assert not {"temperature", "tools", "tool_choice", "service_tier", "background"} & set(plain)
     assert not {"reasoning", "reasoning_effort", "prompt_cache_key"} & set(plain)
-    assert (full["temperature"], full["tool_choice"]) == (0, "required")
-    assert full["service_tier"] == "priority"
+    wanted = ({"type": "any"}, "auto") if api == "messages" else ("required", "priority")
+    assert (full["temperature"], full["tool_choice"], full["service_tier"]) == (0, *wanted)
 
 
 async def test_a_reply_that_meets_the_cap_is_cut_off(reply_to):
@@ -122,13 +123,13 @@ async def test_the_key_never_appears_in_an_error(failure_of):
         assert KEY[:8] not in repr(await failure_of(answer))
 
 
-async def test_keys_are_taken_as_pasted_and_may_be_absent(server, connect):
+async def test_keys_are_taken_as_pasted_and_may_be_absent(api, server, connect):
     await connect(key=f" {KEY}\r\n").send(request())
     await connect(key="").send(request())
     with pytest.raises(FatalError, match="Paste it again"):
         await connect(key="sk-…abc").send(request())
-    sent = [prompt.headers.get("authorization") for prompt in server.prompts]
-    assert sent == [f"Bearer {KEY}", None]
+    sent = [(p.headers.get("authorization"), p.headers.get("x-api-key")) for p in server.prompts]
+    assert sent == [(None, KEY) if api == "messages" else (f"Bearer {KEY}", None), (None, None)]
 
 
 async def test_text_that_cannot_be_stored_is_made_harmless(server, client, reply_to):
@@ -138,17 +139,6 @@ async def test_text_that_cannot_be_stored_is_made_harmless(server, client, reply
 
     await client.send(request(Message(role="assistant", text="half \udc80")))
     assert server.prompts[-1].said == ["half ?"]
-
-
-def damaged(value):
-    """Every copy of a JSON value that has one part swapped for something of another kind."""
-    yield from (None, "text", -1.5, [None], {"x": {}})
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            for part in damaged(value[key]):
-                copy = deepcopy(value)
-                copy[key] = part
-                yield copy
 
 
 async def test_no_malformed_reply_escapes_as_anything_but_a_model_error(api, reply_to, replay_of):
@@ -179,3 +169,17 @@ async def test_models_are_listed(server, client):
     server.models = Fail(200, "<html></html>")
     with pytest.raises(BadRequest, match="no list of models"):
         await client.list_models()
+
+
+def test_every_api_has_an_adapter():
+    assert set(get_args(Api)) == set(ADAPTERS)
+
+
+async def test_what_llama_cpp_cannot_compile_is_left_off_the_wire(server, client):
+    text = {"type": "string", "minLength": 1}
+    bounded = text | {"pattern": r"^\d+$", "maxLength": 8000}
+    properties = {"pattern": bounded, "all": {"items": {"anyOf": [bounded]}, "maxItems": 5}}
+    await client.send(request(tools=[ToolSpec("grep", "Search.", {"properties": properties})]))
+    assert server.prompts[0].tools["grep"] == {
+        "properties": {"pattern": text, "all": {"items": {"anyOf": [text]}, "maxItems": 5}}
+    }

@@ -72,7 +72,7 @@ async def test_an_error_page_is_quoted_as_a_short_line_of_text(server, failure_o
         (Fail(400, [{"error": {"message": "API key not valid."}}]), "valid. Check the API key"),
         (error(404, "No such", code="model_not_found"), "No such. Check the model's name"),
         (error(400, "x is not a valid model ID"), "ID. Check the model's name"),
-        (Fail(404, {"detail": "Not Found"}), "--api chat"),
+        (Fail(404, {"detail": "Not Found"}), "another API"),
         (Fail(402, "Account balance too low"), "Account balance too low. Add credit"),
         (error(402, "Capped", code="spend_cap_exceeded"), "Capped. Add credit"),
         (error(400, "Your credit balance is too low"), "Add credit"),
@@ -124,3 +124,40 @@ async def test_an_overflow_gives_the_window_if_it_was_stated(failure_of, answer,
 )
 async def test_some_faults_belong_to_one_request(failure_of, answer, kind):
     assert type(await failure_of(answer)) is kind
+
+
+TOO_LARGE = "Request too large for gpt on tokens per min (TPM): Limit 30000, Requested 61000."
+VLLM = "max_tokens=16384 cannot be greater than max_model_len=max_total_tokens=8192"
+ANTHROPIC = "input length and `max_tokens` exceed context limit: 188240 + 21333 > 200000"
+
+
+@pytest.mark.parametrize(
+    ("answer", "window"),
+    [
+        (error(429, TOO_LARGE, code="rate_limit_exceeded"), 30_000),
+        (error(400, VLLM, param="max_tokens"), 8192),
+        (error(400, VLLM.replace("max_total_tokens=", "")), 8192),
+        (error(400, ANTHROPIC), 200_000),
+    ],
+)
+async def test_a_request_that_can_never_pass_is_an_overflow(failure_of, answer, window):
+    failure = await failure_of(answer)
+    assert (type(failure), failure.window) == (Overflow, window)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        error(429, "Rate limit on tokens per min (TPM): Limit 30000, Used 20000, Requested 15000."),
+        Fail(402, {"error": {"message": "Too much in flight"}}, {"Retry-After": "2"}),
+        error(402, "Too much in flight", metadata={"reason": "in_flight_budget_exhausted"}),
+        error(529, "Overloaded", type="overloaded_error"),
+    ],
+)
+async def test_being_told_to_wait_is_a_rate_limit(failure_of, answer):
+    failure = await failure_of(answer)
+    assert (type(failure), failure.rate_limited, failure.maybe_billed) == (
+        RetryableError,
+        True,
+        False,
+    )

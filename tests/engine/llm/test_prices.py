@@ -87,3 +87,8 @@ def test_what_is_not_known_is_none():
     assert look_up(at("ollama"), "gpt-5.4", None) == ModelFacts(None, None)
     assert look_up(at("openai"), "no-such-model", "flex") == ModelFacts(None, None)
     assert look_up(at("openai"), "gpt-3.5-turbo", "priority").price is None
+
+
+@pytest.mark.parametrize("provider", ["doubleword", "openrouter", "moonshot"])
+def test_kimi_has_its_whole_window_at_every_host(provider):
+    assert look_up(at(provider), PRESETS[provider].default_model).window == 262_144

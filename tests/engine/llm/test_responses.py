@@ -3,7 +3,7 @@ import time
 import pytest
 
 from runs.engine.llm.errors import FatalError, ModelError, Overflow, PolicyRefusal, RetryableError
-from runs.engine.llm.messages import Pending, Usage
+from runs.engine.llm.messages import Message, Pending, ToolUse, Usage
 from tests.engine.llm.exchanges import call_item, request, response, text_item
 from tests.support.endpoint import Drop, Fail, Say, error
 
@@ -34,10 +34,20 @@ async def test_a_turn_is_replayed_in_order_with_only_what_servers_accept(reply_t
         call_item("b", id="fc_2"),
     )
     assert await replay_of(await reply_to(body)) == [
-        SEALED | {"summary": []},
+        {"type": "reasoning", "encrypted_content": "abc", "summary": []},
         call_item("a"),
         text_item("And", phase="commentary"),
         call_item("b"),
+    ]
+
+
+async def test_reasoning_that_was_stored_with_its_id_goes_back_without_it(server, client):
+    use = ToolUse(id="c1", name="grep", arguments="{}")
+    replay = [SEALED | {"summary": []}, {"type": "function_call"}]
+    turn = Message(role="assistant", tool_uses=[use], replay=replay)
+    await client.send(request(turn, background=True))
+    assert [item["type"] for item in server.prompts[0].body["input"] if "id" not in item] == [
+        *("message", "message", "reasoning", "function_call", "function_call_output")
     ]
 
 
@@ -85,6 +95,7 @@ async def test_each_sign_of_a_cut_off_reply_is_noticed(reply_to, body):
     [
         response(status="failed", error={"code": "cyber_policy", "message": "No."}),
         response(status="incomplete", incomplete_details={"reason": "content_filter"}),
+        response(status="failed", error=None),
         response({"type": "message", "content": [{"type": "refusal", "refusal": "No."}]}),
     ],
 )

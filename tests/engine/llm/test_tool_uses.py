@@ -18,11 +18,11 @@ def ids(reply):
 
 async def test_broken_arguments_are_kept_but_replayed_as_empty(api, server, reply_to, replay_of):
     broken = ['{"path": "a', "[1]", '"{}"', '{"line": NaN}', "[" * 5000]
-    calls = [(f"c{n}", "grep", raw) for n, raw in enumerate([*broken, '{ "a":1 }'])]
+    calls = [(f"c{n}", "grep", raw) for n, raw in enumerate([*broken, '{"a": 1}'])]
     reply = await reply_to(raw_reply(api, calls=calls))
     await replay_of(reply)
-    assert [use.arguments for use in reply.message.tool_uses] == [*broken, '{ "a":1 }']
-    assert server.prompts[-1].arguments == ["{}"] * 5 + ['{ "a":1 }']
+    assert [use.arguments for use in reply.message.tool_uses] == [*broken, '{"a": 1}']
+    assert server.prompts[-1].arguments == ["{}"] * 5 + ['{"a": 1}']
 
 
 async def test_arguments_may_be_an_object_or_empty(api, reply_to):

@@ -96,6 +96,7 @@ async def test_a_call_after_thinking_is_carried_out(read):
         assert len((await read(f"<think>Hmm</think>{text}")).tool_uses) == 1
 
 
+@pytest.mark.parametrize("api", ["responses", "chat"])
 async def test_thinking_parts_are_no_part_of_the_answer(api, reply_to):
     parts = [
         {"type": "thinking", "thinking": [{"type": "text", "text": "One"}]},
