@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from packaging.utils import canonicalize_name
 
-from runs.engine.code.dependencies import locks, manifests
+from runs.engine.code.dependencies import go, locks, manifests, npm
 from runs.engine.code.dependencies.mention import Mention, Reader
 from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
@@ -23,14 +23,14 @@ READERS: dict[str, tuple[str, Reader]] = {
     "uv.lock": ("PyPI", locks.package_tables),
     "poetry.lock": ("PyPI", locks.package_tables),
     "pdm.lock": ("PyPI", locks.package_tables),
-    "package.json": ("npm", manifests.package_json),
-    "package-lock.json": ("npm", locks.package_lock),
-    "npm-shrinkwrap.json": ("npm", locks.package_lock),
-    "yarn.lock": ("npm", locks.yarn_lock),
-    "pnpm-lock.yaml": ("npm", locks.pnpm_lock),
+    "package.json": ("npm", npm.package_json),
+    "package-lock.json": ("npm", npm.package_lock),
+    "npm-shrinkwrap.json": ("npm", npm.package_lock),
+    "yarn.lock": ("npm", npm.yarn_lock),
+    "pnpm-lock.yaml": ("npm", npm.pnpm_lock),
     "Cargo.toml": ("crates.io", manifests.cargo_toml),
     "Cargo.lock": ("crates.io", locks.package_tables),
-    "go.mod": ("Go", manifests.go_mod),
+    "go.mod": ("Go", go.go_mod),
 }
 
 
