@@ -34,7 +34,8 @@ def sarif(run: Run) -> Json:
         "runs": [
             {
                 "tool": {"driver": driver},
-                "automationDetails": {"id": f"swarmweb/{run.name}/"},
+                # An upload closes the alerts that its category had, so each folder has its own.
+                "automationDetails": {"id": f"swarmweb/{run.name}/{run.source.prefix}"},
                 "invocations": [{"executionSuccessful": run.status == Run.Status.COMPLETE}],
                 "results": [_result(run, *pair) for pair in zip(items, rules, strict=True)],
             }

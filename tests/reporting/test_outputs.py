@@ -47,6 +47,16 @@ def test_a_spreadsheet_runs_nothing_that_a_model_wrote(audit, model):
     assert row["description"].startswith("'")
 
 
+def test_each_folder_of_a_repository_has_its_own_sarif_category(audit, repo):
+    runs = [audit(path=str(repo / folder)) for folder in ("", "app", "jobs")]
+    scans = [json.loads(output(run, "findings.sarif"))["runs"][0] for run in runs]
+    assert [scan["automationDetails"]["id"] for scan in scans] == [
+        "swarmweb/audit/",
+        "swarmweb/audit/app/",
+        "swarmweb/audit/jobs/",
+    ]
+
+
 def test_sarif_has_paths_from_the_git_root_and_leaves_out_the_dismissed(audit, repo):
     run = audit(path=str(repo / "app"))
     [scan] = json.loads(output(run, "findings.sarif"))["runs"]
