@@ -8,15 +8,19 @@ from functools import partial
 from django.db import transaction
 
 from runs.engine.code.secrets.view import in_texts
-from runs.models import Case, Run, Source
+from runs.models import Case, Run, Scope, Source
 from runs.sources.secrets import load_secrets, secrets_of
 
 
 def conceal_earlier_cases(source: Source) -> None:
     """For runs whose source was never searched for secrets. Each is done once."""
     for run in source.runs.prepared().filter(scope__secrets__isnull=True).order_by("-pk"):
-        secrets_of(run)
-        conceal_cases(run)
+        secrets = secrets_of(run)
+        # Together, because a run that has its secrets is not looked at again.
+        with transaction.atomic():
+            source.lock()
+            Scope.objects.filter(run=run, secrets__isnull=True).update(secrets=secrets)
+            conceal_cases(run)
 
 
 @transaction.atomic

@@ -8,7 +8,8 @@ from functools import partial
 from runs.engine.agent.limiter import Halted
 from runs.engine.agent.session import Session
 from runs.execution.db_writer import DbWriter
-from runs.sources.indexing import Indexing, Key, store_parsed
+from runs.sources.blob_cache import Key
+from runs.sources.indexing import Indexing, store_parsed
 
 # Up to this size the index is awaited however busy the machine is, so the map always has imports.
 MOST_AWAITED_BYTES = 3_000_000

@@ -197,7 +197,7 @@ class Scope(models.Model):
     left_out = models.JSONField(default=dict)
     # With --diff: the ranges that the change touched.
     changed = models.JSONField(default=list)
-    # Where its snapshot holds secrets. Null for a run of release 1.0.0, until that is needed.
+    # Where its snapshot holds secrets. Null for a run of 1.0.0, until its cases are concealed.
     secrets = models.JSONField(null=True)
 
     def __str__(self) -> str:

@@ -7,8 +7,7 @@ from runs.engine.code.lines import UTF16_MARKS, normalise
 from runs.engine.code.patches import file_patch
 from runs.engine.code.secrets.view import Redacted
 from runs.models import Run
-from runs.reporting.team_outputs import changed_files
-from runs.sources.secrets import load_view, secrets_of
+from runs.reporting.team_outputs import load_edits, real_changes
 
 
 class Change(NamedTuple):
@@ -19,14 +18,11 @@ class Change(NamedTuple):
 
 
 def changes_of(run: Run) -> dict[str, Change]:
-    real = changed_files(run)
-    # Read second, so that it has every file of a run that is still writing.
-    written = dict(run.edits.values_list("path", "data"))
-    view = load_view(run, {*real, *(secret.path for secret in secrets_of(run))})
+    written, view = load_edits(run)
     changes = {}
-    for path, (old, new) in real.items():
+    for path, (old, new) in real_changes(written, view).items():
         before = view.data(path) if path in view else None
-        after = None if (data := written[path]) is None else _concealed(view, path, bytes(data))
+        after = None if (data := written[path]) is None else _concealed(view, path, data)
         diffs = file_patch(path, old, new), file_patch(path, before, after)
         changes[path] = Change(*diffs, has_a_secret=after != new)
     return changes

@@ -6,25 +6,37 @@ from collections.abc import Iterator
 
 from runs.engine.agent.records import AgentState
 from runs.engine.code.patches import file_patch
+from runs.engine.code.secrets.view import Redacted
 from runs.engine.teams.pipeline import MEMORY
 from runs.models import Run
 from runs.reporting.figures import figures
 from runs.reporting.masking import Mask
 from runs.reporting.report import contained
 from runs.reporting.wording import cost_of, plain
-from runs.sources.secrets import load_view, secrets_of
+from runs.sources.secrets import load_secrets
+
+Contents = tuple[bytes | None, bytes | None]
 
 
-def changed_files(run: Run) -> dict[str, tuple[bytes | None, bytes | None]]:
+def changed_files(run: Run) -> dict[str, Contents]:
     """Each file's real content before and after. None is a file that is not there."""
-    after = dict(run.edits.values_list("path", "data"))
-    view = load_view(run, {*after, *(secret.path for secret in secrets_of(run))})
+    return real_changes(*load_edits(run))
+
+
+def load_edits(run: Run) -> tuple[dict[str, bytes | None], Redacted]:
+    """Each file as the run's agents wrote it, and a view of what those files were."""
+    rows = run.edits.values_list("path", "data")
+    written = {path: None if data is None else bytes(data) for path, data in rows}
+    return written, load_secrets(run, also=written)
+
+
+def real_changes(written: dict[str, bytes | None], view: Redacted) -> dict[str, Contents]:
     pairs = {
         path: (
             view.saved_data(path) if path in view else None,
-            None if data is None else view.restored(path, bytes(data)),
+            None if data is None else view.restored(path, data),
         )
-        for path, data in sorted(after.items())
+        for path, data in sorted(written.items())
     }
     return {path: (old, new) for path, (old, new) in pairs.items() if old != new}
 

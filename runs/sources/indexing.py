@@ -3,25 +3,24 @@
 import zlib
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from weakref import WeakKeyDictionary
-
-from django.db import transaction
 
 from runs.engine.code.git import Checkpoint
 from runs.engine.code.index.graph import CodeIndex
 from runs.engine.code.index.parsing import indexable, parse
 from runs.engine.code.index.records import VERSION, FileIndex
 from runs.engine.code.workspace import Workspace
-from runs.models import Blob, BlobIndex
-from runs.sources.batches import in_batches
-from runs.sources.snapshots import blob_hash, known_blobs
-
-# A blob's hash, and the language that it was read as.
-Key = tuple[str, str]
+from runs.models import BlobIndex
+from runs.sources.blob_cache import BlobCache, Key
+from runs.sources.snapshots import blob_hash
 
 # More would keep a run that is stopped at once from leaving.
 MOST_BYTES_AHEAD = 20_000_000
 
+_cache = BlobCache[bytes](
+    BlobIndex.objects, "language", "data", partial(zlib.compress, level=1), zlib.decompress
+)
 _ahead: WeakKeyDictionary[Workspace, Future[dict[Key, bytes]]] = WeakKeyDictionary()
 
 
@@ -34,7 +33,7 @@ class Indexing:
             path: (blob_hash(workspace.data(path)), language)
             for path, language in indexable(workspace).items()
         }
-        self._known = _stored(sorted({hash for hash, _ in self._keys.values()}))
+        self._known = _cache.look_up(self._keys.values(), VERSION)
         self._missing = {key: path for path, key in self._keys.items() if key not in self._known}
         self.unparsed_bytes = sum(len(workspace.data(path)) for path in self._missing.values())
 
@@ -68,24 +67,5 @@ def load_index(workspace: Workspace, checkpoint: Checkpoint = lambda: None) -> C
     return indexing.build(parsed)
 
 
-def _stored(hashes: list[str]) -> dict[Key, bytes]:
-    current = BlobIndex.objects.filter(version=VERSION).values_list("blob", "language", "data")
-    return {
-        (hash, language): zlib.decompress(data)
-        for batch in in_batches(hashes)
-        for hash, language, data in current.filter(blob__in=batch)
-    }
-
-
 def store_parsed(encoded: Mapping[Key, bytes]) -> None:
-    for keys in in_batches(sorted(encoded)):
-        packed = {key: zlib.compress(encoded[key], level=1) for key in keys}
-        with transaction.atomic():
-            # Under a lock, because deleting a run may be freeing some.
-            held = known_blobs(Blob.objects.select_for_update(), [hash for hash, _ in keys])
-            rows = [
-                BlobIndex(blob_id=hash, language=language, version=VERSION, data=data)
-                for (hash, language), data in packed.items()
-                if hash in held
-            ]
-            BlobIndex.objects.bulk_create(rows, ignore_conflicts=True)
+    _cache.store(encoded, VERSION)

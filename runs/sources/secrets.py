@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db import transaction
 from django.utils.encoding import force_bytes
 
 from runs.engine.code.secrets import detection
@@ -12,13 +11,14 @@ from runs.engine.code.secrets.named import Syntax, syntax_of
 from runs.engine.code.secrets.records import VERSION, Place, Secret
 from runs.engine.code.secrets.view import Redacted
 from runs.engine.code.workspace import Workspace
-from runs.models import Blob, Run, Scope, SecretScan
+from runs.models import Run, Scope, SecretScan
 from runs.options import RunOptions
-from runs.sources.batches import in_batches
-from runs.sources.snapshots import blob_hash, known_blobs, load_workspace
+from runs.sources.blob_cache import BlobCache, Key
+from runs.sources.snapshots import blob_hash, load_workspace
 
-# A blob's hash, and how it was read.
-Key = tuple[str, Syntax]
+_cache = BlobCache[list[Place]](
+    SecretScan.objects, "syntax", "places", list, lambda rows: [Place(*row) for row in rows]
+)
 
 
 @dataclass(frozen=True)
@@ -28,28 +28,13 @@ class Scan:
     fresh: dict[Key, list[Place]]
 
     def store(self) -> None:
-        """Only stored blobs are remembered."""
-        for keys in in_batches(sorted(self.fresh)):
-            with transaction.atomic():
-                # Under a lock, because deleting a run may be freeing some.
-                held = known_blobs(Blob.objects.select_for_update(), [hash for hash, _ in keys])
-                rows = [
-                    SecretScan(blob_id=h, syntax=s, version=VERSION, places=self.fresh[h, s])
-                    for h, s in keys
-                    if h in held
-                ]
-                SecretScan.objects.bulk_create(rows, ignore_conflicts=True)
+        _cache.store(self.fresh, VERSION)
 
 
 def scan(workspace: Workspace) -> Scan:
     keys = {path: (blob_hash(workspace.data(path)), syntax_of(path)) for path in workspace.paths}
-    stored = SecretScan.objects.filter(version=VERSION).values_list("blob", "syntax", "places")
-    known = {
-        (hash, Syntax(syntax)): [Place(*place) for place in places]
-        for batch in in_batches(sorted({hash for hash, _ in keys.values()}))
-        for hash, syntax, places in stored.filter(blob__in=batch)
-    }
-    missing = {
+    known = _cache.look_up(keys.values(), VERSION)
+    missing: dict[Key, tuple[bytes, Syntax]] = {
         key: (workspace.utf8(path), key[1]) for path, key in keys.items() if key not in known
     }
     fresh = dict(zip(missing, detection.scan(list(missing.values())), strict=True))
@@ -60,14 +45,13 @@ def scan(workspace: Workspace) -> Scan:
 
 def secrets_of(run: Run) -> list[Secret]:
     """They are kept with the run, so that its placeholders outlive a change of rules or key."""
-    scope = Scope.objects.filter(run=run)
-    if (stored := scope.values_list("secrets", flat=True).get()) is not None:
+    if (stored := Scope.objects.values_list("secrets", flat=True).get(run=run)) is not None:
         return [Secret(*secret) for secret in stored]
     if not run.is_prepared:
         return []
+    # A run of 1.0.0. Only `conceal_earlier_cases` keeps these, since that marks its work as done.
     found = scan(load_workspace(run.snapshot))
     found.store()
-    scope.update(secrets=found.secrets)
     return found.secrets
 
 
@@ -80,7 +64,8 @@ def load_view(run: Run, paths: Iterable[str] | None = None) -> Redacted:
     return Redacted(load_workspace(run.snapshot, paths), secrets_of(run))
 
 
-def load_secrets(run: Run) -> Redacted:
-    """Only the files that hold any: enough to conceal or reveal them in other text."""
+def load_secrets(run: Run, also: Iterable[str] = ()) -> Redacted:
+    """The files that hold any, which are enough to conceal or reveal them, and any others named."""
     secrets = secrets_of(run)
-    return Redacted(load_workspace(run.snapshot, {secret.path for secret in secrets}), secrets)
+    paths = {*also, *(secret.path for secret in secrets)}
+    return Redacted(load_workspace(run.snapshot, paths), secrets)

@@ -8,6 +8,7 @@ import pytest
 from django.test import Client
 from django.utils.encoding import force_bytes
 
+from runs.cases import concealing
 from runs.engine.code.secrets import detection, kingfisher
 from runs.errors import InputError
 from runs.execution.delete import delete_run
@@ -16,6 +17,7 @@ from runs.options import RunOptions
 from runs.planning.planner import plan_run
 from runs.reporting.findings import standing
 from runs.reporting.outputs import outputs
+from runs.sources.secrets import load_view
 from tests.support.endpoint import Say
 from tests.support.repos import make_repo
 from tests.support.secrets import letters, private_key, token
@@ -116,18 +118,42 @@ def test_a_plain_word_is_masked_only_where_it_is_the_secret(audit, model, repo):
     assert {item["verdict"]["reasoning"] for item in items} == {"Only admin can."}
 
 
-def test_a_secret_that_an_old_run_quoted_stays_hidden_once_it_is_fixed_and_that_run_is_gone(
-    audit, model, endpoint, repo, admin, monkeypatch
-):
+@pytest.fixture
+def old(audit, model, repo, monkeypatch):
+    """A run as release 1.0.0 left it, whose case quotes a secret."""
     (repo / "app/conf.py").write_text('PASSWORD = "hunter2"; eval(x)\n')
     model.worker = lambda prompt: submit(
         *(finding(*n, title=f"{n[2]}!") for n in shown_lines(prompt.user[0]) if "hunter" in n[2])
     )
     with monkeypatch.context() as as_in_the_first_release:
         as_in_the_first_release.setattr(detection, "secrets_in", lambda *_: [])
-        old = audit()
+        run = audit()
     Scope.objects.update(secrets=None)
-    assert "hunter2" in Case.objects.get().title
+    case = Case.objects.get()
+    assert "hunter2" in case.title
+    assert "hunter2" in case.claim["quote"]
+    return run
+
+
+def test_an_old_runs_cases_are_concealed_though_its_source_was_viewed_first(old):
+    assert "hunter2" not in load_view(old).lines("app/conf.py")[0]
+    delete_run(old, None)
+    assert "hunter2" not in str(Case.objects.values("title", "claim").get())
+
+
+def test_concealing_that_was_cut_short_is_done_again(old, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(concealing, "in_texts", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            concealing.conceal_earlier_cases(old.source)
+    concealing.conceal_earlier_cases(old.source)
+    assert "hunter2" not in str(Case.objects.values("title", "claim").get())
+    assert Scope.objects.get().secrets
+
+
+def test_a_secret_that_an_old_run_quoted_stays_hidden_once_it_is_fixed_and_that_run_is_gone(
+    old, audit, endpoint, repo, admin
+):
     delete_run(old, None)
     (repo / "app/conf.py").write_text("PASSWORD = ask()\n")
     endpoint.prompts.clear()
