@@ -28,7 +28,9 @@ class MessagesAdapter(Adapter):
     assembler = MessagesAssembler
 
     def headers(self, key: str) -> dict[str, str]:
-        return {"anthropic-version": VERSION} | ({"x-api-key": key} if key else {})
+        # Anthropic's SDK sends a bearer token, and gateways that copy the API may want either.
+        named_key = {"x-api-key": key} if key else {}
+        return {"anthropic-version": VERSION} | super().headers(key) | named_key
 
     def write(self, request: ModelRequest) -> Json:
         system = "\n\n".join(m.text for m in request.messages if m.role == "system")

@@ -87,7 +87,7 @@ async def test_a_request_is_one_that_the_sdk_would_send(server, sdk, reply_to, o
     list(sdk.messages.create(**ours.body))
     theirs = server.prompts[-1]
     assert theirs.body == ours.body
-    for name in ("x-api-key", "anthropic-version"):
+    for name in ("authorization", "anthropic-version"):
         assert theirs.headers[name] == ours.headers[name]
 
 
