@@ -8,9 +8,17 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from runs.accounts.run_actions import Action, authorize
+from runs.engine.agent.model_config import ModelConfig
 from runs.errors import InputError
 from runs.execution.events import announce
 from runs.execution.lease import unowned
+from runs.execution.mending import (
+    Mending,
+    Unseen,
+    check_resumable,
+    leave_former_models,
+    plan_mending,
+)
 from runs.execution.prepare import resubmitted
 from runs.execution.stopping import CANCELLED, PAUSED, run_stopped
 from runs.execution.wake import wake
@@ -41,40 +49,43 @@ def cancel(run: Run, user: User | None) -> None:
 def resume(
     run: Run,
     user: User | None,
-    budget: Decimal | str | None = None,
-    max_tokens: int | str | None = None,
+    *,
+    in_terminal: bool = False,
+    no_budget: bool = False,
+    seen: str | None = None,
+    **given: Any,
+) -> Mending:
+    """Queue the run again, with its providers as they now stand and any of `mending.CHOICES`.
+
+    `seen` is the digest of the changes that the user was shown. Any others raise Unseen.
+    """
+    run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    mending = plan_mending(run, user, given, no_budget)
+    if seen is not None and mending.digest not in ("", seen):
+        raise Unseen("The run's provider has changed since this was shown. Resume again.")
+    _queue(run, user, mending.options, mending.configs, in_terminal)
+    return mending
+
+
+@transaction.atomic
+def carry_on(
+    run: Run,
+    user: User | None,
+    budget: Decimal | None = None,
+    max_tokens: int | None = None,
     in_terminal: bool = False,
 ) -> None:
-    """Queue the run again with its own options, and with new caps if they are given."""
+    """Queue the run again with the models that it has, for a caller who shows no changes."""
     run.refresh_from_db(from_queryset=Run.objects.select_for_update())
     authorize(user, Action.RESUME, run)
-    if run.status not in (*Run.RESUMABLE, *Run.ACTIVE):
-        raise InputError(f"Run {run.pk} is {run.status}. Start a new run instead.")
+    check_resumable(run)
     caps = {"budget": budget, "max_tokens": max_tokens}
     options = RunOptions.parse(
         run.frozen_options | {name: cap for name, cap in caps.items() if cap is not None}
     )
     if options.budget is not None:
         require_prices(run.model_configs)
-    # Whoever resumes in a terminal vouches for the key there: it may be the mended one.
-    configs = require_keys(run.model_configs) if in_terminal else run.model_configs
-    if not _take_over(
-        run,
-        status=Run.Status.QUEUED,
-        desired=Run.Desired.RUN,
-        reason="",
-        in_terminal=in_terminal,
-        submission=resubmitted(run, user),
-        # No option is added: a run of release 1.0.0 is known by those that it lacks.
-        frozen_options=options.model_dump(mode="json", exclude_unset=True),
-        frozen_cards={name: config.model_dump(mode="json") for name, config in configs.items()},
-        # What failed gets new attempts, and a server may have been given a larger window.
-        retries=run.retries if run.is_active else run.retries + 1,
-        windows=run.windows if run.is_active else {},
-    ):
-        raise InputError(f"Run {run.pk} is being driven by another process.")
-    _changed(run)
-    wake(run)
+    _queue(run, user, options, run.model_configs, in_terminal)
 
 
 @transaction.atomic
@@ -87,7 +98,37 @@ def ask_for_another_verdict(finding: Finding, user: User | None) -> None:
         raise InputError("Only a stopped run that verifies, and was not cancelled, can ask again.")
     Finding.objects.filter(pk=finding.pk).update(panel=F("panel") + 2)
     _only(run).update(status=Run.Status.PAUSED)
-    resume(run, user)
+    carry_on(run, user)
+
+
+def _queue(
+    run: Run,
+    user: User | None,
+    options: RunOptions,
+    configs: dict[str, ModelConfig],
+    in_terminal: bool,
+) -> None:
+    # Whoever resumes in a terminal vouches for the key there: it may be the mended one.
+    configs = require_keys(configs) if in_terminal else configs
+    columns = leave_former_models(run, configs)
+    if not run.is_active:
+        # What failed gets new attempts, and a server may have been given a larger window.
+        columns |= {"retries": run.retries + 1, "windows": {}}
+    if not _take_over(
+        run,
+        status=Run.Status.QUEUED,
+        desired=Run.Desired.RUN,
+        reason="",
+        in_terminal=in_terminal,
+        submission=resubmitted(run, user),
+        # No option is added: a run of release 1.0.0 is known by those that it lacks.
+        frozen_options=options.model_dump(mode="json", exclude_unset=True),
+        frozen_cards={name: config.model_dump(mode="json") for name, config in configs.items()},
+        **columns,
+    ):
+        raise InputError(f"Run {run.pk} is being driven by another process.")
+    _changed(run)
+    wake(run)
 
 
 def _stop_if_idle(run: Run, status: Run.Status, reason: str) -> None:

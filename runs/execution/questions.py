@@ -35,4 +35,4 @@ def answer(
         raise InputError("That question was already answered, or its run has ended.")
     announce(run.pk)
     if run.status == Run.Status.WAITING and not unanswered().filter(run=run).exists():
-        control.resume(run, user, in_terminal=in_terminal)
+        control.carry_on(run, user, in_terminal=in_terminal)

@@ -104,7 +104,7 @@ class ServedAgent:
             dollars = max(Decimal(0), ((budget or 0) - used.dollars) / share)
             self._allowances[run.pk] = Amount(tokens, dollars)
         caps = (None if budget is None else dollars, None if max_tokens is None else tokens)
-        control.resume(run, None, *caps, in_terminal=True)
+        control.carry_on(run, None, *caps, in_terminal=True)
 
     def _ran_out(self, run: Run) -> bool:
         is_capped = self.options.budget is not None or self.options.max_tokens is not None

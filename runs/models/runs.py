@@ -1,5 +1,5 @@
 from functools import cached_property
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 from django.conf import settings
 from django.db import models
@@ -7,11 +7,23 @@ from django.urls import reverse
 from django.utils import timezone
 
 from runs.engine.agent.model_config import MAIN, ModelConfig
+from runs.engine.agent.records import CallState
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.spans import Span
 from runs.engine.teams.context import TeamInputs
 from runs.models.sources import OfSourceQuerySet, Snapshot, Source
 from runs.options import KINDS, OFFLINE, RunOptions
+
+
+class Leg(NamedTuple):
+    """A stretch of a run on one set of models: the calls whose numbers are in this range."""
+
+    numbers: range
+    configs: dict[str, ModelConfig]
+
+
+def _configs(cards: dict[str, Any]) -> dict[str, ModelConfig]:
+    return {key: ModelConfig.model_validate(card) for key, card in cards.items()}
 
 
 class RunQuerySet(OfSourceQuerySet["Run"]):
@@ -73,11 +85,13 @@ class Run(models.Model):
     # The case that this run drafts a fix for.
     fixing = models.ForeignKey("Case", models.SET_NULL, null=True, blank=True, related_name="fixes")
 
-    # Frozen at launch, but for the caps among the options, which a resume may raise.
+    # Frozen at launch, but for the caps and the models, which a resume may change.
     frozen_options = models.JSONField()
     frozen_brief = models.JSONField(default=dict)
     frozen_commission = models.JSONField(default=dict)
     frozen_cards = models.JSONField()
+    # The "cards" that resumes left behind, each with the number of its last call, as "until".
+    former_cards = models.JSONField(default=list)
     notes = models.TextField(blank=True)
     dismissals = models.JSONField(default=list)
     lines_total = models.PositiveIntegerField(default=0)
@@ -133,11 +147,26 @@ class Run(models.Model):
     def team_inputs(self) -> TeamInputs:
         return TeamInputs.model_validate(self.frozen_commission)
 
-    @cached_property
+    @property
     def model_configs(self) -> dict[str, ModelConfig]:
-        return {
-            key: ModelConfig.model_validate(config) for key, config in self.frozen_cards.items()
-        }
+        return _configs(self.frozen_cards)
+
+    @property
+    def legs(self) -> list[Leg]:
+        """Oldest first. The last is the present one."""
+        legs, first = [], 0
+        for leg in (*self.former_cards, {"until": 2**31 - 1, "cards": self.frozen_cards}):
+            legs.append(Leg(range(first, leg["until"] + 1), _configs(leg["cards"])))
+            first = leg["until"] + 1
+        return legs
+
+    def former_models(self) -> list[str]:
+        """Those that answered for it before a resume replaced them."""
+        if not self.former_cards:
+            return []
+        present = [config.model for config in self.model_configs.values()]
+        answered = self.calls.filter(state=CallState.ANSWERED).exclude(model__in=present)
+        return list(answered.order_by("model").values_list("model", flat=True).distinct())
 
     @property
     def main_model(self) -> ModelConfig:

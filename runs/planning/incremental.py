@@ -67,7 +67,7 @@ def obstacle(
         return f"the brief has changed since run {previous.pk}"
     if previous.options.focus != options.focus:
         return f"the focus has changed since run {previous.pk}"
-    if _models(previous.model_configs) != _models(configs):
+    if _models(previous.model_configs) != _models(configs) or previous.former_models():
         return f"the model has changed since run {previous.pk}"
     return ""
 

@@ -17,6 +17,15 @@ GENERAL_VARIABLE = "SWARMWEB_API_KEY"
 WITHOUT_KEY = "To try Swarmweb with no key, use --provider offline."
 
 
+def stored_provider(config: ModelConfig) -> Provider | None:
+    kind, _, name = config.credential.partition(":")
+    return Provider.objects.filter(pk=name).first() if kind == "provider" else None
+
+
+def is_removed(config: ModelConfig) -> bool:
+    return config.credential.startswith("provider:") and not stored_provider(config)
+
+
 def key_for(config: ModelConfig) -> str:
     kind, _, name = config.credential.partition(":")
     if kind == "env":
@@ -24,11 +33,14 @@ def key_for(config: ModelConfig) -> str:
             raise InputError(f"No API key: set {name}. {WITHOUT_KEY}", "provider")
         return key
     if kind == "provider":
-        provider = Provider.objects.filter(pk=name, base_url=config.endpoint.base_url).first()
-        if provider is None:
+        if not (provider := stored_provider(config)):
             raise InputError(
-                f"The provider for {config.endpoint.base_url} was removed or has another URL now. "
-                "Put its URL back, or start a new run.",
+                f"The provider of {config.model} was removed. Resume the run with another.",
+                "provider",
+            )
+        if provider.base_url != config.endpoint.base_url:
+            raise InputError(
+                f"The provider {provider} has another URL now. Resume the run to use it.",
                 "provider",
             )
         return provider.key
@@ -44,10 +56,26 @@ def bind(config: ModelConfig) -> ModelConfig:
 
 
 def has_keys(run: Run) -> bool:
-    try:
-        return all(bind(config) == config for config in run.model_configs.values())
-    except InputError:
-        return False
+    return not why_no_keys(run)
+
+
+def why_no_keys(run: Run) -> str:
+    """Why this process cannot call the run's models, if that is so."""
+    for config in run.model_configs.values():
+        kind, _, name = config.credential.partition(":")
+        try:
+            if bind(config) == config:
+                continue
+            how = "holds another key here"
+        except InputError as error:
+            if kind != "env":
+                return str(error)
+            how = "is not set here"
+        return (
+            f"Only a worker that has its key can take this run, and {name} {how}. "
+            "Start a worker with the key, or resume the run with another provider."
+        )
+    return ""
 
 
 def open_clients(run: Run, workspace: Workspace) -> dict[str, Client]:

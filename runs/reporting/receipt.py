@@ -18,6 +18,7 @@ from runs.engine.swarm.prompts import RECHECK
 from runs.engine.teams.remote import NOTHING_SENT, REMOTE
 from runs.engine.tools.services import bare_address
 from runs.models import Run
+from runs.models.runs import Leg
 from runs.reporting import receipt_words as words
 from runs.reporting.outside_requests import outside_requests
 from runs.sources.secrets import secrets_of
@@ -76,17 +77,25 @@ def _secrets_held_back(run: Run) -> int:
 
 
 def _providers(run: Run) -> list[Destination]:
-    calls = run.calls.exclude(NEVER_LEFT).order_by().values("agent_id")
+    found: dict[str, Destination] = {}
+    for leg in run.legs:
+        _add_leg(run, leg, found)
+    return sorted(found.values(), key=lambda destination: destination.address)
+
+
+def _add_leg(run: Run, leg: Leg, found: dict[str, Destination]) -> None:
+    """An agent that goes on at another address sends it the whole conversation so far."""
+    made = run.calls.filter(number__range=(leg.numbers[0], leg.numbers[-1]))
+    calls = made.exclude(NEVER_LEFT).order_by().values("agent_id")
     tallies = {row["agent_id"]: row for row in calls.annotate(n=Count("pk"), last=Max("turn"))}
     rechecks = set(run.agents.filter(spec__task__icontains=RECHECK).values_list("pk", flat=True))
     everywhere = {words.PROMPTS} | ({words.EDITED} if run.edits.exists() else set())
-    found: dict[str, Destination] = {}
     by_agent: dict[UUID, Destination] = {}
     parts = ("spec__model", "spec__spans", "spec__references", "spec__quoted")
     for pk, role, key, spans, references, quoted in run.agents.values_list("pk", "role", *parts):
         if pk not in tallies:
             continue
-        config = run.model_configs[key]
+        config = leg.configs[key]
         address = bare_address(config.endpoint.base_url)
         to = by_agent[pk] = found.setdefault(address, Destination(address, "model"))
         to.calls += tallies[pk]["n"]
@@ -108,7 +117,6 @@ def _providers(run: Run) -> list[Destination]:
                 by_agent[pk].also.add(words.UNRECORDED)
             elif name in words.BY_TOOL:
                 by_agent[pk].also.add(words.BY_TOOL[name])
-    return sorted(found.values(), key=lambda destination: destination.address)
 
 
 def _remote_types(run: Run) -> Iterator[Destination]:

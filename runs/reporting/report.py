@@ -40,7 +40,8 @@ def _opening(run: Run) -> Iterator[str]:
     yield f"# {plain(run.name.capitalize())} of {plain(run.source.name)}{partial}"
     if run.reason:
         yield f"> **{run.status.capitalize()}.** {plain(run.reason)}"
-    models = ", ".join(dict.fromkeys(config.model for config in run.model_configs.values()))
+    present = dict.fromkeys(config.model for config in run.model_configs.values())
+    models = ", ".join([*present, *run.former_models()])
     commit = run.commit[:12]
     revision = f", as on disk with HEAD at {commit}" if run.options.path else f" at {commit}"
     dismissed = run.findings.standing().filter(case__state__in=Case.DISMISSED).count()

@@ -27,6 +27,7 @@ def summary(run: Run) -> Json:
         "commit": run.commit or None,
         "analysis": LABEL if run.is_offline else "model",
         "models": {role: config.model for role, config in run.model_configs.items()},
+        "former_models": run.former_models(),
         "started_at": run.created_at.isoformat(),
         "seconds": round(run.seconds, 2),
         "tokens": {

@@ -34,20 +34,26 @@ def start(options: RunOptions, dry_run: bool) -> None:
     raise typer.Exit(foreground.start(options, dry_run))
 
 
+@takes_run_options(Group.MODEL, Group.MONEY, but=["reasoning_effort", "temperature", "background"])
 def resume(
+    given: dict[str, Any],
     number: RunNumber = None,
-    budget: Annotated[
-        str | None, typer.Option(help="A new cap on the whole run, in dollars.")
-    ] = None,
-    max_tokens: Annotated[int | None, typer.Option(help="A new cap on all its tokens.")] = None,
+    no_budget: Annotated[bool, typer.Option("--no-budget", help="Drop the dollar cap.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print what would change, and leave the run alone.")
+    ] = False,
     output: Annotated[
         str | None, typer.Option("--output", "-o", help="Another folder for the outputs.")
     ] = None,
 ) -> None:
-    """Continue a paused, interrupted or incomplete run. Nothing stored is bought again."""
+    """Continue a paused, interrupted or incomplete run. Nothing stored is bought again.
+
+    It takes up its provider as that now stands, or the one that you name, and prints what changes.
+    A cap counts what is already spent.
+    """
     from swarmweb import home
 
     home.prepare()
     from swarmweb.terminal import foreground
 
-    raise typer.Exit(foreground.resume(number, budget, max_tokens, output))
+    raise typer.Exit(foreground.resume(number, given, no_budget, dry_run, output))

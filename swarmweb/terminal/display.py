@@ -6,6 +6,7 @@ from django.utils.timezone import localtime
 from rich.console import Console
 from rich.table import Table
 
+from runs.execution.obstacles import why_stuck
 from runs.models import Run
 from runs.planning.offers import LeftOut, left_out_of
 from runs.planning.plan import Plan
@@ -57,7 +58,8 @@ def _left_out_row(kind: LeftOut) -> str:
 
 def show_runs(limit: int) -> None:
     table = Table("Run", "Started", "Work", "Source", "Status", "Read", "Found", "Cost", box=None)
-    for run in Run.objects.select_related("source")[:limit]:
+    runs = Run.objects.select_related("source")[:limit]
+    for run in runs:
         facts = figures(run)
         table.add_row(
             str(run.pk),
@@ -72,6 +74,9 @@ def show_runs(limit: int) -> None:
     out.print(
         table if table.rows else "No runs yet. Try: swarmweb run audit --path .", soft_wrap=False
     )
+    for run in runs:
+        if why := why_stuck(run):
+            out.print(printable(f"Run {run.pk}: {why}"))
 
 
 def _share_read(run: Run) -> str:

@@ -7,6 +7,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import typer
 from django.db import connections
@@ -15,6 +16,7 @@ from rich.live import Live
 from runs.engine.code.workspace import Workspace
 from runs.errors import InputError
 from runs.execution import control, driver, questions
+from runs.execution.mending import plan_mending
 from runs.execution.submit import submit_run, work_name
 from runs.models import Run
 from runs.options import OFFLINE, RunOptions, options_of
@@ -64,16 +66,23 @@ def start(options: RunOptions, dry_run: bool) -> int:
 
 
 def resume(
-    number: int | None, budget: str | None, max_tokens: int | None, output: str | None
+    number: int | None, given: dict[str, Any], no_budget: bool, dry_run: bool, output: str | None
 ) -> int:
     run = find_run(number, status__in=[*Run.RESUMABLE, *Run.ACTIVE])
+    mending = plan_mending(run, None, given, no_budget)
+    for line in (*mending.changes, *mending.warnings):
+        (out if dry_run else err).print(printable(str(line)))
+    if dry_run:
+        if not mending.changes:
+            out.print(f"Run {run.pk} would go on with the same models, address and prices.")
+        return 0
     if run.is_owned:
         err.print(f"Run {run.pk} has an owner. Waiting to see whether it is alive.")
         expiry = run.lease_expires
         while run.is_owned and run.lease_expires == expiry:
             time.sleep(0.1)
             run.refresh_from_db()
-    control.resume(run, None, budget, max_tokens, in_terminal=True)
+    control.resume(run, None, in_terminal=True, no_budget=no_budget, seen=mending.digest, **given)
     attend(run)
     _answer_until_it_stops(run)
     return conclude(run, output or run.options.output)

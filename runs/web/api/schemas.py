@@ -4,10 +4,12 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from ninja import Schema
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, create_model
 
+from runs.execution.mending import CHOICES
+from runs.execution.obstacles import why_stuck
 from runs.models import Case, Run
-from runs.options import Count, Dollars, Prose, Severity
+from runs.options import OPTIONS, Prose, RunOptions, Severity
 from runs.reporting.summary import summary
 
 Id = Annotated[int, Field(ge=0, lt=2**31)]
@@ -30,6 +32,10 @@ class RunOut(Schema):
     lines_total: int
     created_at: datetime
 
+    @staticmethod
+    def resolve_reason(run: Run) -> str:
+        return why_stuck(run) or run.reason
+
 
 class RunDetail(RunOut):
     summary: dict[str, Any] = Field(description="The same as the output summary.json.")
@@ -39,11 +45,41 @@ class RunDetail(RunOut):
         return summary(run)
 
 
-class Caps(Schema):
+class ChangeOut(Schema):
+    what: str
+    before: str
+    after: str
+    roles: list[str] = Field(description="The models that it holds for. Empty means all.")
+
+
+class MendingOut(Schema):
+    changes: list[ChangeOut]
+    warnings: list[str]
+    digest: str = Field(description="Send it as `seen` to resume only with these very changes.")
+
+
+class Resumed(RunDetail):
+    mending: MendingOut
+
+
+class _Resumption(Schema):
     model_config = ConfigDict(extra="forbid")
 
-    budget: Dollars | None = None
-    max_tokens: Count | None = None
+    no_budget: bool = Field(False, description="Drop the cap in dollars.")
+
+
+def _optional(name: str) -> Any:
+    kind: Any = RunOptions.model_fields[name].rebuild_annotation()
+    return kind | None, Field(None, description=OPTIONS[name].help)
+
+
+Choices: Any = create_model(
+    "Choices", __base__=_Resumption, **{name: _optional(name) for name in CHOICES}
+)
+
+
+class Resumption(Choices):
+    seen: str | None = Field(None, description="The digest of the changes that you agree to.")
 
 
 class Decision(Schema):

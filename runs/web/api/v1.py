@@ -6,7 +6,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
-from ninja import NinjaAPI, Status
+from ninja import NinjaAPI, Query, Status
 from ninja.errors import HttpError
 from ninja.pagination import LimitOffsetPagination, paginate
 from ninja.security import HttpBearer
@@ -17,19 +17,31 @@ from runs.engine.llm.messages import Json
 from runs.engine.swarm.records import Verification
 from runs.errors import Forbidden, InputError
 from runs.execution import control
+from runs.execution.mending import Mending, Unseen, plan_mending
 from runs.execution.submit import submit_run
 from runs.models import ApiToken, Case, Run, User
 from runs.models.findings import outcome
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
 from runs.reporting import findings
-from runs.web.api.schemas import Caps, CaseOut, Decision, Id, Problem, RunDetail, RunOut
+from runs.web.api.schemas import (
+    CaseOut,
+    Choices,
+    Decision,
+    Id,
+    MendingOut,
+    Problem,
+    Resumed,
+    Resumption,
+    RunDetail,
+    RunOut,
+)
 from runs.web.loaders import get_run, get_swarm, load
 from runs.web.views.access import Request
 from runs.web.views.downloads import output_file
 
 PROBLEMS = dict.fromkeys((400, 401, 403, 404, 409, 422), Problem)
-STATUSES = {Forbidden: 403, triage.Conflict: 409}
+STATUSES = {Forbidden: 403, triage.Conflict: 409, Unseen: 409}
 
 
 class Token(HttpBearer):
@@ -80,9 +92,18 @@ def pause(request: Request, run_id: Id) -> Run:
     return run
 
 
-@api.post("/runs/{int:run_id}/resume", response={200: RunDetail, **PROBLEMS})
-def resume(request: Request, run_id: Id, caps: Caps) -> Run:
-    control.resume(run := get_run(request, run_id), request.user, caps.budget, caps.max_tokens)
+@api.get("/runs/{int:run_id}/resume", response={200: MendingOut, **PROBLEMS})
+def preview_resume(request: Request, run_id: Id, choices: Query[Choices]) -> Mending:
+    """What resuming with these choices would change."""
+    given = choices.model_dump(exclude={"no_budget"})
+    return plan_mending(get_run(request, run_id), request.user, given, choices.no_budget)
+
+
+@api.post("/runs/{int:run_id}/resume", response={200: Resumed, **PROBLEMS})
+def resume(request: Request, run_id: Id, choices: Resumption) -> Run:
+    """Takes up the run's providers as they now stand."""
+    run = get_run(request, run_id)
+    run.mending = control.resume(run, request.user, **choices.model_dump())  # type: ignore[attr-defined]
     return run
 
 

@@ -78,7 +78,7 @@ def in_form_words(message: str) -> str:
 
     def rename(found: re.Match[str]) -> str:
         name = (found[1] or "model").replace("-", "_")
-        return f"“{label(name)}”" if name in OPTIONS else found[0]
+        return f"“{label(name)}”" if name in (*OPTIONS, "no_budget") else found[0]
 
     return FLAG.sub(rename, message)
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from runs.engine.swarm.offline import LABEL
+from runs.execution.obstacles import providers_at_fault, why_stuck
 from runs.models import Run
 from runs.reporting.figures import figures
 from runs.reporting.wording import amount_left_out, invalid_of, reasons_left_out
@@ -33,6 +34,8 @@ def header_context(run: Run, rows: Rows) -> dict[str, Any]:
         "mask": rows.mask,
         "options": options.model_copy(update=typed),
         "driven": driven,
+        "stuck": why_stuck(run),
+        "providers_at_fault": providers_at_fault(run),
         "offline_label": LABEL if run.is_offline else "",
         "left_out": amount_left_out(run.left_out),
         "why_left_out": reasons_left_out(run.left_out),

@@ -1,10 +1,12 @@
 """The run list's rows and the tables of costs, each in a fixed number of queries."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
 
+from runs.execution.obstacles import why_stuck
 from runs.models import Call, Finding, Run
 from runs.reporting.counts import Counts, counts_by_run
 from runs.reporting.spend import Spend, spend_by
@@ -20,6 +22,10 @@ class Summary:
     @property
     def left_out(self) -> str:
         return amount_left_out(self.run.left_out)
+
+    @cached_property
+    def stuck(self) -> str:
+        return why_stuck(self.run)
 
 
 def summarise(runs: list[Run]) -> list[Summary]:

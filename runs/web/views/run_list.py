@@ -53,16 +53,6 @@ def cancel(request: Request, pk: int) -> HttpResponse:
 
 @requires(UserRole.MEMBER)
 @require_POST
-def resume(request: Request, pk: int) -> HttpResponse:
-    def resume_with_caps(run: Run, user: User) -> None:
-        budget, max_tokens = (request.POST.get(name) or None for name in ("budget", "max_tokens"))
-        control.resume(run, user, budget, max_tokens)
-
-    return _act(request, pk, resume_with_caps)
-
-
-@requires(UserRole.MEMBER)
-@require_POST
 def delete(request: Request, pk: int) -> HttpResponse:
     return _act(request, pk, delete_run, then="runs")
 
@@ -82,7 +72,6 @@ def _act(
 urlpatterns = [
     path("", run_list, name="runs"),
     path("runs/<int:pk>/pause/", pause, name="run_pause"),
-    path("runs/<int:pk>/resume/", resume, name="run_resume"),
     path("runs/<int:pk>/cancel/", cancel, name="run_cancel"),
     path("runs/<int:pk>/delete/", delete, name="run_delete"),
 ]

@@ -1,0 +1,46 @@
+"""What holds a run up, for the pages, the list and the API."""
+
+from django.db.models import Exists, OuterRef
+
+from runs.engine.agent.caller import NOT_SENT
+from runs.engine.agent.records import AgentState, CallState
+from runs.execution.prepare import can_prepare_here
+from runs.models import Call, Provider, Run
+from runs.providers.credentials import stored_provider, why_no_keys
+
+
+def why_stuck(run: Run) -> str:
+    """Why a run that waits for a worker may never get one, if that is so."""
+    if not run.is_active or run.is_owned or run.in_terminal:
+        return ""
+    if why := why_no_keys(run):
+        return why
+    if not can_prepare_here(run):
+        return (
+            "Only a worker of the server that it was launched on can read its source. "
+            "If that one is gone, resume the run here."
+        )
+    return ""
+
+
+def providers_at_fault(run: Run) -> list[Provider]:
+    """The stored providers to look at: it cannot reach them, or their last word was an error."""
+    configs = run.model_configs
+    if why_stuck(run):
+        keys = [
+            key
+            for key, config in configs.items()
+            if (stored := stored_provider(config)) and stored.base_url != config.endpoint.base_url
+        ]
+    elif run.status in Run.RESUMABLE and run.reason and run.desired == Run.Desired.RUN:
+        later = Call.objects.filter(agent=OuterRef("agent"), number__gt=OuterRef("number"))
+        failed = (
+            run.calls.exclude(error__in=["", NOT_SENT])
+            .exclude(state=CallState.LOST)
+            .exclude(agent__state=AgentState.SUPERSEDED)
+            .exclude(Exists(later.exclude(error=NOT_SENT)))
+        )
+        keys = list(failed.order_by().values_list("agent__spec__model", flat=True).distinct())
+    else:
+        return []
+    return list(dict.fromkeys(filter(None, (stored_provider(configs[key]) for key in keys))))

@@ -1,0 +1,46 @@
+"""Resuming a run. Whatever would change about its models is shown before it is taken up."""
+
+from contextlib import suppress
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from runs.accounts.run_actions import Action, refusal
+from runs.errors import InputError
+from runs.execution import control
+from runs.execution.mending import Unseen, plan_mending
+from runs.models import UserRole
+from runs.providers.credentials import stored_provider
+from runs.web.forms.options import in_form_words
+from runs.web.forms.resume import ResumeForm
+from runs.web.loaders import get_run
+from runs.web.views.access import Request, requires
+
+
+@requires(UserRole.MEMBER)
+def resume(request: Request, pk: int) -> HttpResponse:
+    run, user = get_run(request, pk), request.user
+    if why := refusal(user, Action.RESUME, run):
+        messages.error(request, in_form_words(why))
+        return redirect(run)
+    is_post = request.method == "POST"
+    caps = {"budget": run.options.budget, "max_tokens": run.options.max_tokens}
+    form = ResumeForm(run, user, request.POST if is_post else caps)
+    context = {"run": run, "form": form, "provider": stored_provider(run.main_model)}
+    if form.is_valid():
+        given, no_budget = form.given(), form.cleaned_data.get("no_budget", False)
+        try:
+            if is_post and "preview" not in request.POST:
+                with suppress(Unseen):
+                    seen = request.POST.get("seen", "")
+                    control.resume(run, user, no_budget=no_budget, seen=seen, **given)
+                    return redirect(run)
+            context["mending"] = plan_mending(run, user, given, no_budget)
+        except InputError as error:
+            context["problem"] = in_form_words(str(error))
+    return render(request, "runs/resume.html", context)
+
+
+urlpatterns = [path("runs/<int:pk>/resume/", resume, name="run_resume")]
