@@ -40,7 +40,7 @@ def key_for(config: ModelConfig) -> str:
             )
         if provider.base_url != config.endpoint.base_url:
             raise InputError(
-                f"The provider {provider} has another URL now. Resume the run to use it.",
+                f"The provider “{provider}” has another URL now. Resume the run to use it.",
                 "provider",
             )
         return provider.key

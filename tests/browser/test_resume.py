@@ -22,8 +22,7 @@ def test_a_wrong_url_is_corrected_and_the_run_resumed(page, endpoint, repo):
         expect_status(page, "Failed")
     run_page = page.url
     expect(page.get_by_text("An admin can check")).to_be_hidden()
-    page.screenshot(path="/tmp/b_1.png")  # SHOT
-    page.get_by_role("link", name="Check the provider mended").click()
+    page.get_by_role("link", name="Check the provider “mended”").click()
     provider_page = page.url
     page.fill("[name=base_url]", endpoint.url)
     page.fill("[name=default_model]", "test-model")
@@ -32,10 +31,8 @@ def test_a_wrong_url_is_corrected_and_the_run_resumed(page, endpoint, repo):
 
     page.goto(run_page)
     page.locator("#resume-button").click()
-    page.screenshot(path="/tmp/b_2.png")  # SHOT
     page.get_by_role("dialog").get_by_role("button", name="Resume").click()
     expect(page.locator("#changes")).to_contain_text(endpoint.url)
-    page.screenshot(path="/tmp/b_3.png")  # SHOT
     assert serious_faults(page) == []
     page.get_by_role("button", name="Resume").click()
     expect_status(page, "Complete")

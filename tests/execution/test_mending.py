@@ -9,6 +9,7 @@ import pytest
 from runs.errors import Forbidden, InputError
 from runs.execution import control, driver, questions
 from runs.execution.lease import Lease
+from runs.execution.mending import plan_mending
 from runs.execution.submit import submit_run
 from runs.models import AllowedPlace, ApiToken, Provider, Run
 from runs.options import RunOptions
@@ -117,7 +118,7 @@ def test_another_provider_is_sent_no_reasoning_or_ids_of_the_first(
     store("theirs", elsewhere.url, "their-model", wire)
     replies = list(stopped.calls.filter(state="answered").values_list("pk", "reply"))
     path = f"/runs/{stopped.pk}/resume"
-    preview = api(admin, "get", path, provider="theirs").json()
+    preview = api(admin, "post", f"{path}/preview", provider="theirs").json()
     changes = {change["what"]: change["after"] for change in preview["changes"]}
     assert (changes["Provider"], changes["Model"]) == ("theirs", "their-model")
     assert api(admin, "post", path, provider="theirs", seen="stale").status_code == 409
@@ -239,6 +240,37 @@ def test_an_answer_moves_no_run_and_a_resume_moves_a_types_model(
     control.resume(run, None)
     assert drive(run).status == "complete"
     assert team_model.told("asker") and elsewhere.prompts
+
+
+def test_a_dead_endpoint_links_to_its_provider_and_a_cap_does_not(ours, audit, model, as_admin):
+    link = f'href="/providers/{ours.pk}/"'
+    capped = audit(provider="ours", max_tokens=10, **UNSET)
+    assert link not in as_admin.get(capped.get_absolute_url()).text
+    with ScriptedEndpoint(model) as gone:
+        move(ours, gone.url)
+    run = audit(provider="ours", **UNSET)
+    assert link in as_admin.get(run.get_absolute_url()).text
+
+
+def test_nothing_is_carried_from_a_run_that_two_models_read(stopped, ours, queue_run):
+    ours.overrides.update(name="newer")
+    Provider.objects.update(default_model="newer")
+    control.resume(stopped, None)
+    assert drive(stopped).status == "complete"
+    following = queue_run(provider="ours", incremental=True, **UNSET)
+    assert any("the model has changed" in notice for notice in following.notices)
+
+
+def test_a_type_that_is_not_adopted_keeps_its_run_to_a_members_reach(
+    ours, audit, repo, member, elsewhere
+):
+    AllowedPlace.objects.create(kind="folder", location=str(repo))
+    define(helper={})
+    run = audit(user=member, agent="helper", task="Help.", provider="ours", max_tokens=10, **UNSET)
+    assert plan_mending(run, None, {"base_url": elsewhere.url, "model": "m"}).changes
+    define(helper={"system_prompt": "The adopted one is not the one that the run holds."})
+    with pytest.raises(InputError, match="adopted"):
+        control.resume(run, None, base_url=elsewhere.url, model="m")
 
 
 def test_a_running_run_is_not_moved(stopped, elsewhere):

@@ -52,7 +52,7 @@ API_ROLES = {
     "fetch_output": ("GET", UserRole.VIEWER),
     "start": ("POST", UserRole.MEMBER),
     "pause": ("POST", UserRole.MEMBER),
-    "preview_resume": ("GET", UserRole.MEMBER),
+    "preview_resume": ("POST", UserRole.MEMBER),
     "resume": ("POST", UserRole.MEMBER),
     "cancel": ("POST", UserRole.MEMBER),
     "decide": ("PATCH", UserRole.MEMBER),

@@ -6,7 +6,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
-from ninja import NinjaAPI, Query, Status
+from ninja import NinjaAPI, Status
 from ninja.errors import HttpError
 from ninja.pagination import LimitOffsetPagination, paginate
 from ninja.security import HttpBearer
@@ -92,8 +92,8 @@ def pause(request: Request, run_id: Id) -> Run:
     return run
 
 
-@api.get("/runs/{int:run_id}/resume", response={200: MendingOut, **PROBLEMS})
-def preview_resume(request: Request, run_id: Id, choices: Query[Choices]) -> Mending:
+@api.post("/runs/{int:run_id}/resume/preview", response={200: MendingOut, **PROBLEMS})
+def preview_resume(request: Request, run_id: Id, choices: Choices) -> Mending:
     """What resuming with these choices would change."""
     given = choices.model_dump(exclude={"no_budget"})
     return plan_mending(get_run(request, run_id), request.user, given, choices.no_budget)
