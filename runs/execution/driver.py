@@ -19,6 +19,7 @@ from runs.errors import InputError
 from runs.execution.db_writer import DbWriter
 from runs.execution.heartbeat import Heartbeat
 from runs.execution.lease import Lease, LeaseLost, unowned
+from runs.execution.live_calls import Publisher
 from runs.execution.pipelines import Play, pipeline_for
 from runs.execution.prepare import can_prepare_here, prepare
 from runs.execution.stopping import ASKED, STATUS_AFTER, release
@@ -79,6 +80,7 @@ class Driver:
     def __init__(self, writer: DbWriter, heartbeat: Heartbeat, stop: threading.Event) -> None:
         self.writer, self.heartbeat, self.stop = writer, heartbeat, stop
         self.lease = writer.lease
+        self.publisher = Publisher(writer)
 
     async def drive(self, workspace: Workspace | None) -> None:
         try:
@@ -94,6 +96,7 @@ class Driver:
             # Left as it is, the run would be taken up and fail again, for ever.
             logger.exception("Run %s failed", self.lease.run_id)
             status, reason = Run.Status.FAILED, f"An internal error: {error!r}. The log has more."
+        await self.publisher.clear()
         await self.writer.do(partial(release, self.lease, status, reason))
 
     def _load(self, workspace: Workspace | None) -> LoadedRun:
@@ -124,10 +127,12 @@ class Driver:
         session = Session(
             run.options, run.model_configs, loaded.clients, loaded.workspace, ledger, run.retries
         )
+        session.caller.on_delta = self.publisher.hear
         _obey(run.desired, session)
         watcher = asyncio.create_task(self._watch(session))
         try:
-            shortfalls = await _play(loaded.play, session)
+            with self.publisher.publishing():
+                shortfalls = await _play(loaded.play, session)
         finally:
             watcher.cancel()
             await asyncio.gather(*(client.aclose() for client in loaded.clients.values()))

@@ -5,6 +5,7 @@ from runs.models.briefs import StoredBrief
 from runs.models.cases import Case, CaseLog, Sighting
 from runs.models.findings import Finding, Read, Result, Verdict
 from runs.models.fleet import FleetMember, ServedRequest
+from runs.models.live import LiveCalls, Watch
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
 from runs.models.sources import Blob, BlobIndex, File, SecretScan, Snapshot, Source
@@ -25,6 +26,7 @@ __all__ = [
     "File",
     "Finding",
     "FleetMember",
+    "LiveCalls",
     "MemberEdit",
     "Memory",
     "OpenRemote",
@@ -46,4 +48,5 @@ __all__ = [
     "User",
     "UserRole",
     "Verdict",
+    "Watch",
 ]

@@ -31,6 +31,13 @@ class Mask:
         narrowed._about = finding
         return narrowed
 
+    def hidden_texts(self) -> list[str]:
+        """Each secret's value, and its placeholder."""
+        if not (view := self._view):
+            return []
+        placeholders = [secret.placeholder for secret in view.secrets]
+        return [*placeholders, *map(view.reveal, placeholders)]
+
     def __call__(self, value: Any, about: Finding | None = None) -> Any:
         """A text, or JSON data, without the secrets."""
         about = about or self._about

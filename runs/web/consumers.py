@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
+from uuid import UUID
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -16,6 +17,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from runs.models import Run
 from runs.web.presenters import tail
+from runs.web.presenters.live_calls import NO_AGENT, NO_CALLS
 from runs.web.presenters.live_state import Fragments
 
 DELETED = '<div id="main" hx-swap-oob="innerHTML"><h1>This run has been deleted</h1></div>'
@@ -27,17 +29,25 @@ RECHECK_SECONDS = 2
 
 
 class Greeting(BaseModel):
-    """The one thing that a page says, each time it connects."""
+    """What a page says first, each time it connects."""
 
     seq: int = Field(ge=0, lt=2**63)
     driven: bool
     shows_tree: bool
 
 
+class Choice(BaseModel):
+    """What a page with the tree says next, and whenever another agent is chosen."""
+
+    inspects: UUID | None
+
+
 class RunConsumer(AsyncWebsocketConsumer):
     greeting: Greeting | None = None
     guard: asyncio.Task[None] | None = None
+    inspects: str | None = None
     cursor_sent = ""
+    calls_sent = NO_CALLS
 
     @property
     def run_id(self) -> int:
@@ -71,14 +81,18 @@ class RunConsumer(AsyncWebsocketConsumer):
         return bool(user.is_authenticated and (run.visible_to(user).exists() or not run.exists()))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        if self.greeting or not self.guard or self.guard.done():
+        if not self.guard or self.guard.done():
             return
         try:
-            self.greeting = Greeting.model_validate_json(text_data or "")
+            if self.greeting:
+                agent = Choice.model_validate_json(text_data or "").inspects
+                self.inspects = str(agent) if agent else NO_AGENT
+            else:
+                self.greeting = said = Greeting.model_validate_json(text_data or "")
+                tail.watch(self.run_id, self, tail.Cursor(said.seq, said.driven))
         except ValidationError:
+            tail.unwatch(self.run_id, self)
             await self.close(NOT_UNDERSTOOD)
-        else:
-            tail.watch(self.run_id, self, tail.Cursor(self.greeting.seq, self.greeting.driven))
 
     async def disconnect(self, code: int) -> None:
         tail.unwatch(self.run_id, self)
@@ -99,6 +113,11 @@ class RunConsumer(AsyncWebsocketConsumer):
             html.append(cursor)
         if html:
             await self.send("".join(html))
+
+    async def show_calls(self, fragment: str) -> None:
+        if fragment != self.calls_sent:
+            self.calls_sent = fragment
+            await self.send(fragment)
 
     async def show_deleted(self) -> None:
         await self.send(DELETED, close=True)

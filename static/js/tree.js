@@ -35,6 +35,8 @@ async function inspect(node) {
   select(node);
   history.replaceState(null, "", node.href);
   inspector.dataset.live = node.href;
+  inspector.dataset.agent = node.id.replace("node-", "");
+  inspector.dispatchEvent(new Event("chosen"));
   lastAnswers.delete(inspector);
   await htmx.ajax("GET", node.href, { source: inspector, target: inspector });
   inspector.scrollTop = 0;

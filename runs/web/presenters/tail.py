@@ -10,6 +10,7 @@ from asgiref.sync import sync_to_async
 from django.db import close_old_connections
 
 from runs.models import Run
+from runs.web.presenters.live_calls import CallsInFlight
 from runs.web.presenters.live_state import Fragments, LiveState
 
 logger = logging.getLogger(__name__)
@@ -17,10 +18,16 @@ logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.03
 # Time passes and leases lapse without any event.
 REDRAW_SECONDS = 1.0
+CALLS_SECONDS = 0.25
 RETRY_SECONDS = 2.0
 
 
 class Watcher(Protocol):
+    # An agent's id, or NO_AGENT. It is None on a page that does not show the calls in flight.
+    inspects: str | None
+
+    async def show_calls(self, fragment: str) -> None: ...
+
     async def show(self, changes: Fragments, cursor: str) -> None: ...
 
     async def show_deleted(self) -> None: ...
@@ -73,6 +80,7 @@ class Tail:
 
     async def _relay(self, live: LiveState) -> None:
         redraw_at = time.monotonic() + REDRAW_SECONDS
+        calls, calls_at = CallsInFlight(live), 0.0
         while True:
             # Taken first: the state must be no older than the pages that join.
             watchers = dict(self.watchers)
@@ -80,7 +88,17 @@ class Tail:
             if is_due or await sync_to_async(live.is_behind)():
                 redraw_at = time.monotonic() + REDRAW_SECONDS
                 await self._send(live, await sync_to_async(live.advance)(), watchers)
+            if time.monotonic() > calls_at:
+                await self._send_calls(calls)
+                calls_at = time.monotonic() + CALLS_SECONDS
             await asyncio.sleep(POLL_SECONDS)
+
+    async def _send_calls(self, calls: CallsInFlight) -> None:
+        if wanted := {w: w.inspects for w in self.watchers if w.inspects is not None}:
+            fragments = await sync_to_async(calls.fragments)(set(wanted.values()))
+            for watcher, agent in wanted.items():
+                if watcher in self.watchers:
+                    await watcher.show_calls(fragments[agent])
 
     async def _send(
         self, live: LiveState, changes: Fragments, watchers: dict[Watcher, Cursor | None]
