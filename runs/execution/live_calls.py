@@ -134,11 +134,11 @@ class Publisher:
         return set(watches.values_list("agent", flat=True))
 
     @transaction.atomic
-    def _write(self, glimpses: dict[str, Glimpse]) -> LiveCalls:
+    def _write(self, glimpses: dict[str, Glimpse]) -> bool:
         self.lease.renew()
-        row = LiveCalls(self.lease.run_id, self.lease.epoch, storable(glimpses))
-        row.save()
-        return row
+        run_id, epoch = self.lease.run_id, self.lease.epoch
+        LiveCalls(run_id=run_id, lease_epoch=epoch, by_agent=storable(glimpses)).save()
+        return True
 
     @transaction.atomic
     def _delete(self) -> None:
