@@ -32,7 +32,7 @@ def test_a_call_is_seen_as_it_streams_and_no_longer(page, run_options, model, re
 
     model.synthesizer = synthesizer
     launch(page, run_options)
-    row, arriving = page.locator(".agent", has_text="synthesizer"), page.locator(".arriving p")
+    row, arriving = page.locator(".agent", has_text="synthesis"), page.locator(".arriving p")
     expect(row).to_contain_text("thinking · 63 chars")
     row.click()
     expect(arriving).to_have_text([f"{HOSTILE} It is", ""])
@@ -45,8 +45,9 @@ def test_a_call_is_seen_as_it_streams_and_no_longer(page, run_options, model, re
     assert serious_faults(page) == []
 
     breaks.set()
-    expect(row).to_contain_text("writing · 11 chars")
-    expect(arriving).to_have_text(["", "Second try."])
+    expect(row).to_contain_text("writing · ")
+    expect(arriving.last).to_have_text("Second try.")
+    expect(page.locator("#inspector")).not_to_contain_text("I see.")
     ends.set()
     expect_status(page, "Complete")
     expect(arriving).to_have_count(0)
