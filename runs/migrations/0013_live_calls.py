@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("runs", "0010_member_edits"),
+        ("runs", "0012_former_cards"),
     ]
 
     operations = [

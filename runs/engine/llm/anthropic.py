@@ -13,7 +13,7 @@ from runs.engine.llm.messages import Json, Message, ModelRequest, Reply, ToolUse
 from runs.engine.llm.thinking import split_thinking
 from runs.engine.llm.tool_uses import EMPTY_TURN, CallReader, replayed
 
-VERSION = "2023-06-01"
+VERSION = "2026-10-21"
 BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 THINKING = ("thinking", "redacted_thinking")
 CUT_OFF = ("max_tokens", "model_context_window_exceeded")
@@ -28,9 +28,7 @@ class MessagesAdapter(Adapter):
     assembler = MessagesAssembler
 
     def headers(self, key: str) -> dict[str, str]:
-        # Anthropic's SDK sends a bearer token, and gateways that copy the API may want either.
-        named_key = {"x-api-key": key} if key else {}
-        return {"anthropic-version": VERSION} | super().headers(key) | named_key
+        return {"anthropic-version": VERSION} | ({"x-api-key": key} if key else {})
 
     def write(self, request: ModelRequest) -> Json:
         system = "\n\n".join(m.text for m in request.messages if m.role == "system")

@@ -5,6 +5,7 @@ from runs.engine.llm.adapter import Adapter
 from runs.engine.llm.chat_stream import ChatAssembler
 from runs.engine.llm.decoding import as_count, as_object, as_objects, as_text, read_usage
 from runs.engine.llm.messages import Json, Message, ModelRequest, Reply, Usage
+from runs.engine.llm.presets import Preset
 from runs.engine.llm.thinking import split_thinking
 from runs.engine.llm.tool_uses import EMPTY_TURN, CallReader, replayed
 
@@ -23,7 +24,7 @@ class ChatAdapter(Adapter):
         cache_key = request.cache_key[:64] if self.preset.chat_cache_key else ""
         return {
             "model": request.model,
-            "messages": [_write_message(message) for message in request.messages],
+            "messages": [_write_message(message, self.preset) for message in request.messages],
             "tools": tools or None,
             "tool_choice": request.stated_tool_choice,
             self.preset.output_cap_field: request.max_output_tokens,
@@ -60,7 +61,7 @@ class ChatAdapter(Adapter):
         )
 
 
-def _write_message(message: Message) -> Json:
+def _write_message(message: Message, preset: Preset) -> Json:
     if message.role == "tool":
         return {"role": "tool", "tool_call_id": message.tool_use_id, "content": message.text}
     if message.role != "assistant":
@@ -69,6 +70,9 @@ def _write_message(message: Message) -> Json:
     turn = {"role": "assistant", **extras.get("message", {})}
     if not message.tool_uses:
         return turn | {"content": message.text if message.text.strip() else EMPTY_TURN}
+    if preset.wants_reasoning and not message.replay:
+        # Another model took this turn, before the run was moved here.
+        turn["reasoning_content"] = EMPTY_TURN
     calls = [
         {"id": use.id, "type": "function", "function": replayed(use)}
         | extras.get("calls", {}).get(use.id, {})

@@ -24,6 +24,8 @@ class Preset:
     cancels: bool = True
     # Whether Chat Completions takes `prompt_cache_key`. Some servers reject unknown fields.
     chat_cache_key: bool = False
+    # Whether a turn with tool calls is refused unless it has `reasoning_content`.
+    wants_reasoning: bool = False
     # The API that flex and background requests need here, if the usual one does not serve them.
     queued_api: Api | None = None
     # The API whose headers the list of models wants, whichever one the calls use.
@@ -44,6 +46,7 @@ PRESETS: dict[str, Preset] = {
             "DOUBLEWORD_API_KEY",
             default_model="moonshotai/Kimi-K2.6",
             cancels=False,
+            wants_reasoning=True,
             queued_api="responses",
         ),
         Preset(
@@ -70,6 +73,7 @@ PRESETS: dict[str, Preset] = {
             "chat",
             "MOONSHOT_API_KEY",
             default_model="kimi-k2.6",
+            wants_reasoning=True,
         ),
         Preset(
             "deepseek",
@@ -77,6 +81,7 @@ PRESETS: dict[str, Preset] = {
             "https://api.deepseek.com/v1",
             "chat",
             "DEEPSEEK_API_KEY",
+            wants_reasoning=True,
         ),
         Preset(
             "anthropic",

@@ -8,6 +8,7 @@ import pytest
 from anthropic.types.message_create_params import MessageCreateParamsStreaming
 from pydantic import TypeAdapter
 
+from runs.engine.llm.anthropic import VERSION
 from runs.engine.llm.client import HttpClient
 from runs.engine.llm.endpoints import Endpoint
 from runs.engine.llm.errors import (
@@ -87,8 +88,7 @@ async def test_a_request_is_one_that_the_sdk_would_send(server, sdk, reply_to, o
     list(sdk.messages.create(**ours.body))
     theirs = server.prompts[-1]
     assert theirs.body == ours.body
-    for name in ("authorization", "anthropic-version"):
-        assert theirs.headers[name] == ours.headers[name]
+    assert theirs.headers["anthropic-version"] == ours.headers["anthropic-version"]
 
 
 async def test_a_stream_is_read_as_the_sdk_reads_it(server, sdk, reply_to):
@@ -170,4 +170,4 @@ async def test_its_models_are_listed_with_its_own_headers(server, calls_use):
     async with aclosing(HttpClient(endpoint, KEY)) as client:
         assert await client.list_models() == ["test-model"]
     [headers] = server.listings
-    assert (headers["x-api-key"], headers["anthropic-version"]) == (KEY, "2023-06-01")
+    assert (headers["x-api-key"], headers["anthropic-version"]) == (KEY, VERSION)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from runs.engine.llm.errors import FatalError, Overflow, PolicyRefusal, RetryableError
-from runs.engine.llm.messages import Usage
+from runs.engine.llm.messages import Message, ToolUse, Usage
 from tests.engine.llm.exchanges import completion, request
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "grep", "arguments": "{}"}}
@@ -104,3 +104,11 @@ async def test_an_error_inside_a_200_is_judged_by_its_real_cause(failure_of, cod
     assert cause in alone.message
     assert (alone.maybe_billed, on_choice.maybe_billed) == (True, False)
     assert on_choice.usage.output_tokens == 10
+
+
+async def test_another_models_turn_gets_reasoning_where_that_is_demanded(server, connect):
+    turn = Message(role="assistant", tool_uses=[ToolUse(id="a", name="grep", arguments="{}")])
+    for provider in ("moonshot", "openai"):
+        await connect(provider).send(request(turn))
+    turns = [prompt.body["messages"][2] for prompt in server.prompts]
+    assert ["reasoning_content" in turn for turn in turns] == [True, False]

@@ -129,7 +129,7 @@ async def test_keys_are_taken_as_pasted_and_may_be_absent(api, server, connect):
     with pytest.raises(FatalError, match="Paste it again"):
         await connect(key="sk-…abc").send(request())
     sent = [(p.headers.get("authorization"), p.headers.get("x-api-key")) for p in server.prompts]
-    assert sent == [(f"Bearer {KEY}", KEY if api == "messages" else None), (None, None)]
+    assert sent == [(None, KEY) if api == "messages" else (f"Bearer {KEY}", None), (None, None)]
 
 
 async def test_text_that_cannot_be_stored_is_made_harmless(server, client, reply_to):
