@@ -267,8 +267,12 @@ class RunOptions(BaseModel):
         ),
     ] = None
     max_output_tokens: Annotated[
-        Count, Field(ge=16), Option(Group.LIMITS, "Tokens in one reply, reasoning included.")
-    ] = 16_384
+        Annotated[Count, Field(ge=16)] | None,
+        Option(
+            Group.LIMITS,
+            "Tokens in one reply, reasoning included: 32,768 where there is room.",
+        ),
+    ] = None
     slice_tokens: Annotated[
         Count, Field(ge=200), Option(Group.LIMITS, "Source that one worker is given, in tokens.")
     ] = 56_000

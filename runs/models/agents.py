@@ -42,6 +42,7 @@ class Call(Recorded):
     state = models.CharField(max_length=10)
     reserved_tokens = models.PositiveBigIntegerField(default=0)
     reserved_cost = models.DecimalField(max_digits=20, decimal_places=10, default=0)
+    output_limit = models.PositiveBigIntegerField(default=0)
     remote_id = models.TextField(blank=True)
     error = models.TextField(blank=True)
     input_tokens = models.PositiveBigIntegerField(default=0)

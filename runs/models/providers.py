@@ -16,6 +16,7 @@ class Provider(models.Model):
     api = models.CharField(max_length=20)
     encrypted_key = models.TextField(blank=True, editable=False)
     default_model = models.CharField(max_length=200, blank=True)
+    max_concurrent = models.PositiveIntegerField(null=True, blank=True)
 
     class Meta:
         ordering = ["name"]

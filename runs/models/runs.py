@@ -108,6 +108,8 @@ class Run(models.Model):
     system_notes = models.TextField(blank=True)
     windows = models.JSONField(default=dict)
     adjustments = models.JSONField(default=dict)
+    raised_outputs = models.JSONField(default=list)
+    output_maxima = models.JSONField(default=dict)
 
     objects = RunQuerySet.as_manager()
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from runs.engine.agent.model_config import MAIN, ModelConfig
+from runs.engine.agent.output_limit import DEFAULT as DEFAULT_OUTPUT
 from runs.engine.agent.sizing import BYTES_PER_TOKEN, bytes_for
 from runs.engine.catalog.briefs import Brief
 from runs.engine.llm.messages import Usage
@@ -54,9 +55,10 @@ def estimate(
     workers = 1 if options.solo else math.ceil(size / bytes_for(options.slice_tokens))
     shard = int(size / BYTES_PER_TOKEN / workers) + PROMPT_TOKENS
     votes = options.verify_votes if brief.verify and options.verify else 0
+    output_limit = options.max_output_tokens or DEFAULT_OUTPUT
 
     def calls(habits: Habits) -> list[tuple[int, ModelConfig, Usage]]:
-        output = min(habits.output_per_turn, options.max_output_tokens)
+        output = min(habits.output_per_turn, output_limit)
         checks = math.ceil(workers * habits.findings_per_worker) * votes * habits.verifier_turns
         planning = min(MAX_MAP_TOKENS, size // 200) + PROMPT_TOKENS
         return [
@@ -77,7 +79,7 @@ def estimate(
     if not all(config.price for config in configs.values()):
         return Estimate((low, high), None, None)
     cheap, dear = (Decimal(sum(n * (c.cost(u) or 0) for n, c, u in end)) for end in ends)
-    headroom = 2 * reader.cost_ceiling(bytes_for(shard), options.max_output_tokens)
+    headroom = 2 * reader.cost_ceiling(bytes_for(shard), output_limit)
     return Estimate((low, high), (cheap, dear), Decimal(math.ceil((dear + headroom) * 2)) / 2)
 
 
@@ -107,5 +109,5 @@ def _estimate_agents(
         return Estimate((low, high), None, None)
     config = configs.get(role, configs[MAIN])
     cheap, dear = (config.cost(usage) or Decimal(0) for usage in ends)
-    headroom = 2 * config.cost_ceiling(config.window, options.max_output_tokens)
+    headroom = 2 * config.cost_ceiling(config.window, options.max_output_tokens or DEFAULT_OUTPUT)
     return Estimate((low, high), (cheap, dear), Decimal(math.ceil((dear + headroom) * 2)) / 2)

@@ -86,6 +86,7 @@ def make_config(account: Account, model: str, options: RunOptions) -> ModelConfi
         price=price,
         realtime_price=realtime_price,
         window=options.context_window or window or DEFAULT_WINDOW,
+        max_concurrent=account.stored.max_concurrent if account.stored else None,
     )
 
 

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
 from typing import NoReturn
@@ -10,17 +10,26 @@ from typing import NoReturn
 from runs.engine.agent.budget import Amount
 from runs.engine.agent.ledger import Ledger
 from runs.engine.agent.limiter import Cause, Halt, Halted, Limiter, Priority, Ticket
-from runs.engine.agent.model_config import ModelConfig
+from runs.engine.agent.model_config import AccountKey, ModelConfig
+from runs.engine.agent.output_limit import (
+    OutputRange,
+    next_lower,
+    output_range,
+    was_cut_off_thinking,
+)
 from runs.engine.agent.records import Agent, Call, CallState, now
+from runs.engine.agent.shared_limit import Share
 from runs.engine.agent.sizing import input_ceiling, tokens_in, was_truncated
 from runs.engine.llm.errors import (
     BadRequest,
     FatalError,
     FieldRefused,
     ModelError,
+    OutputLimit,
     Overflow,
     RetryableError,
 )
+from runs.engine.llm.fields import OUTPUT_CAPS
 from runs.engine.llm.messages import (
     Client,
     Delta,
@@ -28,12 +37,16 @@ from runs.engine.llm.messages import (
     ModelRequest,
     Pending,
     Reply,
+    ToolChoice,
     ToolSpec,
     Usage,
 )
+from runs.engine.llm.transport import NO_CONNECTION
 from runs.options import RunOptions
 
 MAX_ATTEMPTS = 12
+# For an endpoint that has not been reached in this session: about three seconds in all.
+MAX_ATTEMPTS_TO_CONNECT = 4
 FIRST_BACKOFF_SECONDS = 0.5
 MAX_BACKOFF_SECONDS = 30.0
 MAX_RETRY_AFTER_SECONDS = 600
@@ -50,7 +63,7 @@ class Turn:
     remark: str
     messages: Sequence[Message]
     tools: Sequence[ToolSpec]
-    require_tool: bool
+    tool_choice: ToolChoice
     priority: Priority
 
 
@@ -61,11 +74,14 @@ class Caller:
     clients: Mapping[str, Client]
     ledger: Ledger
     limiter: Limiter
+    shares: Mapping[AccountKey, Share]
     # For secrets that come by another way than the source, such as in a task or an old finding.
     conceal: Callable[[str], str]
     # Told of each piece of a streamed reply.
     on_delta: Callable[[Call, Delta], None] = lambda call, delta: None
     replies_landed: int = 0
+    # The providers that this session has had a connection to.
+    reached: set[AccountKey] = field(default_factory=set)
 
     def window(self, model: str) -> int:
         config = self.configs[model]
@@ -75,8 +91,8 @@ class Caller:
         return [call for call in self.ledger.find(Call, agent_id=agent.id) if call.turn == turn]
 
     async def reply(self, turn: Turn) -> Reply:
-        calls = self.calls(turn.agent, turn.index)
-        reply = (calls[-1].reply if calls else None) or await self._buy(turn)
+        while not (reply := self._final_reply(turn)):
+            await self._buy(turn)
         await self.ledger.committed()
         if reply.usage and was_truncated(self._request(turn), reply.usage):
             overflow = Overflow(
@@ -90,13 +106,29 @@ class Caller:
             raise overflow
         return reply
 
-    async def _buy(self, turn: Turn) -> Reply:
-        failures = failures_among_replies = 0
+    def _final_reply(self, turn: Turn) -> Reply | None:
+        """The reply in the ledger, unless one is still to be bought."""
+        calls = self.calls(turn.agent, turn.index)
+        replies = [call.reply for call in calls if call.reply]
+        if not replies or calls[-1].state == CallState.SENT:
+            return None
+        if len(replies) == 1 and was_cut_off_thinking(replies[0]) and self._raise_output(turn):
+            return None
+        return replies[-1]
+
+    async def _buy(self, turn: Turn) -> None:
+        """Try until the ledger has a reply, or the output limit has to be thought over."""
+        tries = failures = failures_among_replies = throttlings = 0
+        account = self.configs[turn.agent.spec.model].account
+        shared = self.shares[account].limit
         while True:
-            landed_before = self.replies_landed
+            landed_before, shared_before = self.replies_landed, shared.replies
             request = self._request(turn)
             try:
-                return await self._attempt(turn, request)
+                await self._attempt(turn, request)
+                return
+            except OutputLimit:
+                return
             except FatalError as error:
                 self._halt(Cause.PROVIDER, str(error))
             except FieldRefused as refusal:
@@ -105,54 +137,71 @@ class Caller:
                 self._learn_window(turn, overflow)
                 raise
             except RetryableError as error:
-                failures += 1
+                tries += 1
+                failures += not error.rate_limited
+                throttlings += error.rate_limited
+                if account not in self.reached and tries >= MAX_ATTEMPTS_TO_CONNECT:
+                    self._halt(Cause.PAUSE, f"{error} Then resume.")
                 wait = error.retry_after
                 if wait is not None and wait > MAX_RETRY_AFTER_SECONDS:
-                    self._halt(Cause.PAUSE, f"{error} It asks for {wait:,.0f} s. Resume then.")
-                if failures < MAX_ATTEMPTS:
-                    await self.limiter.sleep(_backoff(failures, wait))
+                    others_get_through = shared.taken or shared.replies > shared_before
+                    if not (error.rate_limited and others_get_through):
+                        self._halt(Cause.PAUSE, f"{error} It asks for {wait:,.0f} s. Resume then.")
+                    wait = MAX_RETRY_AFTER_SECONDS
+                if failures + throttlings < MAX_ATTEMPTS:
+                    await self.limiter.sleep(_backoff(tries, wait))
+                if shared.replies > shared_before:
+                    # Some run's calls get through. Being throttled is then no failure of this one.
+                    throttlings = 0
                 if self.replies_landed > landed_before:
-                    # The provider is up. Being throttled is then no failure of this call.
-                    failures -= error.rate_limited
                     failures_among_replies += not error.rate_limited
-                if failures < MAX_ATTEMPTS:
+                if failures + throttlings < MAX_ATTEMPTS:
                     continue
                 if failures_among_replies >= MAX_ATTEMPTS - 1:
                     raise BadRequest(message=f"Failed {failures} times. {error}") from error
-                self._halt(
-                    Cause.PAUSE, f"The provider failed {failures} times: {error} Resume later."
-                )
+                self._halt(Cause.PAUSE, f"The provider failed {tries} times: {error} Resume later.")
 
-    async def _attempt(self, turn: Turn, request: ModelRequest) -> Reply:
+    async def _attempt(self, turn: Turn, request: ModelRequest) -> None:
         config, client = self.configs[turn.agent.spec.model], self.clients[turn.agent.spec.model]
-        earlier = self.calls(turn.agent, turn.index)
+        earlier, share = self.calls(turn.agent, turn.index), self.shares[config.account]
         # A background request outlives its process and a failed poll, and is paid for already.
-        call = next((call for call in earlier if call.state == CallState.SENT), None)
-        counted_before = Amount.of(call) if call else Amount()
-        reserved = Amount() if call else _ceiling(request, config)
-        ticket = await self.limiter.enter(reserved, Priority.LEADING if call else turn.priority)
-        if call is None:
+        if call := next((call for call in earlier if call.state == CallState.SENT), None):
+            counted_before = Amount.of(call)
+            ticket = await self.limiter.enter(share, Amount(), Priority.LEADING)
+        else:
+            counted_before, sent = Amount(), input_ceiling(request)
+            output = self._output_range(turn, sent)
+            least, most = (_ceiling(sent, limit, config) for limit in (output.least, output.most))
+            ticket = await self.limiter.enter(share, least, turn.priority, wanted=most)
             call = Call(
                 agent_id=turn.agent.id,
                 turn=turn.index,
                 attempt=len(earlier) + 1,
                 model=config.model,
                 remark=turn.remark,
-                reserved_tokens=reserved.tokens,
-                reserved_cost=reserved.dollars,
+                reserved_tokens=ticket.reserved.tokens,
+                reserved_cost=ticket.reserved.dollars,
+                output_limit=ticket.reserved.tokens - sent,
             )
             self.ledger.save(call)
+        request = replace(request, max_output_tokens=call.output_limit or request.max_output_tokens)
         try:
             reply = await self._exchange(call, client, request)
         except ModelError as error:
+            if call.remote_id or not str(error).startswith(NO_CONNECTION):
+                self.reached.add(config.account)
             self._record_failure(call, config, ticket, error)
+            if isinstance(error, OutputLimit):
+                self._learn_maximum(request, error)
             raise
         else:
             call.state, call.reply, call.error = CallState.ANSWERED, reply, ""
             self._settle(call, config, reply.usage)
             self.replies_landed += 1
-            self.limiter.speed_up()
-            return reply
+            self.reached.add(config.account)
+            share.speed_up()
+            if reply.streamed and reply.usage is None:
+                self._stop_streaming(config.model)
         finally:
             self.limiter.leave(ticket, Amount.of(call) - counted_before)
 
@@ -178,7 +227,7 @@ class Caller:
     ) -> None:
         call.error = str(error)
         if isinstance(error, RetryableError) and error.rate_limited:
-            self.limiter.slow_down(ticket)
+            ticket.share.slow_down(ticket.throttlings_seen)
         elif isinstance(error, FatalError):
             # Before the slot is given up, or the next in line would be sent.
             self.limiter.close(Halt(Cause.PROVIDER, str(error)))
@@ -213,9 +262,9 @@ class Caller:
                 for message in turn.messages
             ],
             tools=turn.tools,
-            tool_choice="required" if turn.require_tool else "auto",
-            # Some servers count the output cap against the window.
-            max_output_tokens=min(options.max_output_tokens, self.window(spec.model) // 4),
+            tool_choice=turn.tool_choice,
+            # Each attempt sets its own, once it knows what the cap has room for.
+            max_output_tokens=self._output_range(turn, 0).least,
             temperature=options.temperature,
             reasoning_effort=options.reasoning_effort,
             service_tier=options.service_tier,
@@ -224,6 +273,56 @@ class Caller:
             spans=spec.spans,
             adjustments=dict(self.ledger.progress.adjustments.get(model, {})),
         )
+
+    def _output_range(self, turn: Turn, prompt_bytes: int, if_raised: bool = False) -> OutputRange:
+        key, progress = turn.agent.spec.model, self.ledger.progress
+        model = self.configs[key].model
+        output = output_range(
+            self.options.max_output_tokens,
+            self.window(key),
+            prompt_bytes,
+            progress.output_maxima.get(model),
+            is_raised=if_raised or model in progress.raised_outputs,
+        )
+        if too_low := self._limit_answered_at(turn):
+            return replace(output, least=min(2 * too_low, output.most))
+        return output
+
+    def _limit_answered_at(self, turn: Turn) -> int:
+        calls = self.calls(turn.agent, turn.index)
+        return next((call.output_limit for call in calls if call.reply), 0)
+
+    def _raise_output(self, turn: Turn) -> bool:
+        """Give the model more room to think from now on, if that could help this turn."""
+        config, progress = self.configs[turn.agent.spec.model], self.ledger.progress
+        request = self._request(turn)
+        sent = input_ceiling(request)
+        higher = self._output_range(turn, sent, if_raised=True).least
+        is_left_out = any(request.adjustments.get(name, name) is None for name in OUTPUT_CAPS)
+        if is_left_out or not 0 < self._limit_answered_at(turn) < higher:
+            return False
+        if not self.limiter.could_afford(_ceiling(sent, higher, config)):
+            return False
+        if config.model not in progress.raised_outputs:
+            progress.raised_outputs.append(config.model)
+            self.ledger.save(progress)
+            self.ledger.notice(
+                f"{config.model} was cut off while thinking, so its output limit was raised."
+            )
+        return True
+
+    def _learn_maximum(self, request: ModelRequest, refusal: OutputLimit) -> None:
+        model, maxima = request.model, self.ledger.progress.output_maxima
+        if (lower := next_lower(request.max_output_tokens, refusal.limit)) is None:
+            self._halt(Cause.PROVIDER, str(refusal))
+        maxima[model] = min(lower, maxima.get(model, lower))
+        self.ledger.save(self.ledger.progress)
+        self.ledger.notice(f"{model} refused the output limit as too high, so it was lowered.")
+
+    def _stop_streaming(self, model: str) -> None:
+        self.ledger.progress.adjustments.setdefault(model, {})["stream"] = None
+        self.ledger.save(self.ledger.progress)
+        self.ledger.notice(f"{model} gave no usage in a stream, so its replies are not streamed.")
 
     def _adjust(self, request: ModelRequest, refusal: FieldRefused) -> None:
         name, tried = refusal.field, request.adjustments
@@ -262,13 +361,14 @@ class Caller:
         raise Halted
 
 
-def _ceiling(request: ModelRequest, config: ModelConfig) -> Amount:
-    sent, written = input_ceiling(request), request.max_output_tokens
+def _ceiling(sent: int, written: int, config: ModelConfig) -> Amount:
     return Amount(sent + written, config.cost_ceiling(sent, written))
 
 
 def _backoff(failures: int, retry_after: float | None) -> float:
     if retry_after is not None:
         return retry_after * random.uniform(1, 1.5)
-    longest = min(FIRST_BACKOFF_SECONDS * 2.0 ** (failures - 1), MAX_BACKOFF_SECONDS)
+    longest = min(
+        FIRST_BACKOFF_SECONDS * 2.0 ** min(failures - 1, MAX_ATTEMPTS), MAX_BACKOFF_SECONDS
+    )
     return longest * random.uniform(0.5, 1)

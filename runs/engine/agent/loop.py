@@ -6,14 +6,17 @@ code from its first turn, and spends nothing until it reaches the place where it
 
 from runs.engine.agent import prompts
 from runs.engine.agent.caller import Caller, Turn
+from runs.engine.agent.output_limit import was_cut_off_thinking
 from runs.engine.agent.records import ToolState
 from runs.engine.agent.role import AgentRole, NoAnswer
 from runs.engine.agent.tool_calls import use_tools
 from runs.engine.code.workspace import Workspace
-from runs.engine.llm.messages import Message, Reply
+from runs.engine.llm.messages import Message, Reply, ToolChoice, ToolSpec
 
 # Turns beyond its rounds that an agent gets to mend its answer.
 CORRECTIONS = 2
+# Listed for an agent that has no tools at all, and called one none the less.
+NO_TOOL = ToolSpec("no_tool", "Never call this.", {"type": "object", "properties": {}})
 
 
 async def converse(role: AgentRole, caller: Caller, workspace: Workspace) -> Reply:
@@ -21,6 +24,7 @@ async def converse(role: AgentRole, caller: Caller, workspace: Workspace) -> Rep
     agent, spec = role.agent, role.agent.spec
     history = prompts.opening(spec, workspace)
     tools = {tool.spec.name: tool for tool in role.tools()}
+    all_specs = [tool.spec for tool in tools.values()]
     closing_turn = spec.max_rounds - 1
     remark, turn, garbled_in_a_row = "", 0, 0
 
@@ -33,15 +37,21 @@ async def converse(role: AgentRole, caller: Caller, workspace: Workspace) -> Rep
             history.append(Message(role="user", text=remark))
 
         offered = [tool.spec for tool in tools.values()]
-        must_finish = closing and bool(spec.finisher)
+        choice: ToolChoice = "required" if closing and spec.finisher else "auto"
+        if not offered and any(message.tool_uses for message in history):
+            # Bedrock refuses a history of tool calls in a request that lists no tools.
+            offered, choice = all_specs or [NO_TOOL], "none"
         reply = await caller.reply(
-            Turn(agent, turn, remark, history, offered, must_finish, role.priority(turn))
+            Turn(agent, turn, remark, history, offered, choice, role.priority(turn))
         )
         uses, garbled = reply.message.tool_uses, reply.message.garbled_call
         garbled_in_a_row = garbled_in_a_row + 1 if garbled else 0
         in_prose = not uses and not garbled
         if in_prose and not spec.finisher:
             return reply
+        # Another turn would end the same way. Release 1.0.0 went on, and what it bought is used.
+        if was_cut_off_thinking(reply) and not caller.calls(agent, turn + 1):
+            raise NoAnswer(_why_no_answer(reply, spec.finisher))
 
         calls = await use_tools(agent, turn, uses, tools, caller.ledger)
         finished = any(c.name == spec.finisher and c.state == ToolState.DONE for c in calls)

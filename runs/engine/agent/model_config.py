@@ -7,6 +7,7 @@ from runs.engine.llm.messages import Usage
 from runs.engine.llm.prices import Price
 
 MAIN = "main"
+AccountKey = tuple[str, str, str]
 
 
 class ModelConfig(BaseModel):
@@ -22,6 +23,13 @@ class ModelConfig(BaseModel):
     # With flex: what a reply costs if the provider serves it in real time after all.
     realtime_price: Price | None = None
     window: int
+    # The provider's fixed limit on calls at once, for all the runs in a process together.
+    max_concurrent: int | None = None
+
+    @property
+    def account(self) -> AccountKey:
+        """The same for all the runs that send to one endpoint with one key."""
+        return self.endpoint.base_url, self.credential, self.key_digest
 
     def cost(self, usage: Usage, served_tier: str = "") -> Decimal | None:
         fell_back = self.realtime_price and served_tier not in ("", "flex")

@@ -116,6 +116,8 @@ class Call(Record):
     state: CallState = CallState.SENT
     reserved_tokens: int = 0
     reserved_cost: Decimal = Decimal(0)
+    # 0 if release 1.0.0 sent it.
+    output_limit: int = 0
     remote_id: str = ""
     reply: Reply | None = None
     error: str = ""
@@ -163,3 +165,6 @@ class Progress(Record):
     # By model: the context window that an overflow revealed, and the fields that it refused.
     windows: dict[str, int] = {}
     adjustments: dict[str, dict[str, str | None]] = {}
+    # The models whose output limit was raised, and by model the highest that its provider takes.
+    raised_outputs: list[str] = []
+    output_maxima: dict[str, int] = {}

@@ -14,6 +14,7 @@ from runs.engine.agent.loop import converse
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.agent.records import Agent, Call, CallState, now
 from runs.engine.agent.role import AgentRole, NoAnswer
+from runs.engine.agent.shared_limit import Share
 from runs.engine.code.index.graph import CodeIndex
 from runs.engine.code.workspace import Workspace
 from runs.engine.llm.errors import ModelError
@@ -38,10 +39,13 @@ class Session:
         self.index = CodeIndex(workspace, {})
         self.indexing: asyncio.Task[Any] | None = None
         spent = sum(map(Amount.of, ledger.all(Call)), Amount())
-        self.limiter = Limiter(
-            options.max_concurrent, Budget(options.max_tokens, options.budget, spent)
+        fixed_limits = {config.account: config.max_concurrent for config in configs.values()}
+        self._shares = {account: Share(account, fixed) for account, fixed in fixed_limits.items()}
+        budget = Budget(options.max_tokens, options.budget, spent)
+        self.limiter = Limiter(options.max_concurrent, budget, self._shares.values())
+        self.caller = Caller(
+            options, configs, clients, ledger, self.limiter, self._shares, workspace.conceal
         )
-        self.caller = Caller(options, configs, clients, ledger, self.limiter, workspace.conceal)
         self._tasks: dict[UUID, asyncio.Task[None]] = {}
         self._write_off_unanswered_calls()
 
@@ -76,6 +80,8 @@ class Session:
         """Wait until no agent is at work, and all is stored."""
         while busy := [task for task in self._tasks.values() if not task.done()]:
             await asyncio.wait(busy)
+        for share in self._shares.values():
+            share.close()
         self._write_off_unanswered_calls()
         await self.ledger.committed()
 

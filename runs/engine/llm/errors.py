@@ -49,6 +49,13 @@ class Overflow(ModelError):
     window: int | None = None
 
 
+@dataclass(eq=False, kw_only=True)
+class OutputLimit(ModelError):
+    """Ask for less output. `limit` is the model's maximum, if the provider gave it away."""
+
+    limit: int | None = None
+
+
 class PolicyRefusal(ModelError):
     """The provider will not answer this prompt. Do not ask again."""
 

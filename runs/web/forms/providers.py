@@ -27,12 +27,27 @@ class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="Stored encrypted, and never shown again.",
     )
     forget_key = forms.BooleanField(label="Remove the stored key", required=False)
+    max_concurrent = forms.IntegerField(
+        label="Calls at once",
+        required=False,
+        min_value=1,
+        max_value=100_000,
+        help_text="For all of a worker's runs together. If empty, its rate limits set the pace.",
+    )
 
-    field_order = ["name", "base_url", "api", "key", "forget_key", "default_model"]
+    field_order = [
+        "name",
+        "base_url",
+        "api",
+        "key",
+        "forget_key",
+        "default_model",
+        "max_concurrent",
+    ]
 
     class Meta:
         model = Provider
-        fields = ["name", "base_url", "api", "default_model"]
+        fields = ["name", "base_url", "api", "default_model", "max_concurrent"]
         labels = {"base_url": "Base URL"}
         help_texts = {
             "name": "What people choose in the launcher, and give to --provider.",

@@ -1,11 +1,16 @@
 """What a run does about each kind of provider fault, over real HTTP."""
 
+import socket
 import threading
+from contextlib import aclosing
 from itertools import count
 
 import pytest
 
-from runs.engine.agent.caller import MAX_ATTEMPTS
+from runs.engine.agent.caller import MAX_ATTEMPTS, MAX_ATTEMPTS_TO_CONNECT
+from runs.engine.llm.client import HttpClient
+from runs.engine.llm.endpoints import Endpoint
+from runs.engine.llm.errors import FieldRefused
 from runs.execution import control
 from runs.reporting.outputs import outputs
 from tests.support.endpoint import Drop, Fail, Say, error
@@ -244,3 +249,56 @@ def test_a_failed_synthesis_still_leaves_the_findings_in_the_report(audit, model
     run = audit()
 
     assert "Code injection in app/views.py" in outputs(run)["report.md"](run)
+
+
+@pytest.mark.parametrize("fault", ["no usage", "stream", "stream_options"])
+def test_streaming_is_given_up_once_for_the_run(audit, monkeypatch, fault):
+    send, faults = HttpClient.send, count()
+    field = "stream" if fault == "no usage" else fault
+
+    async def streaming_badly(client, request):
+        if field in request.adjustments:
+            return await send(client, request)
+        next(faults)
+        if fault == field:
+            raise FieldRefused(message="Not supported.", field=field)
+        return (await send(client, request)).model_copy(update={"streamed": True, "usage": None})
+
+    monkeypatch.setattr(HttpClient, "send", streaming_badly)
+
+    run = audit()
+
+    assert (run.status, next(faults)) == ("complete", 1)
+    assert run.adjustments == {"test-model": {field: None}}
+    assert len([notice for notice in run.notices if "stream" in notice]) == 1
+
+
+@pytest.fixture
+def closed_url():
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{unheard.getsockname()[1]}/v1"
+
+
+def test_an_endpoint_that_was_never_reached_stops_the_run_soon(audit, closed_url):
+    run = audit(base_url=closed_url)
+
+    assert (run.status, run.calls.count()) == ("paused", MAX_ATTEMPTS_TO_CONNECT)
+    assert run.reason.startswith("Could not connect to 127.0.0.1")
+
+
+def test_an_endpoint_that_has_answered_is_waited_for(audit, monkeypatch, closed_url):
+    send, sent = HttpClient.send, count()
+
+    async def restarting(client, request):
+        if 1 <= next(sent) <= 8:
+            client = HttpClient(Endpoint(provider="custom", base_url=closed_url, api="chat"), "")
+            async with aclosing(client):
+                return await send(client, request)
+        return await send(client, request)
+
+    monkeypatch.setattr(HttpClient, "send", restarting)
+
+    run = audit(solo=True, verify=False)
+
+    assert (run.status, run.calls.filter(state="failed").count()) == ("complete", 8)

@@ -67,3 +67,22 @@ def test_calls_past_a_turns_cap_are_answered_and_not_carried_out(audit, team_mod
     assert (run.status, set(changed_files(run))) == ("complete", {f"f{n}" for n in range(64)})
     refused = ["not carried out" in told for told in team_model.told("programmer")]
     assert refused == [False] * 64 + [True] * 2
+
+
+@pytest.mark.parametrize("api", ["chat", "responses"])
+def test_tools_stay_listed_beside_a_history_of_calls_and_cannot_be_used(api, audit, endpoint):
+    look, edit = ("read_file", {"path": "README.md"}), ("edit_file", ARGUMENTS)
+    replies = iter([Say(calls=[look]), Say(calls=[edit]), Say("Not mended.")])
+    endpoint.script = lambda prompt: next(replies)
+    run = audit(agent="programmer", task="Mend it.", max_rounds=2, api=api)
+    first, *closing = endpoint.prompts
+    assert [(p.tools, p.body["tool_choice"]) for p in closing] == [(first.tools, "none")] * 2
+    assert (run.agents.get().answer, list(changed_files(run))) == ("Not mended.", [])
+
+
+def test_an_agent_with_no_tools_that_calls_one_is_still_sent_a_list(audit, model, endpoint):
+    invented = Say(calls=[("search", {})])
+    model.synthesizer = lambda prompt: Say("Summary.") if prompt.used else invented
+    assert narrative_notices(audit()) == []
+    last = endpoint.prompts[-1]
+    assert (list(last.tools), last.body["tool_choice"]) == (["no_tool"], "none")
