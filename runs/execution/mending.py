@@ -93,8 +93,9 @@ def leave_former_models(run: Run, configs: dict[str, ModelConfig]) -> dict[str, 
     left = {run.model_configs[key].model for key in moved}
     columns: dict[str, Any] = {
         name: {model: learnt for model, learnt in getattr(run, name).items() if model not in left}
-        for name in ("windows", "adjustments")
+        for name in ("windows", "adjustments", "output_maxima")
     }
+    columns["raised_outputs"] = [model for model in run.raised_outputs if model not in left]
     last = run.calls.aggregate(last=Max("number", default=0))["last"]
     if last > max((former["until"] for former in run.former_cards), default=0):
         columns["former_cards"] = [*run.former_cards, {"until": last, "cards": run.frozen_cards}]

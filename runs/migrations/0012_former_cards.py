@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("runs", "0010_member_edits"),
+        ("runs", "0011_provider_limit"),
     ]
 
     operations = [

@@ -6,8 +6,9 @@ from decimal import Decimal
 from urllib.parse import urlsplit
 
 from runs.engine.agent.model_config import MAIN, ModelConfig
+from runs.engine.llm.apis import ADAPTERS
 from runs.engine.llm.endpoints import Endpoint
-from runs.engine.llm.presets import CUSTOM, PRESETS, clean_base_url
+from runs.engine.llm.presets import CUSTOM, PRESETS, Preset, clean_base_url
 from runs.engine.llm.prices import Price
 from runs.errors import InputError
 from runs.models import Provider, ProviderModel
@@ -53,7 +54,7 @@ def find_account(options: RunOptions) -> Account:
     if provider := next((provider for provider in stored if provider.name == name), None):
         if options.base_url:
             raise InputError(f"{name} has a URL of its own. Leave out --base-url.", "base_url")
-        api = options.api or provider.api
+        api = _api(options, PRESETS.get(provider.preset, CUSTOM), provider.api)
         endpoint = Endpoint.model_validate(
             {"provider": provider.preset or CUSTOM.name, "base_url": provider.base_url, "api": api}
         )
@@ -68,7 +69,8 @@ def find_account(options: RunOptions) -> Account:
     may_be_open = preset.key_variable is None or urlsplit(url).hostname in LOOPBACK
     if may_be_open and not os.environ.get(GENERAL_VARIABLE):
         variable = None
-    endpoint = Endpoint(provider=preset.name, base_url=url, api=options.api or preset.api)
+    api = _api(options, preset, preset.api)
+    endpoint = Endpoint.model_validate({"provider": preset.name, "base_url": url, "api": api})
     return Account(endpoint, f"env:{variable}" if variable else "", preset.default_model or "")
 
 
@@ -79,6 +81,9 @@ def make_config(account: Account, model: str, options: RunOptions) -> ModelConfi
         price = Price(
             input=options.input_price, output=options.output_price, cached=options.cached_price
         )
+    factor = ADAPTERS[account.endpoint.api].cache_write_factor
+    if price and factor and price.cache_write is None:
+        price = price.model_copy(update={"cache_write": price.input * factor})
     return ModelConfig(
         model=model,
         endpoint=account.endpoint,
@@ -103,6 +108,11 @@ def require_prices(configs: dict[str, ModelConfig]) -> None:
                 "provider's page, or cap with --max-tokens.",
                 "budget",
             )
+
+
+def _api(options: RunOptions, preset: Preset, usual: str) -> str:
+    is_queued = options.service_tier == "flex" or options.runs_in_background
+    return options.api or (is_queued and preset.queued_api) or usual
 
 
 def _facts(account: Account, model: str, tier: str | None) -> tuple[Price | None, int | None]:

@@ -135,7 +135,8 @@ class Caller:
                 self._adjust(request, refusal)
             except Overflow as overflow:
                 self._learn_window(turn, overflow)
-                raise
+                if not self._fits_with_less_output(turn, request):
+                    raise
             except RetryableError as error:
                 tries += 1
                 failures += not error.rate_limited
@@ -355,6 +356,13 @@ class Caller:
             self.ledger.progress.windows[name] = window
             self.ledger.save(self.ledger.progress)
             self.ledger.notice(f"A prompt was too long for {name}, so it is given less at a time.")
+
+    def _fits_with_less_output(self, turn: Turn, refused: ModelRequest) -> bool:
+        """Whether it was the room kept for the reply that overflowed, and not the prompt."""
+        sent, window = input_ceiling(refused), self.window(turn.agent.spec.model)
+        output = self._output_range(turn, sent).most
+        refused_at = self.calls(turn.agent, turn.index)[-1].output_limit
+        return tokens_in(turn.messages) + output < window < tokens_in(turn.messages) + refused_at
 
     def _halt(self, cause: Cause, reason: str) -> NoReturn:
         self.limiter.close(Halt(cause, reason))

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import ClassVar
 
 from runs.engine.llm import error_parsing
@@ -30,6 +31,8 @@ class Adapter(ABC):
     path: ClassVar[str]
     models_path: ClassVar[str] = "/models"
     assembler: ClassVar[type[Assembler]]
+    # Where requests write to a cache: what that costs, as a multiple of the price of input.
+    cache_write_factor: ClassVar[Decimal | None] = None
 
     def __init__(self, preset: Preset) -> None:
         self.preset = preset

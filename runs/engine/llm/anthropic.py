@@ -2,6 +2,7 @@
 
 import json
 import re
+from decimal import Decimal
 from itertools import groupby
 
 from runs.engine.llm import error_parsing
@@ -26,6 +27,7 @@ class MessagesAdapter(Adapter):
     path = "/messages"
     models_path = "/models?limit=1000"
     assembler = MessagesAssembler
+    cache_write_factor = Decimal("1.25")
 
     def headers(self, key: str) -> dict[str, str]:
         return {"anthropic-version": VERSION} | ({"x-api-key": key} if key else {})

@@ -9,6 +9,7 @@ from runs.engine.llm.errors import (
     FatalError,
     FieldRefused,
     ModelError,
+    OutputLimit,
     Overflow,
     PolicyRefusal,
     RetryableError,
@@ -49,6 +50,8 @@ POLICY = re.compile(r"(?:was|been) flagged")
 CAP_TOO_HIGH = re.compile(
     r"too large|at most|less than or equal|valid range|maximum (?:allowed|value)"
 )
+NAMES_A_CAP = re.compile(r"max_?(?:(?:output|completion)_?)?tokens")
+NUMBER = re.compile(r"(?<![\w-])\d{1,3}(?:,\d{3})+\b|(?<![\w-])\d{1,9}\b(?!-)")
 OVERFLOW = re.compile(
     r"context.length.exceeded|exceeds the context window|maximum (?:context|model) length"
     r"|exceeded model token limit|prompt (?:is )?too long|exceeds the maximum number of tokens"
@@ -115,11 +118,16 @@ def _fault_in_request(
         return Overflow(message=message, window=parsed.window or window or None)
     if NO_TOOLS.search(words):
         return FatalError(message=f"{message} {ENABLE_TOOLS}")
-    field = refused_field(parsed, sent) if status in (400, 404, 422, 501) else None
-    if field is None:
+    if status not in (400, 404, 422, 501):
         return None
-    if field in OUTPUT_CAPS and CAP_TOO_HIGH.search(words):
-        return FatalError(message=f"{message} {LOWER_CAP}")
+    cap = next((name for name in OUTPUT_CAPS & sent.keys()), None)
+    if cap and CAP_TOO_HIGH.search(words) and NAMES_A_CAP.search(f"{parsed.param} {words}"):
+        # The message may repeat what was sent.
+        numbers = (int(number.replace(",", "")) for number in NUMBER.findall(words))
+        limit = max((number for number in numbers if 255 < number < sent[cap]), default=None)
+        return OutputLimit(message=f"{message} {LOWER_CAP}", limit=limit)
+    if (field := refused_field(parsed, sent)) is None:
+        return None
     return FieldRefused(
         message=message,
         field=field,

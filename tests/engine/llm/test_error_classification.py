@@ -3,7 +3,14 @@ from email.utils import formatdate
 
 import pytest
 
-from runs.engine.llm.errors import BadRequest, FatalError, Overflow, PolicyRefusal, RetryableError
+from runs.engine.llm.errors import (
+    BadRequest,
+    FatalError,
+    OutputLimit,
+    Overflow,
+    PolicyRefusal,
+    RetryableError,
+)
 from tests.support.endpoint import Fail, error
 
 
@@ -161,3 +168,17 @@ async def test_being_told_to_wait_is_a_rate_limit(failure_of, answer):
         True,
         False,
     )
+
+
+@pytest.mark.parametrize(
+    ("words", "limit"),
+    [
+        ("max_tokens: 32768 > 32000, which is the maximum allowed for claude-20250514", 32_000),
+        ("max_tokens is too large: 32768. gpt-2024-08-06 supports at most 1,500 tokens.", 1500),
+        ("Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", 8192),
+        ("max_tokens is too large", None),
+    ],
+)
+async def test_an_output_limit_that_is_too_high_gives_the_highest(failure_of, words, limit):
+    failure = await failure_of(error(400, words), max_output_tokens=32_768)
+    assert (type(failure), failure.limit) == (OutputLimit, limit)
