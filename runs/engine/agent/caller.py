@@ -362,7 +362,7 @@ class Caller:
         sent, window = input_ceiling(refused), self.window(turn.agent.spec.model)
         output = self._output_range(turn, sent).most
         refused_at = self.calls(turn.agent, turn.index)[-1].output_limit
-        return tokens_in(turn.messages) + output < window < tokens_in(turn.messages) + refused_at
+        return output < refused_at and tokens_in(turn.messages) + output < window
 
     def _halt(self, cause: Cause, reason: str) -> NoReturn:
         self.limiter.close(Halt(cause, reason))

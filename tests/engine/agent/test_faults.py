@@ -13,7 +13,7 @@ from runs.engine.llm.endpoints import Endpoint
 from runs.engine.llm.errors import FieldRefused
 from runs.execution import control
 from runs.reporting.outputs import outputs
-from tests.support.endpoint import Drop, Fail, Say, error
+from tests.support.endpoint import Drop, Fail, Say, Stream, error
 from tests.support.repos import commit
 from tests.support.swarm import drive, prompts_of, repeats, role_of
 
@@ -302,3 +302,41 @@ def test_an_endpoint_that_has_answered_is_waited_for(audit, monkeypatch, closed_
     run = audit(solo=True, verify=False)
 
     assert (run.status, run.calls.filter(state="failed").count()) == ("complete", 8)
+
+
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [
+        (400, "max_tokens={cap} cannot be greater than max_model_len=max_total_tokens=12000"),
+        (429, "Request too large on tokens per min (TPM): Limit 12000, Requested {total}."),
+    ],
+)
+def test_a_small_allowance_is_learnt_from_one_refusal(audit, model, endpoint, status, words):
+    def small(prompt):
+        total = prompt.tokens + prompt.output_cap
+        refusal = error(status, words.format(cap=prompt.output_cap, total=total))
+        return refusal if total > 12_000 else model(prompt)
+
+    endpoint.script = small
+
+    run = audit(max_tokens=1_000_000)
+
+    assert (run.status, run.calls.filter(state="failed").count()) == ("complete", 1)
+    assert run.windows == {"test-model": 12_000}
+
+
+def test_a_swarm_runs_streamed_on_messages(audit, endpoint):
+    run = audit(api="messages")
+
+    assert (run.status, run.findings.exists(), endpoint.rejected) == ("complete", True, [])
+    assert all(prompt.body["stream"] for prompt in endpoint.prompts)
+    assert sum(call.output_tokens for call in run.calls.all()) == endpoint.output_tokens
+
+
+def test_a_broken_stream_keeps_its_reservation(audit, model, endpoint):
+    endpoint.script = failing_first(1, Stream([{"type": "response.created"}, Drop()]), model)
+
+    run = audit()
+
+    [broken] = run.calls.filter(state="failed")
+    assert (run.status, broken.reserved_tokens > 0) == ("complete", True)
