@@ -76,7 +76,7 @@ def test_tools_stay_listed_beside_a_history_of_calls_and_cannot_be_used(api, aud
     endpoint.script = lambda prompt: next(replies)
     run = audit(agent="programmer", task="Mend it.", max_rounds=2, api=api)
     first, *closing = endpoint.prompts
-    assert [(p.tools, p.body["tool_choice"]) for p in closing] == [(first.tools, "none")] * 2
+    assert [(p.forbidden, p.body["tool_choice"]) for p in closing] == [(first.tools, "none")] * 2
     assert (run.agents.get().answer, list(changed_files(run))) == ("Not mended.", [])
 
 
@@ -85,4 +85,4 @@ def test_an_agent_with_no_tools_that_calls_one_is_still_sent_a_list(audit, model
     model.synthesizer = lambda prompt: Say("Summary.") if prompt.used else invented
     assert narrative_notices(audit()) == []
     last = endpoint.prompts[-1]
-    assert (list(last.tools), last.body["tool_choice"]) == (["no_tool"], "none")
+    assert (list(last.forbidden), last.body["tool_choice"]) == (["no_tool"], "none")

@@ -122,3 +122,16 @@ def test_a_models_own_maximum_is_learned(audit, endpoint, monkeypatch, stated, l
 
     assert (run.status, run.calls.filter(state="failed").count()) == ("complete", 1)
     assert {prompt.output_cap for prompt in endpoint.prompts} == {learned}
+
+
+def test_each_worker_on_an_endless_slice_asks_once_at_the_raised_limit(audit, model, endpoint):
+    working = model.worker
+    model.worker = lambda prompt: THINKING if "## jobs/" in prompt.text else working(prompt)
+
+    run = audit(**ROOMY)
+
+    # The sweep gives a failed slice to new workers, in smaller pieces. Each of them asks once.
+    failed = run.agents.filter(state="failed").order_by("number")
+    first, *later = [[call.output_limit for call in agent.calls.all()] for agent in failed]
+    assert (run.status, first) == ("incomplete", [32_768, 65_536])
+    assert later == [[65_536]] * 2

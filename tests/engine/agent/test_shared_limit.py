@@ -46,12 +46,14 @@ def test_a_run_that_leaves_takes_no_slot_and_no_limit_with_it():
 
 
 def test_eight_runs_complete_on_an_endpoint_that_allows_four_calls(queue_run, model, endpoint):
-    places = threading.Semaphore(4)
+    places, was_full = threading.Semaphore(4), threading.Event()
 
     def four_at_once(prompt):
         if not places.acquire(blocking=False):
+            was_full.set()
             return error(429, "Too many at once")
-        endpoint.stopping.wait(0.15)
+        was_full.wait(30)
+        endpoint.stopping.wait(0.05)
         places.release()
         return model(prompt)
 
