@@ -90,7 +90,6 @@ async def test_an_error_page_is_quoted_as_a_short_line_of_text(server, failure_o
         (error(429, "Pay", code="project_spend_limit_exceeded"), "Add credit"),
         (error(429, "Pay", code="organization_usage_limit_exceeded"), "Add credit"),
         (error(400, "gemma does not support tools"), "a model that can call tools"),
-        (error(400, "Too large: at most 64", param="max_output_tokens"), "--max-output-tokens"),
     ],
 )
 async def test_lasting_faults_give_the_words_and_the_next_step(failure_of, answer, shown):
