@@ -7,22 +7,17 @@ from urllib.parse import urlsplit
 from channels.middleware import BaseMiddleware
 from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponseBase
-from django_htmx.http import HttpResponseClientRedirect
-from django_htmx.middleware import HtmxDetails
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 
 class SignInRequiredMiddleware(LoginRequiredMiddleware):
     def handle_no_permission(  # type: ignore[override]
         self, request: HttpRequest, view_func: Callable[..., HttpResponseBase]
     ) -> HttpResponseBase:
-        htmx = HtmxDetails(request)
-        if not htmx:
+        if not any(name in request.headers for name in ("HX-Request", "Idempotency-Key")):
             return super().handle_no_permission(request, view_func)
-        # htmx would follow a plain redirect and swap the sign-in page into a corner of this one.
-        sign_in = redirect_to_login(htmx.current_url_abs_path or "/")
-        return HttpResponseClientRedirect(sign_in.url)
+        # A script would follow a redirect, and put the sign-in page in a corner of this one.
+        return HttpResponse("Your session has ended. Sign in again.", status=401)
 
 
 class SocketAuthMiddleware(BaseMiddleware):

@@ -41,6 +41,7 @@ MIDDLEWARE = [
     "swarmweb.middleware.SignInRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "runs.web.once.ActOnceMiddleware",
 ]
 ROOT_URLCONF = "swarmweb.urls"
 ASGI_APPLICATION = "swarmweb.asgi.application"
@@ -64,6 +65,8 @@ TEMPLATES = [
     },
 ]
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+SECRET_MESSAGE_LEVEL = 26
+MESSAGE_TAGS = {SECRET_MESSAGE_LEVEL: "secret"}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True

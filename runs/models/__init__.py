@@ -9,6 +9,7 @@ from runs.models.live import LiveCalls, Watch
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
 from runs.models.sources import Blob, BlobIndex, File, SecretScan, Snapshot, Source
+from runs.models.submissions import Submission
 from runs.models.teams import CatalogEntry, Edit, MemberEdit, Memory, OpenRemote, Question
 
 __all__ = [
@@ -44,6 +45,7 @@ __all__ = [
     "Snapshot",
     "Source",
     "StoredBrief",
+    "Submission",
     "ToolCall",
     "User",
     "UserRole",

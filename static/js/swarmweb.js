@@ -26,8 +26,13 @@ document.addEventListener("click", ({ target }) => {
   if (!target.closest(".account")) document.querySelector(".account")?.removeAttribute("open");
 });
 
+function sessionEnded() {
+  document.getElementById("session-ended").hidden = false;
+}
+
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
-  toast(`That did not work: the server answered ${xhr.status}. Reload the page and try again.`);
+  if (xhr.status === 401) sessionEnded();
+  else toast(`That did not work: the server answered ${xhr.status}. Reload the page and try again.`);
 });
 document.addEventListener("htmx:sendError", () => {
   toast("The server cannot be reached. Check that it is running, then try again.");

@@ -18,12 +18,13 @@ MODEL_INPUT = {"list": "model-names", "autocomplete": "off", "spellcheck": "fals
 
 class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
     api = forms.ChoiceField(label="API", choices=APIS)
+    # A refused form keeps the key that was typed. A stored key is never put in it.
     key = forms.CharField(
         label="API key",
         required=False,
         max_length=4000,
         validators=[RegexValidator(r"^[!-~]+\Z", "A key has no spaces or accents. Copy it again.")],
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
         help_text="Stored encrypted, and never shown again.",
     )
     forget_key = forms.BooleanField(label="Remove the stored key", required=False)

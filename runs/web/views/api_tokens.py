@@ -15,10 +15,12 @@ TokenForm = modelform_factory(ApiToken, fields=["name"])
 
 @never_cache
 def tokens(request: Request) -> HttpResponse:
-    form, secret = TokenForm(request.POST or None), ""
+    form = TokenForm(request.POST or None)
     if form.is_valid():
-        form, secret = TokenForm(), ApiToken.issue(request.user, form.cleaned_data["name"])
-    context = {"form": form, "secret": secret, "tokens": request.user.api_tokens.all()}
+        secret = ApiToken.issue(request.user, form.cleaned_data["name"])
+        show_once(request, "Copy this token now. It is not shown again.", secret)
+        return redirect("tokens")
+    context = {"form": form, "tokens": request.user.api_tokens.all()}
     return render(request, "accounts/tokens.html", context)
 
 

@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from runs.engine.llm.known_models import look_up
@@ -26,6 +27,7 @@ def providers(request: Request) -> HttpResponse:
 
 
 @requires(UserRole.ADMIN)
+@never_cache
 def add(request: Request) -> HttpResponse:
     preset = CHOICES.get(request.GET.get("preset", CUSTOM.name))
     if preset is None:
@@ -39,6 +41,7 @@ def add(request: Request) -> HttpResponse:
 
 
 @requires(UserRole.ADMIN)
+@never_cache
 def edit(request: Request, pk: int) -> HttpResponse:
     form = ProviderForm(request.POST or None, instance=get_object_or_404(Provider, pk=pk))
     if form.is_valid():
@@ -82,7 +85,8 @@ def set_override(request: Request, pk: int) -> HttpResponse:
     form = OverrideForm(request.POST, prefix="override")
     if not form.is_valid():
         return _page(request, pk, override_form=form)
-    given = form.cleaned_data
+    # An empty field keeps what is set.
+    given = {name: value for name, value in form.cleaned_data.items() if value is not None}
     provider.overrides.update_or_create(
         defaults=given, name=given["name"], service_tier=given["service_tier"]
     )

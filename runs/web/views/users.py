@@ -26,7 +26,7 @@ def user_list(request: Request) -> HttpResponse:
         except InputError as error:
             form.add_error("username", str(error))
         else:
-            return _page_with_link(request, user)
+            return _show_link(request, user)
     return _page(request, user_form=form)
 
 
@@ -52,7 +52,7 @@ def change_access(request: Request, pk: int) -> HttpResponse:
 @never_cache
 @require_POST
 def issue_link(request: Request, pk: int) -> HttpResponse:
-    return _page_with_link(request, get_object_or_404(User, pk=pk, is_active=True))
+    return _show_link(request, get_object_or_404(User, pk=pk, is_active=True))
 
 
 @requires(UserRole.ADMIN)
@@ -79,9 +79,11 @@ def remove_place(request: Request, pk: int) -> HttpResponse:
     return redirect("users")
 
 
-def _page_with_link(request: Request, user: User) -> HttpResponse:
+def _show_link(request: Request, user: User) -> HttpResponse:
     link = users.sign_in_link(user, site=request.build_absolute_uri("/").rstrip("/"))
-    return _page(request, link=link, link_user=user)
+    advice = f"Send this link to {user}. It signs them in once, within an hour."
+    show_once(request, f"{advice} It is not shown again.", link)
+    return redirect("users")
 
 
 def _page(request: Request, **context: Any) -> HttpResponse:
