@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import partial
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
@@ -66,12 +67,15 @@ def _key_of(request: Request) -> str | None:
     token = request.POST.get("csrfmiddlewaretoken") if is_whole_form else None
     if not (name := request.headers.get("Idempotency-Key") or token):
         return None
-    files = []
-    for upload in request.FILES.values():
-        files.append(file_digest(upload.file, "sha256").hexdigest())
-        upload.seek(0)
+    files = [_digest(upload) for name in request.FILES for upload in request.FILES.getlist(name)]
     act = [request.user.pk, name, request.get_full_path(), sorted(request.POST.lists()), files]
     return sha256(json.dumps(act).encode()).hexdigest()
+
+
+def _digest(upload: UploadedFile) -> str:
+    digest = sha256(upload.read()).hexdigest()
+    upload.seek(0)
+    return digest
 
 
 def _act(
@@ -97,10 +101,11 @@ def _act(
 
 def _repeat(request: Request, submission: Submission) -> HttpResponse:
     status, headers, text, said = json.loads(decrypt(submission.answer))
-    if "Location" in headers:
-        is_double_click = timezone.now() - submission.created_at < DOUBLE_CLICK
-        _say(request, said if is_double_click else [(messages.INFO, SENT_BEFORE)])
-    return HttpResponse(text, status=status, headers=headers)
+    if "Location" not in headers:
+        return HttpResponse(text, status=status, headers=headers)
+    is_double_click = timezone.now() - submission.created_at < DOUBLE_CLICK
+    _say(request, said if is_double_click else [(messages.INFO, SENT_BEFORE)])
+    return HttpResponseRedirect(headers["Location"])
 
 
 def _say(request: Request, said: Sequence[tuple[int, str]]) -> None:

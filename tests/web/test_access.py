@@ -143,10 +143,9 @@ def test_a_post_without_the_csrf_token_is_refused_everywhere(admin):
         assert client.post(url).status_code in (401, 403, 405), url
 
 
-def test_htmx_is_sent_to_sign_in_and_then_back_to_the_whole_page(client, db):
-    headers = {"HX-Request": "true", "HX-Current-URL": "http://testserver/providers/"}
-    response = client.post("/providers/1/test/", headers=headers)
-    assert response.status_code == 401
+@pytest.mark.parametrize("header", ["HX-Request", "Idempotency-Key"])
+def test_a_script_is_told_that_the_session_has_ended(client, db, header):
+    assert client.post("/providers/1/test/", headers={header: "true"}).status_code == 401
 
 
 def test_health_is_open(client, db):

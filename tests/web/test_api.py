@@ -38,7 +38,9 @@ def test_a_run_is_started_watched_and_triaged(transactional_db, admin, run_optio
 def test_a_token_has_its_users_role_until_it_is_revoked(viewer, as_viewer, member, run_options):
     assert call(viewer, "post", "/runs", run_options).status_code == 403
     assert "Only an admin" in call(member, "post", "/runs", run_options).json()["detail"]
-    secret = as_viewer.post("/tokens/", {"name": "CI"}).context["secret"]
+    secret = str(
+        list(as_viewer.post("/tokens/", {"name": "CI"}, follow=True).context["messages"])[1]
+    )
     client = Client(headers={"Authorization": f"Bearer {secret}"})
     assert client.get("/api/v1/runs").status_code == 200
     as_viewer.post(f"/tokens/{ApiToken.objects.get(name='CI').pk}/revoke/")

@@ -105,3 +105,22 @@ def test_prices_come_in_pairs_and_replace_the_earlier_ones(as_admin):
     as_admin.post(url, half | {"override-output_price": "3"})
     override = provider.overrides.get()
     assert (override.input_price, override.output_price) == (Decimal("0.5"), 3)
+
+
+def test_a_refused_form_keeps_the_key_that_was_typed(as_admin):
+    refused = as_admin.post("/providers/add/", fields(name="My Server", key=KEY))
+    kept = refused.context["form"]["typed_key"].value()
+    assert kept in refused.text
+    as_admin.post("/providers/add/", fields(typed_key=kept))
+    assert Provider.objects.get().key == KEY
+
+
+def test_setting_a_window_keeps_the_prices_and_the_reverse(as_admin):
+    provider = stored()
+    prices = {"input_price": 1, "output_price": 2}
+    for given in (prices, {"context_window": 9000}, prices | {"output_price": 3}):
+        form = {f"override-{name}": value for name, value in (given | {"name": "small"}).items()}
+        as_admin.post(f"/providers/{provider.pk}/overrides/", form)
+        assert provider.overrides.get().input_price == 1
+    row = provider.overrides.get()
+    assert (row.output_price, row.context_window) == (3, 9000)

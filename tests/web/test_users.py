@@ -10,7 +10,7 @@ from swarmweb.cli import users
 
 
 def test_a_new_user_gets_a_link_that_leads_to_choosing_a_password(as_admin, client):
-    page = as_admin.post("/users/", {"username": " kim ", "role": "viewer"}).text
+    page = as_admin.post("/users/", {"username": " kim ", "role": "viewer"}, follow=True).text
     link = re.search(r"http://testserver/sign-in/[\w-]+/", page)[0]
     assert client.post(link).url == "/password/"
     assert (get_user(client).username, get_user(client).role) == ("kim", "viewer")

@@ -7,6 +7,7 @@ from runs.engine.llm.apis import ADAPTERS
 from runs.engine.llm.presets import CUSTOM, PRESETS, Preset, clean_base_url
 from runs.errors import InputError
 from runs.models import Provider, ProviderModel
+from runs.models.secrets import decrypt, encrypt
 from runs.options import OFFLINE
 from runs.web.forms.fields import DollarsField
 
@@ -18,15 +19,16 @@ MODEL_INPUT = {"list": "model-names", "autocomplete": "off", "spellcheck": "fals
 
 class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
     api = forms.ChoiceField(label="API", choices=APIS)
-    # A refused form keeps the key that was typed. A stored key is never put in it.
     key = forms.CharField(
         label="API key",
         required=False,
         max_length=4000,
         validators=[RegexValidator(r"^[!-~]+\Z", "A key has no spaces or accents. Copy it again.")],
-        widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
         help_text="Stored encrypted, and never shown again.",
     )
+    # A key that was typed into a form which was then refused. Encrypted, as no page shows a key.
+    typed_key = forms.CharField(widget=forms.HiddenInput, required=False)
     forget_key = forms.BooleanField(label="Remove the stored key", required=False)
     max_concurrent = forms.IntegerField(
         label="Calls at once",
@@ -89,6 +91,7 @@ class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def clean(self) -> dict[str, Any] | None:
         given = self.cleaned_data
+        self._keep_typed_key()
         if self.errors or given["key"] or given.get("forget_key"):
             return super().clean()
         if self.instance.encrypted_key:
@@ -97,6 +100,17 @@ class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
         elif self.preset.key_variable and given["base_url"] == self.preset.base_url:
             self.add_error("key", f"{self.preset.label} needs a key.")
         return super().clean()
+
+    def _keep_typed_key(self) -> None:
+        given = self.cleaned_data
+        if given.get("key") == "" and given["typed_key"]:
+            try:
+                given["key"] = decrypt(given["typed_key"])
+            except InputError:
+                self.add_error("key", "Enter the key again.")
+        if given.get("key"):
+            self.data = {**dict(self.data.items()), "typed_key": encrypt(given["key"])}
+            self.fields["key"].widget.attrs["placeholder"] = "The key that you typed is kept"
 
     def save(self, commit: bool = True) -> Any:
         if self.cleaned_data["key"] or self.cleaned_data.get("forget_key"):

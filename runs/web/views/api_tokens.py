@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from runs.models import ApiToken
 from runs.web.views.access import Request
+from runs.web.views.shown_once import show_once
 
 TokenForm = modelform_factory(ApiToken, fields=["name"])
 

@@ -14,6 +14,7 @@ from runs.errors import InputError
 from runs.models import AllowedPlace, User, UserRole
 from runs.web.forms.accounts import AccessForm, NewUserForm, PlaceForm
 from runs.web.views.access import Request, requires
+from runs.web.views.shown_once import show_once
 
 
 @requires(UserRole.ADMIN)
