@@ -5,18 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
-from typing import NoReturn
 
 from runs.engine.agent.budget import Amount
 from runs.engine.agent.ledger import Ledger
-from runs.engine.agent.limiter import Cause, Halt, Halted, Limiter, Priority, Ticket
+from runs.engine.agent.lessons import Lessons
+from runs.engine.agent.limiter import Cause, Halt, Limiter, Priority, Ticket
 from runs.engine.agent.model_config import AccountKey, ModelConfig
-from runs.engine.agent.output_limit import (
-    OutputRange,
-    next_lower,
-    output_range,
-    was_cut_off_thinking,
-)
+from runs.engine.agent.output_limit import OutputRange, was_cut_off_thinking
 from runs.engine.agent.records import Agent, Call, CallState, now
 from runs.engine.agent.shared_limit import Share
 from runs.engine.agent.sizing import input_ceiling, tokens_in, was_truncated
@@ -52,7 +47,6 @@ MAX_BACKOFF_SECONDS = 30.0
 MAX_RETRY_AFTER_SECONDS = 600
 FIRST_POLL_SECONDS = 0.2
 MAX_POLL_SECONDS = 10.0
-SMALLEST_WINDOW = 1500
 NOT_SENT = "Not sent: the run was stopping."
 
 
@@ -74,6 +68,7 @@ class Caller:
     clients: Mapping[str, Client]
     ledger: Ledger
     limiter: Limiter
+    lessons: Lessons
     shares: Mapping[AccountKey, Share]
     # For secrets that come by another way than the source, such as in a task or an old finding.
     conceal: Callable[[str], str]
@@ -84,8 +79,7 @@ class Caller:
     reached: set[AccountKey] = field(default_factory=set)
 
     def window(self, model: str) -> int:
-        config = self.configs[model]
-        return min(config.window, self.ledger.progress.windows.get(config.model, config.window))
+        return self.lessons.window(self.configs[model])
 
     def calls(self, agent: Agent, turn: int) -> list[Call]:
         return [call for call in self.ledger.find(Call, agent_id=agent.id) if call.turn == turn]
@@ -102,7 +96,8 @@ class Caller:
                 window=2 * reply.usage.input_tokens,
             )
             self.ledger.notice("The server cut a prompt short without saying so.")
-            self._learn_window(turn, overflow)
+            config = self.configs[turn.agent.spec.model]
+            self.lessons.learn_window(config, turn.messages, overflow)
             raise overflow
         return reply
 
@@ -119,8 +114,8 @@ class Caller:
     async def _buy(self, turn: Turn) -> None:
         """Try until the ledger has a reply, or the output limit has to be thought over."""
         tries = failures = failures_among_replies = throttlings = 0
-        account = self.configs[turn.agent.spec.model].account
-        shared = self.shares[account].limit
+        config = self.configs[turn.agent.spec.model]
+        shared = self.shares[config.account].limit
         while True:
             landed_before, shared_before = self.replies_landed, shared.replies
             request = self._request(turn)
@@ -130,24 +125,26 @@ class Caller:
             except OutputLimit:
                 return
             except FatalError as error:
-                self._halt(Cause.PROVIDER, str(error))
+                self.limiter.stop(Cause.PROVIDER, str(error))
             except FieldRefused as refusal:
-                self._adjust(request, refusal)
+                self.lessons.adjust(request, refusal)
             except Overflow as overflow:
-                self._learn_window(turn, overflow)
+                self.lessons.learn_window(config, turn.messages, overflow)
                 if not self._fits_with_less_output(turn, request):
                     raise
             except RetryableError as error:
                 tries += 1
                 failures += not error.rate_limited
                 throttlings += error.rate_limited
-                if account not in self.reached and tries >= MAX_ATTEMPTS_TO_CONNECT:
-                    self._halt(Cause.PAUSE, f"{error} Then resume.")
+                if config.account not in self.reached and tries >= MAX_ATTEMPTS_TO_CONNECT:
+                    self.limiter.stop(Cause.PAUSE, f"{error} Then resume.")
                 wait = error.retry_after
                 if wait is not None and wait > MAX_RETRY_AFTER_SECONDS:
                     others_get_through = shared.taken or shared.replies > shared_before
                     if not (error.rate_limited and others_get_through):
-                        self._halt(Cause.PAUSE, f"{error} It asks for {wait:,.0f} s. Resume then.")
+                        self.limiter.stop(
+                            Cause.PAUSE, f"{error} It asks for {wait:,.0f} s. Resume then."
+                        )
                     wait = MAX_RETRY_AFTER_SECONDS
                 if failures + throttlings < MAX_ATTEMPTS:
                     await self.limiter.sleep(_backoff(tries, wait))
@@ -160,7 +157,9 @@ class Caller:
                     continue
                 if failures_among_replies >= MAX_ATTEMPTS - 1:
                     raise BadRequest(message=f"Failed {failures} times. {error}") from error
-                self._halt(Cause.PAUSE, f"The provider failed {tries} times: {error} Resume later.")
+                self.limiter.stop(
+                    Cause.PAUSE, f"The provider failed {tries} times: {error} Resume later."
+                )
 
     async def _attempt(self, turn: Turn, request: ModelRequest) -> None:
         config, client = self.configs[turn.agent.spec.model], self.clients[turn.agent.spec.model]
@@ -193,7 +192,7 @@ class Caller:
                 self.reached.add(config.account)
             self._record_failure(call, config, ticket, error)
             if isinstance(error, OutputLimit):
-                self._learn_maximum(request, error)
+                self.lessons.learn_maximum(request, error)
             raise
         else:
             call.state, call.reply, call.error = CallState.ANSWERED, reply, ""
@@ -202,7 +201,7 @@ class Caller:
             self.reached.add(config.account)
             share.speed_up()
             if reply.streamed and reply.usage is None:
-                self._stop_streaming(config.model)
+                self.lessons.stop_streaming(config.model)
         finally:
             self.limiter.leave(ticket, Amount.of(call) - counted_before)
 
@@ -272,19 +271,13 @@ class Caller:
             background=options.runs_in_background,
             cache_key=f"swarmweb-{turn.agent.role}",
             spans=spec.spans,
-            adjustments=dict(self.ledger.progress.adjustments.get(model, {})),
+            adjustments=self.lessons.adjustments(model),
         )
 
     def _output_range(self, turn: Turn, prompt_bytes: int, if_raised: bool = False) -> OutputRange:
-        key, progress = turn.agent.spec.model, self.ledger.progress
-        model = self.configs[key].model
-        output = output_range(
-            self.options.max_output_tokens,
-            self.window(key),
-            prompt_bytes,
-            progress.output_maxima.get(model),
-            is_raised=if_raised or model in progress.raised_outputs,
-        )
+        config = self.configs[turn.agent.spec.model]
+        given = self.options.max_output_tokens
+        output = self.lessons.output_range(config, given, prompt_bytes, if_raised)
         if too_low := self._limit_answered_at(turn):
             return replace(output, least=min(2 * too_low, output.most))
         return output
@@ -295,7 +288,7 @@ class Caller:
 
     def _raise_output(self, turn: Turn) -> bool:
         """Give the model more room to think from now on, if that could help this turn."""
-        config, progress = self.configs[turn.agent.spec.model], self.ledger.progress
+        config = self.configs[turn.agent.spec.model]
         request = self._request(turn)
         sent = input_ceiling(request)
         higher = self._output_range(turn, sent, if_raised=True).least
@@ -304,58 +297,8 @@ class Caller:
             return False
         if not self.limiter.could_afford(_ceiling(sent, higher, config)):
             return False
-        if config.model not in progress.raised_outputs:
-            progress.raised_outputs.append(config.model)
-            self.ledger.save(progress)
-            self.ledger.notice(
-                f"{config.model} was cut off while thinking, so its output limit was raised."
-            )
+        self.lessons.raise_output(config.model)
         return True
-
-    def _learn_maximum(self, request: ModelRequest, refusal: OutputLimit) -> None:
-        model, maxima = request.model, self.ledger.progress.output_maxima
-        if (lower := next_lower(request.max_output_tokens, refusal.limit)) is None:
-            self._halt(Cause.PROVIDER, str(refusal))
-        maxima[model] = min(lower, maxima.get(model, lower))
-        self.ledger.save(self.ledger.progress)
-        self.ledger.notice(f"{model} refused the output limit as too high, so it was lowered.")
-
-    def _stop_streaming(self, model: str) -> None:
-        self.ledger.progress.adjustments.setdefault(model, {})["stream"] = None
-        self.ledger.save(self.ledger.progress)
-        self.ledger.notice(f"{model} gave no usage in a stream, so its replies are not streamed.")
-
-    def _adjust(self, request: ModelRequest, refusal: FieldRefused) -> None:
-        name, tried = refusal.field, request.adjustments
-        if name in tried and tried[name] is None:
-            raise BadRequest(message=str(refusal))
-        # A field is renamed once. If the new name is refused too, it is dropped.
-        new_name = None if name in tried.values() else refusal.rename_to
-        if new_name is None and refusal.limits_output and self.limiter.budget.is_capped:
-            self._halt(
-                Cause.PROVIDER,
-                f"{refusal} Without a limit on output the cap cannot be held. "
-                "Use another --api, or run without a cap.",
-            )
-        if name == "service_tier" and request.service_tier == "flex":
-            self._halt(Cause.PROVIDER, f"{refusal} Run without --service-tier flex.")
-        original = next((old for old, new in tried.items() if new == name), name)
-        self.ledger.progress.adjustments.setdefault(request.model, {})[original] = new_name
-        remedy = f"is sent as `{new_name}`" if new_name else "is left out"
-        self.ledger.notice(f"{request.model} refused the field `{name}`, so it {remedy}.")
-        self.ledger.save(self.ledger.progress)
-
-    def _learn_window(self, turn: Turn, overflow: Overflow) -> None:
-        model = turn.agent.spec.model
-        name = self.configs[model].model
-        # A provider that does not name its window has still shown that this prompt is over it.
-        window = overflow.window or tokens_in(turn.messages)
-        if window < SMALLEST_WINDOW:
-            self._halt(Cause.PROVIDER, f"{overflow} {name} needs a larger context window.")
-        if window < self.window(model):
-            self.ledger.progress.windows[name] = window
-            self.ledger.save(self.ledger.progress)
-            self.ledger.notice(f"A prompt was too long for {name}, so it is given less at a time.")
 
     def _fits_with_less_output(self, turn: Turn, refused: ModelRequest) -> bool:
         """Whether it was the room kept for the reply that overflowed, and not the prompt."""
@@ -363,10 +306,6 @@ class Caller:
         output = self._output_range(turn, sent).most
         refused_at = self.calls(turn.agent, turn.index)[-1].output_limit
         return output < refused_at and tokens_in(turn.messages) + output < window
-
-    def _halt(self, cause: Cause, reason: str) -> NoReturn:
-        self.limiter.close(Halt(cause, reason))
-        raise Halted
 
 
 def _ceiling(sent: int, written: int, config: ModelConfig) -> Amount:

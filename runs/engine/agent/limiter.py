@@ -9,6 +9,7 @@ from decimal import Decimal
 from enum import Enum, IntEnum, auto
 from functools import partial
 from itertools import count
+from typing import NoReturn
 
 from runs.engine.agent.budget import Amount, Budget
 from runs.engine.agent.shared_limit import Share
@@ -119,6 +120,11 @@ class Limiter:
         while self._waiting:
             if not (admitted := self._waiting.pop().admitted).done():
                 admitted.set_exception(Halted())
+
+    def stop(self, cause: Cause, reason: str) -> NoReturn:
+        """Close, and halt the agent that found the reason."""
+        self.close(Halt(cause, reason))
+        raise Halted
 
     def check_open(self) -> None:
         if self.halt:

@@ -9,6 +9,7 @@ from uuid import UUID
 from runs.engine.agent.budget import Amount, Budget
 from runs.engine.agent.caller import Caller
 from runs.engine.agent.ledger import Ledger
+from runs.engine.agent.lessons import Lessons
 from runs.engine.agent.limiter import Cause, Halt, Halted, Limiter
 from runs.engine.agent.loop import converse
 from runs.engine.agent.model_config import ModelConfig
@@ -43,8 +44,16 @@ class Session:
         self._shares = {account: Share(account, fixed) for account, fixed in fixed_limits.items()}
         budget = Budget(options.max_tokens, options.budget, spent)
         self.limiter = Limiter(options.max_concurrent, budget, self._shares.values())
+        lessons = Lessons(ledger, self.limiter)
         self.caller = Caller(
-            options, configs, clients, ledger, self.limiter, self._shares, workspace.conceal
+            options,
+            configs,
+            clients,
+            ledger,
+            self.limiter,
+            lessons,
+            self._shares,
+            workspace.conceal,
         )
         self._tasks: dict[UUID, asyncio.Task[None]] = {}
         self._write_off_unanswered_calls()
