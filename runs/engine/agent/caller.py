@@ -4,7 +4,6 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import partial
 
 from runs.engine.agent.budget import Amount
 from runs.engine.agent.ledger import Ledger
@@ -117,7 +116,7 @@ class Caller:
         config = self.configs[turn.agent.spec.model]
         shared = self.shares[config.account].limit
         while True:
-            landed_before, shared_before = self.replies_landed, shared.replies
+            landed_before, shared_before = self.replies_landed, shared.signs_of_life
             request = self._request(turn)
             try:
                 await self._attempt(turn, request)
@@ -134,13 +133,14 @@ class Caller:
                     raise
             except RetryableError as error:
                 tries += 1
-                failures += not error.rate_limited
-                throttlings += error.rate_limited
+                is_throttled = error.rate_limited and not error.in_mid_reply
+                failures += not is_throttled
+                throttlings += is_throttled
                 if config.account not in self.reached and tries >= MAX_ATTEMPTS_TO_CONNECT:
                     self.limiter.stop(Cause.PAUSE, f"{error} Then resume.")
                 wait = error.retry_after
                 if wait is not None and wait > MAX_RETRY_AFTER_SECONDS:
-                    others_get_through = shared.taken or shared.replies > shared_before
+                    others_get_through = shared.taken or shared.signs_of_life > shared_before
                     if not (error.rate_limited and others_get_through):
                         self.limiter.stop(
                             Cause.PAUSE, f"{error} It asks for {wait:,.0f} s. Resume then."
@@ -148,11 +148,11 @@ class Caller:
                     wait = MAX_RETRY_AFTER_SECONDS
                 if failures + throttlings < MAX_ATTEMPTS:
                     await self.limiter.sleep(_backoff(tries, wait))
-                if shared.replies > shared_before:
+                if shared.signs_of_life > shared_before:
                     # Some run's calls get through. Being throttled is then no failure of this one.
                     throttlings = 0
                 if self.replies_landed > landed_before:
-                    failures_among_replies += not error.rate_limited
+                    failures_among_replies += not is_throttled
                 if failures + throttlings < MAX_ATTEMPTS:
                     continue
                 if failures_among_replies >= MAX_ATTEMPTS - 1:
@@ -186,7 +186,7 @@ class Caller:
             self.ledger.save(call)
         request = replace(request, max_output_tokens=call.output_limit or request.max_output_tokens)
         try:
-            reply = await self._exchange(call, client, request)
+            reply = await self._exchange(call, client, share, request)
         except ModelError as error:
             if call.remote_id or not str(error).startswith(NO_CONNECTION):
                 self.reached.add(config.account)
@@ -205,12 +205,14 @@ class Caller:
         finally:
             self.limiter.leave(ticket, Amount.of(call) - counted_before)
 
-    async def _exchange(self, call: Call, client: Client, request: ModelRequest) -> Reply:
+    async def _exchange(
+        self, call: Call, client: Client, share: Share, request: ModelRequest
+    ) -> Reply:
         if not call.remote_id:
             await self.ledger.committed()
             if self.limiter.halt:
                 raise RetryableError(message=NOT_SENT)
-            outcome = await client.send(replace(request, on_delta=partial(self.on_delta, call)))
+            outcome = await self._send(call, client, share, request)
             if isinstance(outcome, Reply):
                 return outcome
             call.remote_id = outcome.remote_id
@@ -221,6 +223,23 @@ class Caller:
             if not isinstance(outcome := await client.poll(request, call.remote_id), Pending):
                 return outcome
             wait = min(wait * 1.3, MAX_POLL_SECONDS)
+
+    async def _send(
+        self, call: Call, client: Client, share: Share, request: ModelRequest
+    ) -> Reply | Pending:
+        has_begun = False
+
+        def hear(delta: Delta) -> None:
+            nonlocal has_begun
+            has_begun = True
+            share.hear()
+            self.on_delta(call, delta)
+
+        try:
+            return await client.send(replace(request, on_delta=hear))
+        except RetryableError as error:
+            error.in_mid_reply = has_begun
+            raise
 
     def _record_failure(
         self, call: Call, config: ModelConfig, ticket: Ticket, error: ModelError

@@ -18,7 +18,8 @@ class SharedLimit:
     learned: float = math.inf
     fixed: float = math.inf
     taken: int = 0
-    replies: int = 0
+    # Replies, and pieces of streamed ones: while it grows, the provider is serving someone.
+    signs_of_life: int = 0
     throttlings: int = 0
     shares: list["Share"] = field(default_factory=list)
     # Those who want a slot, longest waiting first.
@@ -75,9 +76,13 @@ class Share:
                 self._count(-1)
                 self._hand_out()
 
+    def hear(self) -> None:
+        with _lock:
+            self.limit.signs_of_life += 1
+
     def speed_up(self) -> None:
         with _lock:
-            self.limit.replies += 1
+            self.limit.signs_of_life += 1
             self.limit.learned += SLOTS_GAINED_PER_REPLY
             self._hand_out()
 

@@ -27,6 +27,8 @@ class RetryableError(ModelError):
 
     retry_after: float | None = None
     rate_limited: bool = False
+    # A part of the reply had come, so this attempt was not free, whatever ended it.
+    in_mid_reply: bool = False
 
 
 class FatalError(ModelError):

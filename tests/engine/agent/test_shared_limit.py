@@ -7,7 +7,7 @@ from itertools import count
 from runs.engine.agent import caller
 from runs.engine.agent.shared_limit import Share
 from runs.models import Provider
-from tests.support.endpoint import Fail, error
+from tests.support.endpoint import Fail, Stream, error
 from tests.support.swarm import driven_aside, role_of
 
 
@@ -119,3 +119,46 @@ def test_a_long_wait_pauses_the_run_only_if_nothing_else_is_served(
 
     endpoint.script = lambda prompt: tomorrow
     assert "It asks for 86,400 s" in audit().reason
+
+
+def test_a_throttled_run_goes_on_while_another_runs_reply_streams(queue_run, model, endpoint):
+    run, refusals = queue_run(), count()
+    other = Share(run.model_configs["main"].account)
+
+    def throttled(prompt):
+        if next(refusals) >= 2 * caller.MAX_ATTEMPTS:
+            return model(prompt)
+        other.hear()
+        return error(429, "Slow down")
+
+    endpoint.script = throttled
+    statuses = drive_together([run])
+    other.close()
+
+    assert statuses == {"complete"}
+
+
+def test_each_piece_of_a_stream_is_a_sign_of_life(queue_run, model, endpoint):
+    run = queue_run()
+    other = Share(run.model_configs["main"].account)
+    drive_together([run])
+    other.close()
+    assert other.limit.signs_of_life >= 2 * len(endpoint.billed) > 0
+
+
+def test_an_overload_in_mid_reply_is_not_bought_for_ever(queue_run, model, endpoint):
+    run = queue_run(api="chat")
+    other = Share(run.model_configs["main"].account)
+    begun = {"choices": [{"delta": {"content": "Let me see"}}]}
+
+    def overloaded(prompt):
+        if len(endpoint.prompts) > 2 * caller.MAX_ATTEMPTS:
+            return model(prompt)
+        other.speed_up()
+        return Stream([begun, {"error": {"type": "overloaded_error", "message": "Overloaded"}}])
+
+    endpoint.script = overloaded
+    statuses = drive_together([run])
+    other.close()
+
+    assert (statuses, len(endpoint.prompts)) == ({"paused"}, caller.MAX_ATTEMPTS)
