@@ -21,10 +21,13 @@ class ChatAssembler(Assembler):
         self._thinking_parts: list[str] = []
         self._calls: list[Json] = []
         self._call_at: dict[int | None, Json] = {}
+        self._is_totalled = False
 
     def add(self, event: Json) -> Iterator[Delta]:
         self._body |= present(event, "usage", "service_tier", "error")
         self.is_finished = "error" in self._body
+        # Some servers give no reason for finishing. A last chunk of usage alone shows the end too.
+        self._is_totalled = bool(event.get("usage")) and not event.get("choices")
         for choice in as_objects(event.get("choices"))[:1]:
             # Moonshot reports usage on the choice.
             self._body |= present(choice, "usage")
@@ -32,7 +35,8 @@ class ChatAssembler(Assembler):
             yield from self._add_delta(as_object(choice.get("delta")))
 
     def body(self) -> Json | None:
-        if not (self._choice or "error" in self._body):
+        has_ended = self._choice or (self._is_totalled and (self._texts or self._calls))
+        if not (has_ended or "error" in self._body):
             return None
         message = self._message | {name: "".join(texts) for name, texts in self._texts.items()}
         if thought := "".join(self._thinking_parts):

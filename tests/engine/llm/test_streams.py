@@ -156,3 +156,13 @@ async def test_thinking_parts_in_a_stream_are_no_part_of_the_answer(reply_to):
     thought = [{"type": "thinking", "thinking": [{"type": "text", "text": "Hm"}]}]
     reply = await reply_to(Stream([chunk(content=thought), chunk("stop", content="Yes")]))
     assert (reply.message.text, reply.message.reasoning, reply.usage) == ("Yes", "Hm", None)
+
+
+@only_chat
+async def test_a_closing_count_ends_a_stream_that_gives_no_reason(reply_to, failure_of):
+    usage = {"usage": {"prompt_tokens": 9, "completion_tokens": 2}}
+    said = chunk(content="Yes") | usage
+    reply = await reply_to(Stream([said, {"choices": []} | usage, "[DONE]"]))
+    assert (reply.message.text, reply.usage.output_tokens) == ("Yes", 2)
+    # A running count does not.
+    assert type(await failure_of(Stream([said, "[DONE]"]))) is RetryableError
