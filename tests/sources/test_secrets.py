@@ -238,3 +238,10 @@ def test_a_teams_patch_has_the_real_bytes(audit, team_model, endpoint, repo):
     assert (repo / "conf.py").read_bytes() == (
         b'import os\r\nPASSWORD = "hunter2" # x\r\nDEBUG = True\r\n# \xe9\r\n'
     )
+
+
+def test_a_first_run_shows_its_secrets_under_the_scan(audit, tmp_path, as_admin):
+    line = f'KEY = "{token(random.Random(1), True)}"\n'
+    run = audit(path=str(make_repo(tmp_path, {"keys.py": line})))
+    page = as_admin.get(run.get_absolute_url()).text
+    assert "Secret scan" in page and "Hard-coded" in page and "From earlier runs" not in page

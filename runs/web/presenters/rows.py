@@ -9,6 +9,7 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce, Left, NullIf
 
 from runs.engine.agent.records import AgentState, CallState, ToolState
+from runs.engine.swarm.secrets import FINDER as SECRET_SCAN
 from runs.engine.teams.remote import REMOTE
 from runs.models import Agent, Call, Finding, Result, Run, ToolCall, Verdict
 from runs.models.findings import UNDECIDED, outcome, vote_in_words
@@ -74,8 +75,10 @@ class FindingRow:
     severity: str
     verification: str
     carried: bool
-    # The agents that reported it, first finder first. None stands for one of an earlier run.
+    # The agents that reported it, first finder first. None stands for any other finder.
     finders: list[UUID | None] = field(default_factory=list)
+    # This run's secret scan was its first finder.
+    scanned: bool = False
 
 
 Row = AgentRow | FindingRow
@@ -160,7 +163,10 @@ def _findings(chosen: Q, theirs: Q) -> tuple[dict[UUID, FindingRow], dict[UUID, 
     for *values, start, quote in found:
         row = findings[values[0]] = FindingRow(*values)
         places[row.id] = Finding(path=row.path, quote_start=start, quote=quote)
-    for finding_id, agent_id in Result.objects.filter(theirs).values_list("finding_id", "agent_id"):
+    results = Result.objects.filter(theirs).values_list("finding_id", "agent_id", "finder")
+    for finding_id, agent_id, finder in results:
         if finding := findings.get(finding_id):
             finding.finders.append(agent_id)
+            if len(finding.finders) == 1:
+                finding.scanned = finder == SECRET_SCAN and not finding.carried
     return findings, places

@@ -18,12 +18,14 @@ from runs.web.presenters.rows import AgentRow, FindingRow, Row
 ROOT = "root"
 CARRIED = "carried"
 CARRIED_LABEL = "From earlier runs"
+SCANNED = "scanned"
+SCANNED_LABEL = "Secret scan"
 RUNNING = ("calling", "retrying", "working")
 FAILED = ("failed", "refused")
 # A group shows the first of these states that any of its workers is in.
 GROUP_STATES = (*RUNNING, "waiting", "queued", "stopped", *FAILED, "done", "superseded")
 # A node with more children than this folds into its counts.
-FOLDS_PAST = {"wave": 40, "persona": 8, "sweep": 12, "carried": 12, WORKER: 8}
+FOLDS_PAST = {"wave": 40, "persona": 8, "sweep": 12, CARRIED: 12, SCANNED: 12, WORKER: 8}
 OTHERS_FOLD_PAST = 100
 
 
@@ -94,7 +96,7 @@ class Tree:
         else:
             finder, kind = row.finders[0] if row.finders else None, "finding"
             parent = str(finder or ROOT)
-            groups = [] if finder else [Node(CARRIED, ROOT, CARRIED, Face(CARRIED_LABEL))]
+            groups = [] if finder else [_group_without_agent(row)]
         if parent != ROOT and parent not in self.nodes:
             # Committed between two of our queries. Its event is still to come.
             return None
@@ -138,6 +140,11 @@ def _groups_of(worker: AgentRow, parent: str) -> list[Node]:
         return [wave]
     id = f"{wave.id}-{sha256(worker.name.encode()).hexdigest()[:12]}"
     return [wave, Node(id, wave.id, "persona", Face(worker.name))]
+
+
+def _group_without_agent(finding: FindingRow) -> Node:
+    kind, label = (SCANNED, SCANNED_LABEL) if finding.scanned else (CARRIED, CARRIED_LABEL)
+    return Node(kind, ROOT, kind, Face(label))
 
 
 def _agent_face(agent: AgentRow, driven: bool) -> Face:
