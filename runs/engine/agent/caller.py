@@ -4,19 +4,13 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import partial
-from typing import NoReturn
 
 from runs.engine.agent.budget import Amount
 from runs.engine.agent.ledger import Ledger
-from runs.engine.agent.limiter import Cause, Halt, Halted, Limiter, Priority, Ticket
+from runs.engine.agent.lessons import Lessons
+from runs.engine.agent.limiter import Cause, Halt, Limiter, Priority, Ticket
 from runs.engine.agent.model_config import AccountKey, ModelConfig
-from runs.engine.agent.output_limit import (
-    OutputRange,
-    next_lower,
-    output_range,
-    was_cut_off_thinking,
-)
+from runs.engine.agent.output_limit import OutputRange, was_cut_off_thinking
 from runs.engine.agent.records import Agent, Call, CallState, now
 from runs.engine.agent.shared_limit import Share
 from runs.engine.agent.sizing import input_ceiling, tokens_in, was_truncated
@@ -52,7 +46,6 @@ MAX_BACKOFF_SECONDS = 30.0
 MAX_RETRY_AFTER_SECONDS = 600
 FIRST_POLL_SECONDS = 0.2
 MAX_POLL_SECONDS = 10.0
-SMALLEST_WINDOW = 1500
 NOT_SENT = "Not sent: the run was stopping."
 
 
@@ -74,6 +67,7 @@ class Caller:
     clients: Mapping[str, Client]
     ledger: Ledger
     limiter: Limiter
+    lessons: Lessons
     shares: Mapping[AccountKey, Share]
     # For secrets that come by another way than the source, such as in a task or an old finding.
     conceal: Callable[[str], str]
@@ -84,8 +78,7 @@ class Caller:
     reached: set[AccountKey] = field(default_factory=set)
 
     def window(self, model: str) -> int:
-        config = self.configs[model]
-        return min(config.window, self.ledger.progress.windows.get(config.model, config.window))
+        return self.lessons.window(self.configs[model])
 
     def calls(self, agent: Agent, turn: int) -> list[Call]:
         return [call for call in self.ledger.find(Call, agent_id=agent.id) if call.turn == turn]
@@ -102,7 +95,8 @@ class Caller:
                 window=2 * reply.usage.input_tokens,
             )
             self.ledger.notice("The server cut a prompt short without saying so.")
-            self._learn_window(turn, overflow)
+            config = self.configs[turn.agent.spec.model]
+            self.lessons.learn_window(config, turn.messages, overflow)
             raise overflow
         return reply
 
@@ -119,10 +113,10 @@ class Caller:
     async def _buy(self, turn: Turn) -> None:
         """Try until the ledger has a reply, or the output limit has to be thought over."""
         tries = failures = failures_among_replies = throttlings = 0
-        account = self.configs[turn.agent.spec.model].account
-        shared = self.shares[account].limit
+        config = self.configs[turn.agent.spec.model]
+        shared = self.shares[config.account].limit
         while True:
-            landed_before, shared_before = self.replies_landed, shared.replies
+            landed_before, shared_before = self.replies_landed, shared.signs_of_life
             request = self._request(turn)
             try:
                 await self._attempt(turn, request)
@@ -130,37 +124,42 @@ class Caller:
             except OutputLimit:
                 return
             except FatalError as error:
-                self._halt(Cause.PROVIDER, str(error))
+                self.limiter.stop(Cause.PROVIDER, str(error))
             except FieldRefused as refusal:
-                self._adjust(request, refusal)
+                self.lessons.adjust(request, refusal)
             except Overflow as overflow:
-                self._learn_window(turn, overflow)
+                self.lessons.learn_window(config, turn.messages, overflow)
                 if not self._fits_with_less_output(turn, request):
                     raise
             except RetryableError as error:
                 tries += 1
-                failures += not error.rate_limited
-                throttlings += error.rate_limited
-                if account not in self.reached and tries >= MAX_ATTEMPTS_TO_CONNECT:
-                    self._halt(Cause.PAUSE, f"{error} Then resume.")
+                is_throttled = error.rate_limited and not error.in_mid_reply
+                failures += not is_throttled
+                throttlings += is_throttled
+                if config.account not in self.reached and tries >= MAX_ATTEMPTS_TO_CONNECT:
+                    self.limiter.stop(Cause.PAUSE, f"{error} Then resume.")
                 wait = error.retry_after
                 if wait is not None and wait > MAX_RETRY_AFTER_SECONDS:
-                    others_get_through = shared.taken or shared.replies > shared_before
+                    others_get_through = shared.taken or shared.signs_of_life > shared_before
                     if not (error.rate_limited and others_get_through):
-                        self._halt(Cause.PAUSE, f"{error} It asks for {wait:,.0f} s. Resume then.")
+                        self.limiter.stop(
+                            Cause.PAUSE, f"{error} It asks for {wait:,.0f} s. Resume then."
+                        )
                     wait = MAX_RETRY_AFTER_SECONDS
                 if failures + throttlings < MAX_ATTEMPTS:
                     await self.limiter.sleep(_backoff(tries, wait))
-                if shared.replies > shared_before:
+                if shared.signs_of_life > shared_before:
                     # Some run's calls get through. Being throttled is then no failure of this one.
                     throttlings = 0
                 if self.replies_landed > landed_before:
-                    failures_among_replies += not error.rate_limited
+                    failures_among_replies += not is_throttled
                 if failures + throttlings < MAX_ATTEMPTS:
                     continue
                 if failures_among_replies >= MAX_ATTEMPTS - 1:
                     raise BadRequest(message=f"Failed {failures} times. {error}") from error
-                self._halt(Cause.PAUSE, f"The provider failed {tries} times: {error} Resume later.")
+                self.limiter.stop(
+                    Cause.PAUSE, f"The provider failed {tries} times: {error} Resume later."
+                )
 
     async def _attempt(self, turn: Turn, request: ModelRequest) -> None:
         config, client = self.configs[turn.agent.spec.model], self.clients[turn.agent.spec.model]
@@ -187,13 +186,13 @@ class Caller:
             self.ledger.save(call)
         request = replace(request, max_output_tokens=call.output_limit or request.max_output_tokens)
         try:
-            reply = await self._exchange(call, client, request)
+            reply = await self._exchange(call, client, share, request)
         except ModelError as error:
             if call.remote_id or not str(error).startswith(NO_CONNECTION):
                 self.reached.add(config.account)
             self._record_failure(call, config, ticket, error)
             if isinstance(error, OutputLimit):
-                self._learn_maximum(request, error)
+                self.lessons.learn_maximum(request, error)
             raise
         else:
             call.state, call.reply, call.error = CallState.ANSWERED, reply, ""
@@ -202,16 +201,18 @@ class Caller:
             self.reached.add(config.account)
             share.speed_up()
             if reply.streamed and reply.usage is None:
-                self._stop_streaming(config.model)
+                self.lessons.stop_streaming(config.model)
         finally:
             self.limiter.leave(ticket, Amount.of(call) - counted_before)
 
-    async def _exchange(self, call: Call, client: Client, request: ModelRequest) -> Reply:
+    async def _exchange(
+        self, call: Call, client: Client, share: Share, request: ModelRequest
+    ) -> Reply:
         if not call.remote_id:
             await self.ledger.committed()
             if self.limiter.halt:
                 raise RetryableError(message=NOT_SENT)
-            outcome = await client.send(replace(request, on_delta=partial(self.on_delta, call)))
+            outcome = await self._send(call, client, share, request)
             if isinstance(outcome, Reply):
                 return outcome
             call.remote_id = outcome.remote_id
@@ -222,6 +223,23 @@ class Caller:
             if not isinstance(outcome := await client.poll(request, call.remote_id), Pending):
                 return outcome
             wait = min(wait * 1.3, MAX_POLL_SECONDS)
+
+    async def _send(
+        self, call: Call, client: Client, share: Share, request: ModelRequest
+    ) -> Reply | Pending:
+        has_begun = False
+
+        def hear(delta: Delta) -> None:
+            nonlocal has_begun
+            has_begun = True
+            share.hear()
+            self.on_delta(call, delta)
+
+        try:
+            return await client.send(replace(request, on_delta=hear))
+        except RetryableError as error:
+            error.in_mid_reply = has_begun
+            raise
 
     def _record_failure(
         self, call: Call, config: ModelConfig, ticket: Ticket, error: ModelError
@@ -272,19 +290,13 @@ class Caller:
             background=options.runs_in_background,
             cache_key=f"swarmweb-{turn.agent.role}",
             spans=spec.spans,
-            adjustments=dict(self.ledger.progress.adjustments.get(model, {})),
+            adjustments=self.lessons.adjustments(model),
         )
 
     def _output_range(self, turn: Turn, prompt_bytes: int, if_raised: bool = False) -> OutputRange:
-        key, progress = turn.agent.spec.model, self.ledger.progress
-        model = self.configs[key].model
-        output = output_range(
-            self.options.max_output_tokens,
-            self.window(key),
-            prompt_bytes,
-            progress.output_maxima.get(model),
-            is_raised=if_raised or model in progress.raised_outputs,
-        )
+        config = self.configs[turn.agent.spec.model]
+        given = self.options.max_output_tokens
+        output = self.lessons.output_range(config, given, prompt_bytes, if_raised)
         if too_low := self._limit_answered_at(turn):
             return replace(output, least=min(2 * too_low, output.most))
         return output
@@ -295,7 +307,7 @@ class Caller:
 
     def _raise_output(self, turn: Turn) -> bool:
         """Give the model more room to think from now on, if that could help this turn."""
-        config, progress = self.configs[turn.agent.spec.model], self.ledger.progress
+        config = self.configs[turn.agent.spec.model]
         request = self._request(turn)
         sent = input_ceiling(request)
         higher = self._output_range(turn, sent, if_raised=True).least
@@ -304,58 +316,8 @@ class Caller:
             return False
         if not self.limiter.could_afford(_ceiling(sent, higher, config)):
             return False
-        if config.model not in progress.raised_outputs:
-            progress.raised_outputs.append(config.model)
-            self.ledger.save(progress)
-            self.ledger.notice(
-                f"{config.model} was cut off while thinking, so its output limit was raised."
-            )
+        self.lessons.raise_output(config.model)
         return True
-
-    def _learn_maximum(self, request: ModelRequest, refusal: OutputLimit) -> None:
-        model, maxima = request.model, self.ledger.progress.output_maxima
-        if (lower := next_lower(request.max_output_tokens, refusal.limit)) is None:
-            self._halt(Cause.PROVIDER, str(refusal))
-        maxima[model] = min(lower, maxima.get(model, lower))
-        self.ledger.save(self.ledger.progress)
-        self.ledger.notice(f"{model} refused the output limit as too high, so it was lowered.")
-
-    def _stop_streaming(self, model: str) -> None:
-        self.ledger.progress.adjustments.setdefault(model, {})["stream"] = None
-        self.ledger.save(self.ledger.progress)
-        self.ledger.notice(f"{model} gave no usage in a stream, so its replies are not streamed.")
-
-    def _adjust(self, request: ModelRequest, refusal: FieldRefused) -> None:
-        name, tried = refusal.field, request.adjustments
-        if name in tried and tried[name] is None:
-            raise BadRequest(message=str(refusal))
-        # A field is renamed once. If the new name is refused too, it is dropped.
-        new_name = None if name in tried.values() else refusal.rename_to
-        if new_name is None and refusal.limits_output and self.limiter.budget.is_capped:
-            self._halt(
-                Cause.PROVIDER,
-                f"{refusal} Without a limit on output the cap cannot be held. "
-                "Use another --api, or run without a cap.",
-            )
-        if name == "service_tier" and request.service_tier == "flex":
-            self._halt(Cause.PROVIDER, f"{refusal} Run without --service-tier flex.")
-        original = next((old for old, new in tried.items() if new == name), name)
-        self.ledger.progress.adjustments.setdefault(request.model, {})[original] = new_name
-        remedy = f"is sent as `{new_name}`" if new_name else "is left out"
-        self.ledger.notice(f"{request.model} refused the field `{name}`, so it {remedy}.")
-        self.ledger.save(self.ledger.progress)
-
-    def _learn_window(self, turn: Turn, overflow: Overflow) -> None:
-        model = turn.agent.spec.model
-        name = self.configs[model].model
-        # A provider that does not name its window has still shown that this prompt is over it.
-        window = overflow.window or tokens_in(turn.messages)
-        if window < SMALLEST_WINDOW:
-            self._halt(Cause.PROVIDER, f"{overflow} {name} needs a larger context window.")
-        if window < self.window(model):
-            self.ledger.progress.windows[name] = window
-            self.ledger.save(self.ledger.progress)
-            self.ledger.notice(f"A prompt was too long for {name}, so it is given less at a time.")
 
     def _fits_with_less_output(self, turn: Turn, refused: ModelRequest) -> bool:
         """Whether it was the room kept for the reply that overflowed, and not the prompt."""
@@ -363,10 +325,6 @@ class Caller:
         output = self._output_range(turn, sent).most
         refused_at = self.calls(turn.agent, turn.index)[-1].output_limit
         return output < refused_at and tokens_in(turn.messages) + output < window
-
-    def _halt(self, cause: Cause, reason: str) -> NoReturn:
-        self.limiter.close(Halt(cause, reason))
-        raise Halted
 
 
 def _ceiling(sent: int, written: int, config: ModelConfig) -> Amount:
