@@ -12,9 +12,9 @@ from runs.models.findings import OVERRULED, UNDECIDED
 from runs.reporting.masking import Mask
 
 
-def standing(run: Run) -> list[Json]:
+def standing(run: Run, mask: Mask | None = None) -> list[Json]:
     """The findings that were not refuted, most severe first."""
-    return described(run, run.findings.standing())
+    return described(run, run.findings.standing(), mask)
 
 
 def actionable(run: Run) -> list[Json]:
@@ -40,7 +40,8 @@ def failing(run: Run) -> list[Json]:
 
 
 def rejected(run: Run) -> list[Json]:
-    refuted = described(run, run.findings.refuted())
+    mask = Mask(run)
+    refuted = described(run, run.findings.refuted(), mask)
     invalid = [
         {**result.payload, "found_by": [result.finder], "reason": result.rejection}
         for result in run.results.exclude(rejection="")
@@ -50,7 +51,7 @@ def rejected(run: Run) -> list[Json]:
             {**item, "rejected": "refuted", "reason": (item["verdict"] or {}).get("reasoning")}
             for item in refuted
         ),
-        *({**item, "rejected": "invalid"} for item in Mask(run)(invalid)),
+        *({**item, "rejected": "invalid"} for item in mask(invalid)),
     ]
 
 
@@ -63,11 +64,11 @@ def shown_verification(item: Json) -> str:
     return UNDECIDED if cannot_tell else str(item["verification"])
 
 
-def described(run: Run, findings: QuerySet[Finding]) -> list[Json]:
+def described(run: Run, findings: QuerySet[Finding], mask: Mask | None = None) -> list[Json]:
     loaded = findings.select_related("case__assignee").prefetch_related("results", "verdicts")
     sightings = {s.finding_id: s for s in run.sightings.filter(finding__in=findings.values("pk"))}
     changed = by_path(Span(*span) for span in run.scope.changed) if run.options.diff else None
-    items, mask = [], Mask(run)
+    items, mask = [], mask or Mask(run)
     for finding in sorted(loaded, key=_most_severe_first):
         items.append(mask(_describe(finding, sightings[finding.pk], run.brief.result), finding))
         if changed is not None:

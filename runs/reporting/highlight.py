@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import PurePosixPath
 
 from django.utils.html import escape
 from django.utils.safestring import SafeString
 from pygments.lexer import Lexer
-from pygments.lexers import TextLexer, get_lexer_by_name, get_lexer_for_filename
+from pygments.lexers import TextLexer, find_lexer_class_for_filename, get_lexer_by_name, get_lexer_for_filename
 from pygments.token import STANDARD_TYPES, Token, _TokenType, is_token_subtype
 from pygments.util import ClassNotFound
 
@@ -43,11 +44,32 @@ def numbered(lines: Sequence[str], path: str, start: int = 1) -> list[tuple[int,
 
 
 def highlight_block(code: str, language: str) -> SafeString:
+    return SafeString("\n".join(_highlight(code.split("\n"), _lexer_named(language))))
+
+
+def known_language(name: str) -> str:
+    """Or nothing: some readers draw, or even run, a block that is marked with another word."""
+    return name if name.isalnum() and not isinstance(_lexer_named(name), TextLexer) else ""
+
+
+def language_of(path: str) -> str:
+    file = PurePosixPath(path)
+    return _language_of_file(f"file{file.suffix}" if file.suffix else file.name)
+
+
+# Pygments searches every installed package for each name that it is asked about.
+@lru_cache(maxsize=1024)
+def _language_of_file(name: str) -> str:
+    lexer = find_lexer_class_for_filename(name)
+    return next(iter(getattr(lexer, "aliases", ())), "")
+
+
+@lru_cache(maxsize=1024)
+def _lexer_named(language: str) -> Lexer:
     try:
-        lexer = get_lexer_by_name(language)
+        return get_lexer_by_name(language)
     except ClassNotFound:
-        lexer = TextLexer()
-    return SafeString("\n".join(_highlight(code.split("\n"), lexer)))
+        return TextLexer()
 
 
 def mark_reordering(text: str) -> str:

@@ -1,8 +1,11 @@
-"""Markdown in which an address can be read, and cannot be clicked in any viewer."""
+"""Addresses: those in a model's text, which are never links, and those that a report gives."""
 
 import re
+from urllib.parse import quote
 
-from markdown_it import MarkdownIt
+from django.urls import reverse
+
+from runs.models import Run
 
 # What GitHub and editors turn into a link unasked. Only a span of code stops them all.
 ADDRESS = re.compile(
@@ -10,38 +13,24 @@ ADDRESS = re.compile(
     r"(?:[^\s<>`|]*[^\s<>`|.,;:!?)\]*'\"])?)",
     re.IGNORECASE,
 )
-CODE_SPAN = r"(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
-LINKING = re.compile(rf"{CODE_SPAN}|(?P<target>\][(:])|(?P<address>{ADDRESS.pattern})", re.I)
-_PARSER = MarkdownIt("js-default")
 
 
-def fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"
+class Links:
+    """`site` is what goes before a path on this server, or None if that is not known."""
 
+    def __init__(self, run: Run, site: str | None) -> None:
+        # A checkout names its own remote, so nothing in it may end a Markdown link.
+        self.repository = quote(run.source.web_url, safe=":/%")
+        self._commit, self._prefix = run.commit, run.source.prefix
+        self._findings = None if site is None else site + reverse("run_findings", args=[run.pk])
 
-def without_links(markdown: str) -> str:
-    blocks = [t.map for t in _PARSER.parse(markdown) if t.type in ("fence", "code_block") and t.map]
-    code = {number for block in blocks for number in range(*block)}
-    text = "\n".join(
-        line if number in code else LINKING.sub(_defused, line)
-        for number, line in enumerate(markdown.split("\n"))
-    )
-    # Markdown has many spellings, so the parser has the last word.
-    return fenced(markdown) if _has_link(text) else text
+    def to_case(self, case: int) -> str:
+        return f"{self._findings}?case={case}" if self._findings else ""
 
-
-def _defused(match: re.Match[str]) -> str:
-    if match["target"]:
-        return f"]\\{match[0][1]}"
-    return f"`{match[0]}`" if match["address"] else match[0]
-
-
-def _has_link(markdown: str) -> bool:
-    found: dict[str, object] = {}
-    spans = [span for block in _PARSER.parse(markdown, found) for span in block.children or ()]
-    return bool(found.get("references")) or any(
-        span.type in ("link_open", "image")
-        or (span.type == "text" and ADDRESS.search(span.content))
-        for span in spans
-    )
+    def to_code(self, path: str, line: object) -> str:
+        """On the git host, at the run's commit."""
+        if not (self.repository and self._commit and path) or ".." in path.split("/"):
+            return ""
+        view, anchor = ("src", "lines-") if "//bitbucket." in self.repository else ("blob", "L")
+        file = f"{self.repository}/{view}/{self._commit}/{quote(self._prefix + path)}"
+        return f"{file}#{anchor}{line}" if isinstance(line, int) and line > 0 else file

@@ -8,7 +8,8 @@ from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from runs.reporting.highlight import highlight_block
+from runs.reporting.highlight import highlight_block, mark_reordering
+from runs.reporting.inert import CODE_SPAN, NEEDS_PARSING, contained
 
 
 def _highlight_fence(code: str, language: str, _attributes: str) -> str:
@@ -37,3 +38,15 @@ _CLEANER = nh3.Cleaner(
 def render_markdown(text: str) -> SafeString:
     """Raw HTML, links and images are shown as text."""
     return SafeString(_CLEANER.clean(_PARSER.render(text)))
+
+
+def render_phrase(text: str) -> SafeString:
+    """Only backticks are markup."""
+    return SafeString(CODE_SPAN.sub(r"<code>\1</code>", escape(mark_reordering(text))))
+
+
+def render_contained(text: str) -> SafeString:
+    """As report.md has it: with no heading that could pass for one of the report's."""
+    if NEEDS_PARSING.search(text):
+        return render_markdown(contained(text))
+    return SafeString(f"<p>{render_phrase(text)}</p>")

@@ -14,6 +14,7 @@ from runs.cases.baseline import export_baseline
 from runs.errors import InputError
 from runs.models import Run
 from runs.reporting import findings, summary, team_outputs
+from runs.reporting.document import document
 from runs.reporting.escapes import without_escapes
 from runs.reporting.masking import Mask
 from runs.reporting.receipt import sent
@@ -32,9 +33,9 @@ def as_json(build: Callable[[Run], object]) -> Renderer:
 
 def standalone_report(run: Run) -> str:
     """One file that needs nothing else, to send to someone."""
-    styles = SafeString(Path(str(finders.find("css/swarmweb.css"))).read_text(encoding="utf-8"))
-    context = {"run": run, "report": report(run), "styles": styles}
-    return render_to_string("runs/standalone.html", context)
+    sheets = (Path(str(finders.find(f"css/{name}.css"))) for name in ("swarmweb", "report"))
+    styles = SafeString("".join(sheet.read_text(encoding="utf-8") for sheet in sheets))
+    return render_to_string("runs/standalone.html", {"document": document(run), "styles": styles})
 
 
 # For each pipeline, by file name.

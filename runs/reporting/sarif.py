@@ -4,6 +4,7 @@ import re
 from importlib.metadata import version
 from urllib.parse import quote
 
+from runs.cases.cwe import name_of
 from runs.engine.llm.messages import Json
 from runs.models import Run
 from runs.reporting import findings
@@ -51,11 +52,13 @@ def _rule(run: Run, item: Json) -> Json:
     if "cwe" in run.brief.result.properties:
         weaknesses = [f"external/cwe/cwe-{n}" for n in re.findall(r"(?i)cwe-(\d+)", kind)[:1]]
         properties = {"tags": ["security", *weaknesses], "security-severity": score}
-    text = {"text": f"{kind} ({severity}), reported by the {run.name} brief"}
+    name = name_of(kind) or kind[0].upper() + kind[1:].replace("_", " ")
+    full_name = f"{kind}: {name}" if name_of(kind) else name
     return {
         "id": f"{run.name}/{quote(kind)}/{severity}",
-        "shortDescription": text,
-        "fullDescription": text,
+        "name": name,
+        "shortDescription": _message(name),
+        "fullDescription": _message(full_name),
         "help": {"text": "Each result has its own description and suggested fix."},
         "defaultConfiguration": {"level": level},
         "properties": properties,

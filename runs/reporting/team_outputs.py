@@ -11,8 +11,8 @@ from runs.engine.teams.pipeline import MEMORY
 from runs.models import Run
 from runs.reporting.figures import figures
 from runs.reporting.masking import Mask
-from runs.reporting.report import contained
-from runs.reporting.wording import cost_of, plain
+from runs.reporting.inert import contained, literal
+from runs.reporting.wording import cost_of
 from runs.sources.secrets import load_secrets
 
 Contents = tuple[bytes | None, bytes | None]
@@ -63,15 +63,15 @@ def report(run: Run) -> str:
 
 def _blocks(run: Run) -> Iterator[str]:
     partial = "" if run.status == Run.Status.COMPLETE else f" (partial: {run.status})"
-    yield f"# {plain(run.name.capitalize())} on {plain(run.source.name)}{partial}"
-    yield from (f"> {plain(notice)}" for notice in [run.reason, *run.notices] if notice)
+    yield f"# {literal(run.name.capitalize())} on {literal(run.source.name)}{partial}"
+    yield from (f"> {literal(notice)}" for notice in [run.reason, *run.notices] if notice)
     mask = Mask(run)
     facts = {
         "Task": mask(run.options.task),
         "Changed": ", ".join(changed_files(run)) or "no file",
         "Cost": cost_of(figures(run)),
     }
-    yield "\n".join(f"- **{name}:** {plain(value)}" for name, value in facts.items())
+    yield "\n".join(f"- **{name}:** {literal(value)}" for name, value in facts.items())
     for agent in run.agents.filter(parent=None, state=AgentState.DONE).exclude(role=MEMORY):
-        yield f"## {plain(agent.name.capitalize())}"
+        yield f"## {literal(agent.name.capitalize())}"
         yield contained(mask(agent.answer))

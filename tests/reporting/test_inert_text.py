@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from runs.reporting.markup import render_markdown
 from runs.reporting.outputs import outputs
-from runs.reporting.report import contained
+from runs.reporting.inert import contained
 from runs.reporting.sarif import _message
 from runs.reporting.wording import plain
 from tests.support.endpoint import Say

@@ -20,7 +20,7 @@ def test_a_run_writes_its_outputs_and_fails_on_a_severe_finding(terminal, flags,
     assert done.returncode == 4, done.stderr
     summary = json.loads((tmp_path / "out/audit-shop/summary.json").read_text())
     assert summary["coverage"] == {"lines_read": 14, "lines_total": 14}
-    assert "Confirmed findings (2)" in terminal.command("report").stdout
+    assert "Verified findings (2)" in terminal.command("report").stdout
     assert "complete" in terminal.command("runs").stdout
 
 

@@ -6,9 +6,10 @@ from urllib.parse import quote
 from runs.cases.fixes import has_passed_recheck
 from runs.engine.swarm.traces import TraceStep
 from runs.models import Finding, Sighting
+from runs.reporting.entries import HEADLINE_FIELDS
 from runs.reporting.findings import described
 from runs.reporting.masking import Mask
-from runs.reporting.report import HEADLINE_FIELDS, describe
+from runs.reporting.report import as_markdown
 from runs.web.presenters.reveal import Reveal, ShownFiles
 
 LINES_AROUND = 7
@@ -51,7 +52,7 @@ def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
         "old_code": _old_code(finding),
         "trace": [(step, _around(step, files)) for step in steps],
         "same_cause": sharing.exclude(pk=finding.pk).order_by("path", "line")[:MAX_PLACES_SHOWN],
-        "as_markdown": "\n\n".join(describe(item, run)),
+        "as_markdown": as_markdown(item, run),
         "lines": _excerpt(finding, files) if finding.line else [],
         "host_url": _host_url(finding),
     }

@@ -11,6 +11,7 @@ from django.views.decorators.vary import vary_on_headers
 
 from runs.errors import Forbidden
 from runs.models import Agent
+from runs.reporting.document import document
 from runs.reporting.figures import figures, steps
 from runs.reporting.masking import Mask
 from runs.reporting.outputs import outputs, report_of
@@ -64,8 +65,9 @@ def run_costs(request: Request, pk: int) -> HttpResponse:
 
 def run_report(request: Request, pk: int) -> HttpResponse:
     run = get_run(request, pk)
-    files = outputs(run)
-    return render_tab(request, run, "report", {"report": report_of(run), "files": files})
+    is_swarm = run.pipeline == "swarm"
+    content = {"document": document(run, site="")} if is_swarm else {"report": report_of(run)}
+    return render_tab(request, run, "report", {"files": outputs(run), **content})
 
 
 def download(request: Request, pk: int, name: str) -> HttpResponse:

@@ -85,7 +85,7 @@ def test_a_trace_is_anchored_and_reaches_the_page_the_report_and_sarif(audit, mo
         (4, "Entry"),
         (5, r"\[Sink\]"),
     ]
-    assert "1. app/views.py:4 Entry: ` def search(request): `" in report(run)
+    assert "1. app/views.py:4 Entry: `def search(request):`" in report(run)
     page = as_viewer.get(f"/sightings/{run.sightings.get().pk}/")
     assert [step.line for step, _ in page.context["trace"]] == [4, 5]
 

@@ -1,0 +1,89 @@
+"""The parts of a report that are not about its findings, as blocks of Markdown."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from runs.cases import history
+from runs.engine.agent.records import AgentState
+from runs.engine.code.programs import is_program
+from runs.engine.code.reading import BINARY, TOO_LARGE, UNREADABLE
+from runs.engine.swarm.coverage import WORKER
+from runs.models import Run
+from runs.reporting.coverage import file_coverage
+from runs.reporting.inert import literal, phrase
+from runs.reporting.masking import Mask
+from runs.reporting.wording import escaped
+from runs.sources.snapshots import load_workspace
+
+MAX_FILES_LISTED = 50
+
+
+def appendix(run: Run, mask: Mask) -> Iterator[str]:
+    yield from _rejected(run)
+    yield from _leads(run, mask)
+    yield from _sources(run)
+    yield from _coverage(run)
+
+
+def no_longer_reported(run: Run, mask: Mask) -> Iterator[str]:
+    unlisted = history.unlisted(run).select_related("case", "finding")
+    if not (unlisted := unlisted.prefetch_related("finding__verdicts")):
+        return
+    yield "## No longer reported" + (f" since run {run.previous_id}" if run.previous_id else "")
+    for sighting in unlisted:
+        said = f"{sighting.case.title} ({sighting.path}, case {sighting.case_id})"
+        if (finding := sighting.finding) and finding.recheck and finding.votes:
+            said += f". Verifier: {finding.votes[-1].reasoning}"
+        yield f"- {sighting.get_change_display()}: {phrase(mask(said))}"
+
+
+def _rejected(run: Run) -> Iterator[str]:
+    rejected = {
+        "refuted": run.findings.refuted().count(),
+        "invalid": run.results.exclude(rejection="").count(),
+    }
+    if counts := " and ".join(f"{count} {why}" for why, count in rejected.items() if count):
+        yield f"Not shown: {counts}. They are in rejected.json, with the reasons."
+
+
+def _leads(run: Run, mask: Mask) -> Iterator[str]:
+    workers = list(run.agents.filter(role=WORKER).values_list("leads", "spec__task", "state"))
+    tasks = " ".join(task for _, task, state in workers if state == AgentState.DONE)
+    followed = set(re.findall(r"\bL\d+\.\d\b", tasks))
+    left = [lead for leads, _, _ in workers for id, lead in leads.items() if id not in followed]
+    if left:
+        yield "## Leads that nobody followed"
+        yield "\n".join(f"- {phrase(lead)}" for lead in mask(left))
+
+
+def _sources(run: Run) -> Iterator[str]:
+    if run.options.url:
+        pages = load_workspace(run.snapshot)
+        yield "## Sources"
+        yield "\n".join(f"- {literal(p)}. {escaped(pages.lines(p)[0])}" for p in pages.paths)
+
+
+def _coverage(run: Run) -> Iterator[str]:
+    files = file_coverage(run)
+    yield "## Coverage"
+    states = Counter(file.state for file in files if file.in_scope)
+    left_out = Counter(file.reason for file in files if not file.in_scope)
+    for label, counts in (("Files in scope", states), ("Files left out", left_out)):
+        listed = ", ".join(f"{count:,} {literal(name)}" for name, count in counts.most_common())
+        yield f"{label}: {listed or 'none'}."
+    if unread := [file for file in files if file.unread]:
+        yield "\n".join(
+            f"- {literal(file.path)}, lines "
+            f"{', '.join(f'{span.start}-{span.end}' for span in file.unread)}: {literal(file.reason)}"
+            for file in unread[:MAX_FILES_LISTED]
+        )
+    unopened = [
+        f for f in files if f.reason in (BINARY, TOO_LARGE, UNREADABLE) and is_program(f.path)
+    ]
+    if unopened:
+        yield "Named like code, and could not be opened:"
+        yield "\n".join(f"- {literal(f.path)}: {f.reason}" for f in unopened[:MAX_FILES_LISTED])
+    yield "coverage.json accounts for every file."
+
+
