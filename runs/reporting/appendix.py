@@ -75,7 +75,8 @@ def _coverage(run: Run) -> Iterator[str]:
     if unread := [file for file in files if file.unread]:
         yield "\n".join(
             f"- {literal(file.path)}, lines "
-            f"{', '.join(f'{span.start}-{span.end}' for span in file.unread)}: {literal(file.reason)}"
+            f"{', '.join(f'{span.start}-{span.end}' for span in file.unread)}: "
+            f"{literal(file.reason)}"
             for file in unread[:MAX_FILES_LISTED]
         )
     unopened = [
@@ -85,5 +86,3 @@ def _coverage(run: Run) -> Iterator[str]:
         yield "Named like code, and could not be opened:"
         yield "\n".join(f"- {literal(f.path)}: {f.reason}" for f in unopened[:MAX_FILES_LISTED])
     yield "coverage.json accounts for every file."
-
-

@@ -67,7 +67,7 @@ def document(run: Run, site: str | None = None) -> Document:
     stopped = [f"{run.status.capitalize()}. {run.reason}"] if run.reason else []
     told = Document(
         title=f"{run.name.capitalize()} of {run.source.name}{partial}",
-        facts=_facts(run, entries, mask),
+        facts=_facts(run, mask),
         notices=[*stopped, *run.notices],
     )
     if not run.is_prepared:
@@ -88,7 +88,7 @@ def document(run: Run, site: str | None = None) -> Document:
 
 
 def links_of(run: Run, site: str | None = None) -> Links:
-    return Links(run, settings.SITE_URL or None if site is None else site)
+    return Links(run, (settings.SITE_URL or None) if site is None else site)
 
 
 def origin_of(run: Run) -> dict[str, str]:
@@ -101,21 +101,15 @@ def origin_of(run: Run) -> dict[str, str]:
     }
 
 
-def _facts(run: Run, entries: list[Entry], mask: Mask) -> dict[str, str]:
-    facts, sections = figures(run), Counter(entry.section for entry in entries)
+def _facts(run: Run, mask: Mask) -> dict[str, str]:
+    facts = figures(run)
     present = dict.fromkeys(config.model for config in run.model_configs.values())
-    decided = {
-        f"Of those, {word} in triage": f"{sections[word]:,}"
-        for word in ("confirmed", *CLOSED)
-        if sections[word]
-    }
     rows = {
         **origin_of(run),
         "Scope": _scope(run),
         "Focus": mask(run.options.focus),
         "Read": lines_of(facts),
         _noun(run).capitalize(): tally_of(run, facts),
-        **decided,
         f"Since run {run.previous_id}" if run.previous_id else "Changes": changes_of(run),
         "Analysis": LABEL if run.is_offline else ", ".join([*present, *run.former_models()]),
         "Cost": cost_of(facts),

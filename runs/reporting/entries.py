@@ -38,7 +38,6 @@ class Entry:
     section: str
     status: str
     change: str
-    owner: str
     quote: Quote
     trace: list[Quote]
     facts: dict[str, str]
@@ -80,7 +79,6 @@ class Entries:
             section=section,
             status=judged if section == word else str(STATES[triage["state"]]),
             change=str(CHANGES.get(item["change"], "")) if self._has_earlier else "",
-            owner=triage["assignee"] or "",
             quote=self._quote(item),
             trace=[self._quote(step, step["note"]) for step in item.get(shape.trace, [])],
             facts=self._facts(item, judged),
@@ -103,8 +101,10 @@ class Entries:
         state = str(STATES[triage["state"]])
         is_changed = item.get("on_changed_lines")
         facts = {
-            "Weakness": f"{cwe}: {name}" if (name := name_of(cwe)) else cwe,
-            "Diff": "" if is_changed is None else f"{'On' if is_changed else 'Not on'} changed lines",
+            "Kind": f"{cwe}: {name}" if (name := name_of(cwe)) else cwe,
+            "Diff": ""
+            if is_changed is None
+            else f"{'On' if is_changed else 'Not on'} changed lines",
             "Found by": item["found_by"] and ", ".join(item["found_by"]) + passes,
             "Verification": judged,
             "Triage": f"{state}. {triage['reason']}" if triage["reason"] else state,

@@ -1,12 +1,12 @@
 """Findings as the outputs give them, with their triage, and with leaked secrets masked."""
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 
 from runs.engine.catalog.briefs import ResultShape, severity_rank
 from runs.engine.code.spans import Span, by_path
 from runs.engine.llm.messages import Json
 from runs.engine.swarm.records import Resolution, Verification
-from runs.models import Finding, Run, Sighting, Verdict
+from runs.models import Finding, Result, Run, Sighting, Verdict
 from runs.models.cases import closed_for
 from runs.models.findings import OVERRULED, UNDECIDED
 from runs.reporting.masking import Mask
@@ -65,7 +65,11 @@ def shown_verification(item: Json) -> str:
 
 
 def described(run: Run, findings: QuerySet[Finding], mask: Mask | None = None) -> list[Json]:
-    loaded = findings.select_related("case__assignee").prefetch_related("results", "verdicts")
+    # Into lists, which is much quicker than a queryset for each finding.
+    loaded = findings.select_related("case__assignee").prefetch_related(
+        Prefetch("results", Result.objects.defer("payload"), to_attr="loaded_results"),
+        Prefetch("verdicts", Verdict.objects.filter(is_stale=False), to_attr="loaded_votes"),
+    )
     sightings = {s.finding_id: s for s in run.sightings.filter(finding__in=findings.values("pk"))}
     changed = by_path(Span(*span) for span in run.scope.changed) if run.options.diff else None
     items, mask = [], mask or Mask(run)
@@ -86,7 +90,7 @@ def _most_severe_first(finding: Finding) -> tuple[int, str, int, int]:
 def _describe(finding: Finding, sighting: Sighting, shape: ResultShape) -> Json:
     case = finding.case
     assert case
-    results, verdicts = finding.results.all(), finding.votes
+    results, verdicts = vars(finding)["loaded_results"], vars(finding)["loaded_votes"]
     is_real = finding.verification == Verification.CONFIRMED
     is_decided = finding.verification != Verification.UNVERIFIED
     agreeing = (v for v in verdicts if v.is_decided and v.is_real == is_real)

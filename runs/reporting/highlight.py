@@ -8,7 +8,12 @@ from pathlib import PurePosixPath
 from django.utils.html import escape
 from django.utils.safestring import SafeString
 from pygments.lexer import Lexer
-from pygments.lexers import TextLexer, find_lexer_class_for_filename, get_lexer_by_name, get_lexer_for_filename
+from pygments.lexers import (
+    TextLexer,
+    find_lexer_class_for_filename,
+    get_lexer_by_name,
+    get_lexer_for_filename,
+)
 from pygments.token import STANDARD_TYPES, Token, _TokenType, is_token_subtype
 from pygments.util import ClassNotFound
 

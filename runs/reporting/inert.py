@@ -6,6 +6,7 @@ It is parsed, and written anew in the few forms on which they agree.
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby
 
 from markdown_it import MarkdownIt
@@ -140,6 +141,8 @@ def _line(parts: Iterable[str]) -> str:
     return _unopened(line.strip())
 
 
+# A report repeats its labels, states and kinds for every finding.
+@lru_cache(maxsize=256)
 def _escaped(text: str) -> str:
     # Older readers do not know a backslash before an angle bracket.
     words = plain(mark_reordering(text)).replace("\\<", "&lt;")

@@ -7,6 +7,7 @@ from runs.models import Run
 from runs.reporting.document import Document, document, links_of, origin_of
 from runs.reporting.entries import Entries, Entry, Quote
 from runs.reporting.inert import contained, fenced, labelled, literal, phrase, span, table
+from runs.reporting.links import Links
 
 
 def report(run: Run) -> str:
@@ -14,16 +15,18 @@ def report(run: Run) -> str:
 
 
 def describe(item: Json, run: Run) -> Iterator[str]:
-    """One finding, as blocks of Markdown."""
-    return _entry(Entries(run, links_of(run))(item), level=3)
+    """One finding as blocks of Markdown for a model, which is not told of people or this server."""
+    entry = Entries(run, Links(run, site=None))(item)
+    del entry.facts["Owner"]
+    return _entry(entry, level=3)
 
 
 def as_markdown(item: Json, run: Run) -> str:
     """One finding to paste elsewhere, so it says where it is from."""
-    origin = _facts(origin_of(run))
-    if repository := links_of(run).repository:
-        origin += f"\n- **Repository:** <{repository}>"
-    return "\n\n".join([*describe(item, run), origin])
+    links, origin = links_of(run), _facts(origin_of(run))
+    if links.repository:
+        origin += f"\n- **Repository:** <{links.repository}>"
+    return "\n\n".join([*_entry(Entries(run, links)(item), level=3), origin])
 
 
 def _blocks(told: Document) -> Iterator[str]:

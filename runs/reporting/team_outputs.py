@@ -10,8 +10,8 @@ from runs.engine.code.secrets.view import Redacted
 from runs.engine.teams.pipeline import MEMORY
 from runs.models import Run
 from runs.reporting.figures import figures
-from runs.reporting.masking import Mask
 from runs.reporting.inert import contained, literal
+from runs.reporting.masking import Mask
 from runs.reporting.wording import cost_of
 from runs.sources.secrets import load_secrets
 

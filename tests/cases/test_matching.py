@@ -172,9 +172,9 @@ def test_the_reports_opening_tells_what_changed_and_what_was_dismissed(audit, re
     first = audit()
     dismiss(case_in(first, "jobs/queue.py"))
     write_files(repo, {VIEWS: PROJECT[VIEWS].replace("eval", "int")})
-    opening = report(audit()).partition("\n## ")[0]
+    opening, _, rest = report(audit()).partition("\n## ")
     assert f"Since run {first.pk}:** 0 new, 1 unchanged, 0 regressed, 1 fixed" in opening
-    assert "dismissed in triage:** 1" in opening
+    assert "| To act on | Dismissed |" in rest
     assert "as on disk" in opening
 
 

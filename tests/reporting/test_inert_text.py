@@ -5,9 +5,9 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
+from runs.reporting.inert import contained
 from runs.reporting.markup import render_markdown
 from runs.reporting.outputs import outputs
-from runs.reporting.inert import contained
 from runs.reporting.sarif import _message
 from runs.reporting.wording import plain
 from tests.support.endpoint import Say

@@ -9,9 +9,11 @@ from django.test.utils import CaptureQueriesContext
 from markdown_it import MarkdownIt
 
 from runs.models import Run, Source
+from runs.reporting.findings import standing
 from runs.reporting.inert import contained, labelled, literal, phrase
 from runs.reporting.markup import render_contained
 from runs.reporting.masking import Mask
+from runs.reporting.report import describe
 from tests.support.cases import QUEUE, VIEWS, case_in, mark, output
 from tests.support.endpoint import Say
 from tests.support.repos import commit
@@ -108,6 +110,8 @@ def test_a_report_and_a_copy_say_where_each_finding_is_from(audit, model, as_vie
         assert "<h2>Verified findings (1)</h2>" in page
         assert "without README.md" in page
     assert f"<{HOST}>" in copy
+    task = " ".join(describe(standing(run)[0], run))
+    assert not re.search(r"grace|swarm\.example", task)
     assert f"(https://swarm.example/runs/{run.pk}/" in copy
     assert '<span class="k">return</span>' in html
     assert f'href="#case-{case.pk}"' in html
@@ -124,7 +128,9 @@ def test_a_persons_word_replaces_the_verifiers_but_not_in_the_data(audit):
         mark(case_in(run, VIEWS), state)
         text, html = output(run, "report.md"), output(run, "report.html")
         assert "## Confirmed findings (1)" in text
-        assert f"| To act on | {section.capitalize()} |\n| --- | --- | --- |\n| High | 1 | 1 |" in text
+        assert (
+            f"| To act on | {section.capitalize()} |\n| --- | --- | --- |\n| High | 1 | 1 |" in text
+        )
         assert f"~~Code injection in {VIEWS}~~ | `{VIEWS}:5` | {word} |" in text
         assert f'class="entry is-{section}"' in html
         assert "accepted_risk" not in text + html
