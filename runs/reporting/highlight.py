@@ -72,9 +72,10 @@ def _language_of_file(name: str) -> str:
 @lru_cache(maxsize=1024)
 def _lexer_named(language: str) -> Lexer:
     try:
-        return get_lexer_by_name(language)
+        lexer: Lexer = get_lexer_by_name(language)
     except ClassNotFound:
-        return TextLexer()
+        lexer = TextLexer()
+    return lexer
 
 
 def mark_reordering(text: str) -> str:
