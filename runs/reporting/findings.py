@@ -1,20 +1,20 @@
 """Findings as the outputs give them, with their triage, and with leaked secrets masked."""
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 
 from runs.engine.catalog.briefs import ResultShape, severity_rank
 from runs.engine.code.spans import Span, by_path
 from runs.engine.llm.messages import Json
 from runs.engine.swarm.records import Resolution, Verification
-from runs.models import Finding, Run, Sighting, Verdict
+from runs.models import Finding, Result, Run, Sighting, Verdict
 from runs.models.cases import closed_for
 from runs.models.findings import OVERRULED, UNDECIDED
 from runs.reporting.masking import Mask
 
 
-def standing(run: Run) -> list[Json]:
+def standing(run: Run, mask: Mask | None = None) -> list[Json]:
     """The findings that were not refuted, most severe first."""
-    return described(run, run.findings.standing())
+    return described(run, run.findings.standing(), mask)
 
 
 def actionable(run: Run) -> list[Json]:
@@ -40,7 +40,8 @@ def failing(run: Run) -> list[Json]:
 
 
 def rejected(run: Run) -> list[Json]:
-    refuted = described(run, run.findings.refuted())
+    mask = Mask(run)
+    refuted = described(run, run.findings.refuted(), mask)
     invalid = [
         {**result.payload, "found_by": [result.finder], "reason": result.rejection}
         for result in run.results.exclude(rejection="")
@@ -50,7 +51,7 @@ def rejected(run: Run) -> list[Json]:
             {**item, "rejected": "refuted", "reason": (item["verdict"] or {}).get("reasoning")}
             for item in refuted
         ),
-        *({**item, "rejected": "invalid"} for item in Mask(run)(invalid)),
+        *({**item, "rejected": "invalid"} for item in mask(invalid)),
     ]
 
 
@@ -63,11 +64,15 @@ def shown_verification(item: Json) -> str:
     return UNDECIDED if cannot_tell else str(item["verification"])
 
 
-def described(run: Run, findings: QuerySet[Finding]) -> list[Json]:
-    loaded = findings.select_related("case__assignee").prefetch_related("results", "verdicts")
+def described(run: Run, findings: QuerySet[Finding], mask: Mask | None = None) -> list[Json]:
+    # Into lists, which is much quicker than a queryset for each finding.
+    loaded = findings.select_related("case__assignee").prefetch_related(
+        Prefetch("results", Result.objects.defer("payload"), to_attr="loaded_results"),
+        Prefetch("verdicts", Verdict.objects.filter(is_stale=False), to_attr="loaded_votes"),
+    )
     sightings = {s.finding_id: s for s in run.sightings.filter(finding__in=findings.values("pk"))}
     changed = by_path(Span(*span) for span in run.scope.changed) if run.options.diff else None
-    items, mask = [], Mask(run)
+    items, mask = [], mask or Mask(run)
     for finding in sorted(loaded, key=_most_severe_first):
         items.append(mask(_describe(finding, sightings[finding.pk], run.brief.result), finding))
         if changed is not None:
@@ -85,7 +90,7 @@ def _most_severe_first(finding: Finding) -> tuple[int, str, int, int]:
 def _describe(finding: Finding, sighting: Sighting, shape: ResultShape) -> Json:
     case = finding.case
     assert case
-    results, verdicts = finding.results.all(), finding.votes
+    results, verdicts = vars(finding)["loaded_results"], vars(finding)["loaded_votes"]
     is_real = finding.verification == Verification.CONFIRMED
     is_decided = finding.verification != Verification.UNVERIFIED
     agreeing = (v for v in verdicts if v.is_decided and v.is_real == is_real)
