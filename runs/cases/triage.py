@@ -25,20 +25,20 @@ def decide(
 ) -> UUID:
     """Change all of these cases, each seen at its version, or none. Returns what `undo` takes."""
     batch = uuid4()
-    cases = Case.objects.visible_to(user).filter(pk__in=versions)
-    for case in cases.select_for_update().order_by("pk"):
-        if values and case.version != versions[case.pk]:
-            raise Conflict(_told(case))
+    visible = Case.objects.visible_to(user).filter(pk__in=versions)
+    cases = list(visible.select_for_update().order_by("pk"))
+    if values and (changed := [case for case in cases if case.version != versions[case.pk]]):
+        raise Conflict(_told(*changed))
+    for case in cases:
         apply(case, values, user.username, comment, batch)
     return batch
 
 
 @transaction.atomic
 def undo(user: User, batch: UUID) -> list[int]:
-    """Returns the cases that it changed back."""
-    entries = list(
-        CaseLog.objects.visible_to(user).filter(batch=batch).exclude(changes={}).order_by("case")
-    )
+    """Takes back the changes, and the user's own comment. Returns the cases that it touched."""
+    logged = CaseLog.objects.visible_to(user).filter(batch=batch)
+    entries = list(logged.exclude(changes={}).order_by("case"))
     undoing = uuid4()
     for entry in entries:
         case = Case.objects.select_for_update().get(pk=entry.case_id)
@@ -48,7 +48,11 @@ def undo(user: User, batch: UUID) -> list[int]:
         if "assignee" in before:
             before["assignee"] = User.objects.filter(username=before["assignee"]).first()
         apply(case, before, user.username, batch=undoing)
-    return [entry.case_id for entry in entries]
+    said = logged.filter(author=user.username).exclude(comment="")
+    touched = {entry.case_id for entry in (*entries, *said)}
+    said.filter(changes={}).delete()
+    said.update(comment="")
+    return sorted(touched)
 
 
 def apply(
@@ -91,10 +95,11 @@ def _shown(case: Case, name: str) -> str:
     return str(getattr(case, name) or "")
 
 
-def _told(case: Case) -> str:
+def _told(case: Case, *others: Case) -> str:
     last = case.log.exclude(changes={}).last()
+    more = f"{len(others)} more of these changed too. " if others else ""
     return (
         f"{last.author if last and last.author else 'A run'} changed “{case.title}” in the "
-        f"meantime: it is now {case.get_state_display().lower()}. Nothing was saved. "
+        f"meantime: it is now {case.get_state_display().lower()}. {more}Nothing was saved. "
         "Look at it again, then decide."
     )

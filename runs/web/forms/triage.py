@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Self
 
 from django import forms
 
@@ -7,6 +7,12 @@ from runs.models import Case, User
 from runs.web.forms.options import ProseField
 
 MAX_CASES = 1000
+UNCHANGED = ("-", "Unchanged")
+
+
+class AssigneeField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, user: User) -> str:
+        return user.username if user.is_active else f"{user.username} (deactivated)"
 
 
 class TriageForm(forms.Form):
@@ -18,15 +24,36 @@ class TriageForm(forms.Form):
     severity = forms.ChoiceField(
         choices=[("", "As reported"), *((s, s.capitalize()) for s in SEVERITIES)], required=False
     )
-    assignee = forms.ModelChoiceField(
+    assignee = AssigneeField(
         User.objects.filter(is_active=True), empty_label="Nobody", required=False
     )
     reason = forms.CharField(
-        help_text="A false positive's reason is given to this source's later verifiers.",
         max_length=2000,
         required=False,
+        widget=forms.TextInput(
+            {"placeholder": "Later verifiers read a false positive's", "autocomplete": "off"}
+        ),
     )
-    comment = ProseField(max_length=20_000, required=False)
+    comment = ProseField(max_length=20_000, required=False, widget=forms.Textarea({"rows": 1}))
+
+    @classmethod
+    def of_case(cls, case: Case, masked_reason: str) -> Self:
+        form = cls(
+            initial={"severity": case.severity, "assignee": case.assignee, "reason": masked_reason}
+        )
+        assignee: Any = form.fields["assignee"]
+        assignee.queryset |= User.objects.filter(pk=case.assignee_id or 0)
+        return form
+
+    @classmethod
+    def of_ticked(cls) -> Self:
+        """The page sends no field that is left as it was drawn."""
+        names = ("severity", "assignee")
+        form = cls(auto_id="bulk-%s", initial=dict.fromkeys(names, UNCHANGED[0]))
+        for name in names:
+            widget = form.fields[name].widget
+            widget.choices = [UNCHANGED, *widget.choices]
+        return form
 
     def clean_cases(self) -> dict[int, int]:
         try:

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from runs.cases.fixes import has_passed_recheck
 from runs.engine.swarm.traces import TraceStep
-from runs.models import Finding, Sighting
+from runs.models import Case, CaseLog, Finding, Sighting
 from runs.reporting.findings import described
 from runs.reporting.masking import Mask
 from runs.reporting.report import HEADLINE_FIELDS, describe
@@ -15,13 +15,16 @@ LINES_AROUND = 7
 
 LINES_AROUND_A_STEP = 2
 MAX_PLACES_SHOWN = 30
+UNSET = {"severity": "as reported", "assignee": "nobody"}
 
 
 def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
     case, finding = sighting.case, sighting.finding
     runs = case.source.runs.swarms().mainline().prepared().filter(name=case.brief)
+    mask = Mask(finding.run if finding else sighting.run or runs.first()).about(finding)
     context = {
-        "mask": Mask(finding.run if finding else sighting.run or runs.first()).about(finding),
+        "mask": mask,
+        "history": [(entry, _changes(entry, mask)) for entry in case.log.all()],
         "reveal": reveal,
         "sighting": sighting,
         "case": case,
@@ -43,7 +46,7 @@ def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
     files = ShownFiles(run, [finding.path, *(step.file for step in steps)], reveal)
     return context | {
         "claim": [
-            (name, value)
+            (name, _readable(mask(value)))
             for name in run.brief.result.properties
             if name not in is_placed and (value := finding.payload.get(name)) not in (None, "", [])
         ],
@@ -55,6 +58,33 @@ def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
         "lines": _excerpt(finding, files) if finding.line else [],
         "host_url": _host_url(finding),
     }
+
+
+def _changes(entry: CaseLog, mask: Mask) -> list[str]:
+    def shown(name: str, value: str) -> str:
+        if name == "state":
+            return Case.State(value).label
+        return str(mask(value)) or UNSET.get(name, "none")
+
+    return [
+        f"{name.capitalize()}: {shown(name, before)} → {shown(name, after)}"
+        for name, (before, after) in entry.changes.items()
+    ]
+
+
+def _readable(value: Any) -> str | list[str]:
+    """A brief's field may hold any JSON. The outermost list stays one, to be bulleted."""
+    return [_in_words(part) for part in value] if isinstance(value, list) else _in_words(value)
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_in_words, value))
+    if isinstance(value, dict):
+        return "; ".join(f"{key.replace('_', ' ')}: {_in_words(v)}" for key, v in value.items())
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return "none" if value is None else str(value)
 
 
 def _old_code(finding: Finding) -> str:

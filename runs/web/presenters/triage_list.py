@@ -1,5 +1,6 @@
 """The triage list: its rows, and filters that each count what choosing them would leave."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,8 +11,9 @@ from django.db.models import Case, Max, Q, QuerySet, TextField, Value, When
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Coalesce, NullIf
 
-from runs.engine.catalog.briefs import severity_rank
+from runs.engine.catalog.briefs import ResultShape, severity_rank
 from runs.engine.swarm.records import Verification
+from runs.models import Case as TriagedCase
 from runs.models import Finding, Run, Sighting, Source
 from runs.models.findings import OVERRULED, UNDECIDED, outcome
 from runs.reporting.masking import Mask, masks_for_findings
@@ -33,6 +35,18 @@ ORDERS = {
     "path": lambda row: (row.path, row.line),
     "newest": lambda row: -row.case,
 }
+# Where a value in the URL is not the word for it on the page.
+WORDS: dict[str, Mapping[str, str]] = {
+    "verification": {Verification.CONFIRMED: "Verified"},
+    "state": dict(TriagedCase.State.choices),
+    "change": dict(Sighting.Change.choices),
+}
+# These are shown as they were written.
+NAMES = ("kind", "folder", "persona", "assignee")
+# The heading over rows that have no value, where "No tier" and its like would not do.
+WITHOUT = {"kind": "No CWE", "folder": "Top folder", "assignee": "Unassigned"}
+# A search for CWE-89 or orders.py:5 does not mean CWE-890 or line 50.
+NUMBERED = re.compile(r"(cwe-|.+:|#)\d+")
 MAX_CHOICES = 40
 # What it takes to mask a row's texts.
 QUOTED = ("finding__run", "finding__path", "finding__quote_start", "finding__quote")
@@ -74,6 +88,18 @@ class Row(NamedTuple):
     def is_refuted(self) -> bool:
         return self.verification == Verification.REFUTED
 
+    @property
+    def is_closed(self) -> bool:
+        return self.state not in TriagedCase.LIVE or self.change == Sighting.Change.FIXED
+
+    @property
+    def state_label(self) -> str:
+        return _label("state", self.state)
+
+    @property
+    def change_label(self) -> str:
+        return _label("change", self.change)
+
 
 @dataclass(frozen=True)
 class Facet:
@@ -81,6 +107,14 @@ class Facet:
     label: str
     chosen: str
     counts: list[tuple[str, int]]
+
+    @property
+    def chosen_label(self) -> str:
+        return _label(self.name, self.chosen)
+
+    @property
+    def choices(self) -> list[tuple[str, str, int]]:
+        return [(value, _label(self.name, value), count) for value, count in self.counts]
 
 
 def of_run(run: Run) -> QuerySet[Sighting]:
@@ -118,19 +152,22 @@ def listing(sightings: QuerySet[Sighting], query: Mapping[str, Any]) -> dict[str
     # Tiers are kept apart unless the user asks for something else.
     group = query.get("group", "tier" if any(row.tier for row in rows) else "")
     group = group if group in FACETS else ""
+    tiers = _tiers(masks.keys() - {None})
     if group:
-        shown.sort(key=lambda row: _place_of(group, _group_of(row, group)))
+        shown.sort(key=lambda row: _place_of(group, _group_of(row, group), tiers))
     if query.get("sort", "severity") == "severity":
         shown = _causes_together(shown, group)
     else:
         shown = [row._replace(cause="") for row in shown]
     refuted = len(rows) if shows_refuted else len(everything) - len(rows)
     return {
-        "rows": [(_group_of(row, group), row) for row in shown]
-        if group
-        else [("", r) for r in shown],
+        "rows": [(group and _heading(row, group), row) for row in shown],
+        "grouped_by": group,
+        "group_label": FACETS.get(group, "Nothing"),
+        "order": query["sort"] if query.get("sort") in ORDERS else "severity",
+        "is_narrowed": bool(passing or text),
         "facets": [
-            Facet(name, label, query.get(name, ""), _counts(narrowed(but=name), name))
+            Facet(name, label, query.get(name, ""), _counts(narrowed(but=name), name, tiers))
             for name, label in FACETS.items()
         ],
         "orders": ORDERS,
@@ -156,18 +193,24 @@ def _searched(sightings: QuerySet[Sighting], text: str, masks: Masks) -> set[int
     """In the masked text: a match inside a secret would give it away a letter at a time."""
     words = text.replace("\0", " ").casefold().split()[:10]
     columns = sightings.values_list(
-        *("pk", "case__fingerprint", "path", *QUOTED),
-        *("case__title", "finding__title", "finding__payload__description"),
+        *("pk", "case", "case__fingerprint", "path", "line", *QUOTED),
+        *("case__kind", "case__title", "finding__title", "finding__payload__description"),
     )
     found = set()
-    for pk, fingerprint, path, run, quoted_path, start, quote, *prose in columns:
+    for pk, case, fingerprint, path, line, run, quoted_path, start, quote, *prose in columns:
         texts = [str(part) for part in (quote, *prose) if part]
         shown = "\n".join(
-            [path, *masks[run](texts, _quoting(quoted_path, start, quote))]
+            [f"#{case} {path}:{line}", *masks[run](texts, _quoting(quoted_path, start, quote))]
         ).casefold()
-        if all(word in shown or word == fingerprint for word in words):
+        if all(word == fingerprint or _holds(shown, word) for word in words):
             found.add(pk)
     return found
+
+
+def _holds(text: str, word: str) -> bool:
+    if word in text and NUMBERED.fullmatch(word):
+        return bool(re.search(rf"{re.escape(word)}(?!\d)", text))
+    return word in text
 
 
 def _quoting(path: str | None, start: int, quote: str) -> Finding | None:
@@ -213,18 +256,39 @@ def _passing(rows: list[Row], name: str, value: str) -> set[int]:
     return {row.id for row in rows if getattr(row, name) == value}
 
 
-def _counts(rows: list[Row], name: str) -> list[tuple[str, int]]:
+def _counts(rows: list[Row], name: str, tiers: list[str]) -> list[tuple[str, int]]:
     if name == "persona":
         counts = Counter(persona for row in rows for persona in row.persona)
     else:
         counts = Counter(map(attrgetter(name), rows))
     del counts[""]
-    return sorted(counts.most_common(MAX_CHOICES), key=lambda pair: _place_of(name, pair[0]))
+    return sorted(counts.most_common(MAX_CHOICES), key=lambda pair: _place_of(name, pair[0], tiers))
 
 
 def _group_of(row: Row, name: str) -> str:
-    return ", ".join(sorted(row.persona)) if name == "persona" else getattr(row, name) or "none"
+    return ", ".join(sorted(row.persona)) if name == "persona" else str(getattr(row, name))
 
 
-def _place_of(name: str, value: str) -> tuple[int, str]:
-    return severity_rank(value) if name == "severity" else value == "none", value
+def _heading(row: Row, name: str) -> str:
+    return _label(name, _group_of(row, name)) or WITHOUT.get(name, f"No {name}")
+
+
+def _label(name: str, value: str) -> str:
+    if name in NAMES:
+        return value
+    return WORDS.get(name, {}).get(value) or value.replace("_", " ").capitalize()
+
+
+def _tiers(run_ids: set[int | None]) -> list[str]:
+    """As their briefs list them, which is gravest first. The latest run's brief leads."""
+    runs = Run.objects.filter(pk__in=run_ids).order_by("-pk")
+    shapes = runs.values_list("frozen_brief__result", flat=True)
+    tiered = (ResultShape.model_validate(shape) for shape in shapes if shape and shape.get("tier"))
+    return list(dict.fromkeys(tier for shape in tiered for tier in shape.tiers))
+
+
+def _place_of(name: str, value: str, tiers: list[str]) -> tuple[bool, int, str]:
+    if name == "severity":
+        return not value, severity_rank(value), value
+    order = tiers if name == "tier" else list(WORDS.get(name, ()))
+    return not value, order.index(value) if value in order else len(order), value

@@ -1,11 +1,13 @@
 """Findings, of one run or across a source's runs, and the decisions about them."""
 
+import re
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -17,7 +19,7 @@ from runs.cases import triage
 from runs.errors import InputError
 from runs.execution import control
 from runs.execution.submit import submit_run
-from runs.models import Case, Finding, Run, Sighting, Source, UserRole
+from runs.models import Case, CaseLog, Finding, Run, Sighting, Source, UserRole
 from runs.planning.recheck_plan import options_for_recheck
 from runs.web.forms.never_send import NeverSendForm, patterns_of
 from runs.web.forms.options import in_form_words
@@ -27,10 +29,10 @@ from runs.web.presenters import triage_list
 from runs.web.presenters.case_detail import case_detail
 from runs.web.presenters.live_state import LiveState
 from runs.web.views.access import Request, requires, reveal_for
-from runs.web.views.paging import page_of
 from runs.web.views.tabs import page_context
 
 PAGE_SIZE = 100
+DOWNLOADS = ("report.html", "report.md", "findings.csv", "findings.sarif", "findings.json")
 STATE_KEYS = dict(zip("ocfad", Case.State, strict=True))
 
 
@@ -51,7 +53,8 @@ def source_findings(request: Request, pk: int) -> HttpResponse:
         return render(request, "triage/_list.html", context)
     is_filling = source.runs.filter(status__in=Run.ACTIVE).exists()
     form = NeverSendForm(initial=patterns_of(source))
-    context |= {"source": source, "polls": is_filling, "form": form}
+    latest = source.runs.swarms().mainline().prepared().order_by("pk").last()
+    context |= {"source": source, "polls": is_filling, "form": form, "latest": latest}
     return render(request, "triage/source.html", context)
 
 
@@ -89,20 +92,24 @@ def run_findings(request: Request, pk: int) -> HttpResponse:
 def _list(request: Request, sightings: QuerySet[Sighting]) -> dict[str, Any]:
     context = triage_list.listing(sightings, request.GET)
     wanted = request.GET.get("case", "")
+    cases = [str(row.case) for _, row in context["rows"]]
+    its_page = cases.index(wanted) // PAGE_SIZE + 1 if wanted in cases else 1
+    is_number = re.fullmatch(r"[0-9]{1,18}", wanted)
     return context | {
-        "page": page_of(request, context["rows"], PAGE_SIZE),
-        "chosen": next((row for _, row in context["rows"] if str(row.case) == wanted), None),
+        "page": Paginator(context["rows"], PAGE_SIZE).get_page(request.GET.get("page", its_page)),
+        "chosen": sightings.filter(case=int(wanted)).first() if is_number else None,
+        "is_filtered_out": wanted not in cases,
         "state_keys": STATE_KEYS,
+        "bulk_form": None if request.htmx else TriageForm.of_ticked(),
+        "downloads": DOWNLOADS,
     }
 
 
 def detail(request: Request, pk: int) -> HttpResponse:
     sighting = load(request, Sighting.objects.select_related("case", "finding__run"), pk=pk)
     case, context = sighting.case, case_detail(sighting, reveal_for(request))
-    decided = {name: getattr(case, name) for name in ("state", "severity", "assignee", "reason")}
-    decided["reason"] = context["mask"](case.reason)
-    form = TriageForm(initial={"cases": {case.pk: case.version}, **decided})
-    return render(request, "triage/_detail.html", context | {"form": form})
+    form = TriageForm.of_case(case, context["mask"](case.reason))
+    return render(request, "triage/_detail.html", context | {"form": form, "state_keys": STATE_KEYS})
 
 
 @requires(UserRole.MEMBER)
@@ -120,7 +127,8 @@ def decide(request: Request) -> HttpResponse:
         return JsonResponse(
             {"error": str(error), "versions": _versions(request, versions)}, status=409
         )
-    undo_url = reverse("triage_undo", args=[batch])
+    has_acted = CaseLog.objects.filter(batch=batch).exists()
+    undo_url = reverse("triage_undo", args=[batch]) if has_acted else None
     return JsonResponse({"undo": undo_url, "versions": _versions(request, versions)})
 
 
@@ -128,9 +136,12 @@ def decide(request: Request) -> HttpResponse:
 @require_POST
 def undo(request: Request, batch: UUID) -> HttpResponse:
     try:
-        return JsonResponse({"versions": _versions(request, triage.undo(request.user, batch))})
+        cases = triage.undo(request.user, batch)
     except triage.Conflict as error:
         return JsonResponse({"error": str(error)}, status=409)
+    if not cases:
+        return JsonResponse({"error": "There is nothing left to undo."}, status=409)
+    return JsonResponse({"versions": _versions(request, cases)})
 
 
 def _versions(request: Request, cases: Any) -> dict[int, int]:

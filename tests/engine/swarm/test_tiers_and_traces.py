@@ -49,8 +49,8 @@ def test_tiers_are_kept_apart_in_the_report_and_the_list(audit, model, as_viewer
     url = f"/runs/{run.pk}/findings/"
     rows = as_viewer.get(url).context["rows"]
     assert [(group, row.path) for group, row in rows] == [
-        ("exploitable", JOB[0]),
-        ("weakness", VIEW[0]),
+        ("Exploitable", JOB[0]),
+        ("Weakness", VIEW[0]),
     ]
     assert [row.path for _, row in as_viewer.get(url, {"tier": "weakness"}).context["rows"]] == [
         VIEW[0]
