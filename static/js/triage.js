@@ -145,6 +145,7 @@ function neighbour(step) {
 async function loadList(url = list.dataset.live) {
   const html = await ask(url, "The list was not loaded");
   list.dataset.live = url;
+  lastAnswers.set(list, html);
   htmx.swap(list, html, { swapStyle: "innerHTML", settleDelay: 0 });
   mark();
 }
@@ -293,7 +294,12 @@ document.addEventListener("submit", (event) => {
   if (!event.target.matches(".decision")) return;
   event.preventDefault();
   const { target, submitter } = event;
-  inTurn(() => submitDecision(target, submitter?.name ? submitter : null));
+  const meant = opened;
+  inTurn(async () => {
+    // A move that was under way must not hand the decision to the next case.
+    if (target !== bulk && meant.id !== opened.id) await show(meant);
+    await submitDecision(target, submitter?.name ? submitter : null);
+  });
 });
 
 if (list.dataset.chosen) {

@@ -30,4 +30,4 @@ def test_a_brief_made_in_the_editor_runs_and_is_triaged(page, run_options, model
     page.goto(url + "findings/")
     expect(page.locator("#case")).to_contain_text("Owning team")
     page.keyboard.press("c")
-    expect(page.locator(".decided")).to_have_count(1)
+    expect(page.locator(".cases .decided")).to_have_count(1)

@@ -31,7 +31,7 @@ class TriageForm(forms.Form):
         max_length=2000,
         required=False,
         widget=forms.TextInput(
-            {"placeholder": "Later verifiers read a false positive's", "autocomplete": "off"}
+            {"placeholder": "Later verifiers see why it is a false positive", "autocomplete": "off"}
         ),
     )
     comment = ProseField(max_length=20_000, required=False, widget=forms.Textarea({"rows": 1}))
@@ -53,6 +53,7 @@ class TriageForm(forms.Form):
         for name in names:
             widget = form.fields[name].widget
             widget.choices = [UNCHANGED, *widget.choices]
+        form.fields["reason"].widget.attrs["placeholder"] = UNCHANGED[1]
         return form
 
     def clean_cases(self) -> dict[int, int]:

@@ -109,7 +109,9 @@ def detail(request: Request, pk: int) -> HttpResponse:
     sighting = load(request, Sighting.objects.select_related("case", "finding__run"), pk=pk)
     case, context = sighting.case, case_detail(sighting, reveal_for(request))
     form = TriageForm.of_case(case, context["mask"](case.reason))
-    return render(request, "triage/_detail.html", context | {"form": form, "state_keys": STATE_KEYS})
+    return render(
+        request, "triage/_detail.html", context | {"form": form, "state_keys": STATE_KEYS}
+    )
 
 
 @requires(UserRole.MEMBER)
