@@ -16,6 +16,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic_core import ErrorDetails
 
 from runs.errors import InputError
 from runs.remotes import without_credentials
@@ -345,7 +346,7 @@ class RunOptions(BaseModel):
         except ValidationError as invalid:
             error = invalid.errors()[0]
             name = str(error["loc"][0])
-            raise InputError(f"{flag(name)}: {error['msg']}.", name) from None
+            raise InputError(f"{flag(name)}: {_complaint(error)}.", name) from None
 
     @property
     def kind(self) -> Kind:
@@ -409,6 +410,21 @@ def options_of(kind: Kind) -> list[str]:
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def _complaint(error: ErrorDetails) -> str:
+    """Pydantic's own words, unless they are a programmer's."""
+    kind = error["type"]
+    if kind == "string_pattern_mismatch":
+        has_null = "\0" in error["input"]
+        return "Leave out the null character" if has_null else "Keep it to one line"
+    if kind == "too_long":
+        return f"Give at most {error['ctx']['max_length']:,}"
+    if kind in ("decimal_parsing", "float_parsing", "finite_number"):
+        return "Give a number, such as 1.5"
+    if kind in ("int_parsing", "int_from_float"):
+        return "Give a whole number, in digits only"
+    return error["msg"].replace("Input should", "It should").replace("String should", "It should")
 
 
 def _as_words(name: str, value: object) -> list[str]:

@@ -23,6 +23,14 @@ def why_stuck(run: Run) -> str:
     return ""
 
 
+def can_resume_help(run: Run) -> bool:
+    """A run that came to its end does more on a resume only where an agent failed."""
+    if run.status == Run.Status.INCOMPLETE:
+        return run.agents.filter(state__in=[AgentState.FAILED, AgentState.OPEN]).exists()
+    # One that waits goes on with an answer.
+    return run.can_resume and run.status != Run.Status.WAITING
+
+
 def providers_at_fault(run: Run) -> list[Provider]:
     """The stored providers to look at: it cannot reach them, or their last word was an error."""
     configs = run.model_configs

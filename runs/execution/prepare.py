@@ -18,6 +18,7 @@ from runs.engine.code.git import Checkpoint
 from runs.engine.code.origin import path_option
 from runs.engine.code.spans import count_lines
 from runs.engine.code.workspace import Workspace
+from runs.errors import InputError
 from runs.execution.events import announce
 from runs.execution.lease import Lease
 from runs.execution.pipelines import pipeline_for
@@ -45,6 +46,8 @@ class Submission(BaseModel):
     encrypted_repo: str = ""
     # With no budget, the run gets the plan's proposal.
     propose_budget: bool = False
+    # The `content_digest` of the plan that its user was shown, if there was one.
+    shown_content: str = ""
     # New notes for its source, by the source's identity.
     notes: dict[str, str] = {}
 
@@ -60,6 +63,8 @@ def resubmitted(run: Run, user: User | None) -> dict[str, Any] | None:
     members = [one for one in (user, run.user) if one and not one.is_admin]
     bound_by = members[0] if members else user
     changes = {"home_id": settings.HOME_ID, "user_id": bound_by and bound_by.pk}
+    # Whoever resumes it takes the source as it now stands.
+    changes["shown_content"] = ""
     if user in members and user != run.user:
         # The frozen address has no token.
         changes["encrypted_repo"] = run.options.repo and encrypt(run.options.repo)
@@ -87,6 +92,11 @@ def prepare(
         plan = plan_run(
             options, User.objects.filter(pk=submission.user_id or 0).first(), checkpoint=checkpoint
         )
+        if submission.shown_content not in ("", plan.content_digest):
+            raise InputError(
+                "The source changed after its plan was shown, so nothing was spent. Run again "
+                "shows the new plan, and Resume reads the source as it is now, with the same caps."
+            )
     while True:
         try:
             _store(run, plan, submission, atomic)
@@ -122,8 +132,9 @@ def freeze(
 
 def _store(run: Run, plan: Plan, submission: Submission, atomic: Atomic) -> None:
     checkout, changes = plan.loaded.checkout, plan.loaded.changes
-    if submission.propose_budget:
+    if submission.propose_budget and plan.options.budget is None:
         plan = plan.with_proposed_budget()
+        run.proposed_budget = plan.options.budget
     freeze(run, plan.options, plan.brief, plan.configs, checkout.root)
     with atomic("planning"):
         discard_preparation(run)
@@ -168,6 +179,7 @@ def _link(run: Run, plan: Plan, submission: Submission) -> None:
         plan.previous,
     )
     save_notes(run.source, submission.notes)
-    run.save(update_fields=["source", "previous", "frozen_options", "frozen_brief", "frozen_cards"])
+    frozen = ["frozen_options", "frozen_brief", "frozen_cards"]
+    run.save(update_fields=["source", "previous", "proposed_budget", *frozen])
     if named != run.source:
         forget_if_unused(named)

@@ -33,6 +33,7 @@ def submit_run(
     *,
     in_terminal: bool = False,
     propose_budget: bool = False,
+    shown: Plan | None = None,
     notes: Mapping[str, str] = {},
     fixing: Case | None = None,
 ) -> Run:
@@ -40,9 +41,13 @@ def submit_run(
 
     Given options, it returns at once, and a worker prepares the run. A caller who must know now
     whether the source will do gives a plan from `plan_run`, and gets a prepared run.
+    Options are held to the plan that was `shown` for them: to its budget and its files.
     """
     plan = work if isinstance(work, Plan) else None
     options = work.options if isinstance(work, Plan) else work
+    proposed = shown.options.budget if shown and options.budget is None else None
+    if proposed is not None:
+        options = options.model_copy(update={"budget": proposed})
     brief, configs = admit(options, user)
     if fixing:
         check_fixable(fixing, options)
@@ -52,6 +57,7 @@ def submit_run(
         user_id=user.pk if user else None,
         encrypted_repo=options.repo and encrypt(options.repo),
         propose_budget=propose_budget,
+        shown_content=shown.content_digest if shown else "",
         notes=dict(notes),
     )
     run = Run(
@@ -59,6 +65,7 @@ def submit_run(
         name=work_name(options, brief),
         user=user,
         fixing=fixing,
+        proposed_budget=proposed,
         in_terminal=in_terminal,
         submission=submission.model_dump(),
     )

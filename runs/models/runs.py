@@ -92,6 +92,8 @@ class Run(models.Model):
     frozen_cards = models.JSONField()
     # The "cards" that resumes left behind, each with the number of its last call, as "until".
     former_cards = models.JSONField(default=list)
+    # The budget that its plan proposed, if it was launched with that and not with its user's.
+    proposed_budget = models.DecimalField(max_digits=14, decimal_places=2, null=True, blank=True)
     notes = models.TextField(blank=True)
     dismissals = models.JSONField(default=list)
     lines_total = models.PositiveIntegerField(default=0)

@@ -48,7 +48,9 @@ def estimate(
 ) -> Estimate:
     """For a scope of `size` bytes."""
     if options.provider == OFFLINE or not size:
-        return Estimate((0, 0), (Decimal(0), Decimal(0)), None)
+        # With nothing to read, a model may still verify what is carried, and write the report.
+        cap = estimate_rechecks(1, options, configs).proposed_budget
+        return Estimate((0, 0), (Decimal(0), Decimal(0)), cap or None)
     reader = configs.get("worker", configs[MAIN])
     if options.solo:
         size = min(size, bytes_for(reader.window * 0.75))

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from hashlib import sha256
 from typing import Self
 
 from runs.cases.baseline import Baseline
@@ -19,6 +20,9 @@ from runs.planning import incremental
 from runs.planning.estimate import Estimate
 from runs.sources.ingest import LoadedSource
 from runs.sources.secrets import as_sent
+
+# The options that a plan shows, or that say what kind of work it is.
+DECISIVE = ("brief", "team", "agent", "budget", "max_tokens", "verify", "solo")
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,29 @@ class Plan:
         if self.options.budget is not None or not proposal:
             return self
         return replace(self, options=self.options.model_copy(update={"budget": proposal}))
+
+    @cached_property
+    def content_digest(self) -> str:
+        """Of the files that it is to work on. Web pages have none: each fetch may differ."""
+        workspace, digest = self.loaded.workspace, sha256()
+        paths = sorted({span.path for span in self.scope.spans}) or workspace.paths
+        for path in () if self.options.url else paths:
+            digest.update(ascii(path).encode() + sha256(workspace.data(path)).digest())
+        return digest.hexdigest()
+
+    @property
+    def digest(self) -> str:
+        """Proves that a form showed this very plan: its source, work, models, cost and caps."""
+        shown = [
+            self.loaded.checkout.identity,
+            self.content_digest,
+            self.options.model_dump(include=set(DECISIVE)),
+            [(config.model, config.endpoint.base_url) for config in self.configs.values()],
+            self.estimate.proposed_budget,
+            self.lines if self.options.path or self.options.repo else self.options.url,
+            self.notices,
+        ]
+        return sha256(ascii(shown).encode()).hexdigest()
 
     @property
     def source_bytes(self) -> int:

@@ -64,6 +64,15 @@ def preview(options: RunOptions, user: User, visit: str) -> Plan:
     return make_plan(options, loaded, user)
 
 
+def capped(plan: Plan, user: User) -> Plan:
+    """With the budget that it proposes, unless it has one."""
+    plan = plan.with_proposed_budget()
+    if plan.options.budget is None or all(config.price for config in plan.configs.values()):
+        return plan
+    # Planned again, a team goes without the types that its budget could not hold.
+    return make_plan(plan.options, plan.loaded, user)
+
+
 def forget_previews() -> None:
     _read_once.cache_clear()
 

@@ -9,6 +9,7 @@ from runs.models import Case, Source
 from runs.options import OFFLINE, OPTIONS, Group, RunOptions
 from runs.planning.estimate import estimate_rechecks
 from runs.planning.plan import Plan
+from runs.planning.repeating import chosen_for
 from runs.sources.ingest import LoadedSource
 from runs.sources.never_send import barred
 
@@ -52,7 +53,7 @@ def options_for_recheck(case: Case) -> RunOptions | None:
     groups = [Group.SOURCE, Group.MODEL, Group.LIMITS, *[Group.SCOPE] * run.is_offline]
     kept = {
         name: value
-        for name, value in run.options.chosen().items()
+        for name, value in chosen_for(run).items()
         if name in KEPT or name.endswith("_price") or OPTIONS[name].group in groups
     }
     # Static analysis is free, so it simply reads the source again.

@@ -46,7 +46,10 @@ def plan_team(
         gathered = gather(catalog)
         gathered[2].extend([] if frozen else member_edits.notices(source))
     inputs, configs, notices = gathered
-    cost = estimate_team(len(stage_types(options, inputs.catalog)), options, configs)
+    stages = stage_types(options, inputs.catalog)
+    # A budget leaves out any other type that has no price, so only these need one.
+    sure = {MAIN, *(config_key(agent_type.name) for agent_type in stages)}
+    cost = estimate_team(len(stages), options, {k: c for k, c in configs.items() if k in sure})
     scope = Scope([], dict(loaded.omitted))
     return Plan(options, None, configs, loaded, scope, cost, notices, team_inputs=inputs)
 

@@ -24,3 +24,14 @@ document.getElementById("plan").addEventListener("click", ({ target }) => {
   box.closest("details").open = true;
   launcher.dispatchEvent(new Event("change"));
 });
+
+// A plan for another source brings that source's notes. What was typed while the plan was on its
+// way is not in them, so they are asked for again.
+let hasTypedSince = false;
+document.getElementById("notes").addEventListener("input", () => (hasTypedSince = true));
+launcher.addEventListener("htmx:beforeRequest", () => (hasTypedSince = false));
+launcher.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+  if (!hasTypedSince) return;
+  detail.shouldSwap = false;
+  launcher.dispatchEvent(new Event("change"));
+});

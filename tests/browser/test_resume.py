@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.endpoint import ScriptedEndpoint, error
-from tests.support.pages import expect_status, serious_faults
+from tests.support.pages import expect_status, press_launch, serious_faults
 
 pytestmark = pytest.mark.browser
 
@@ -18,7 +18,7 @@ def test_a_wrong_url_is_corrected_and_the_run_resumed(page, endpoint, repo):
         page.goto("/launch/")
         page.select_option("[name=provider]", "mended")
         page.fill("[name=path]", str(repo))
-        page.get_by_role("button", name="Launch").click()
+        press_launch(page)
         expect_status(page, "Failed")
     run_page = page.url
     expect(page.get_by_text("An admin can check")).to_be_hidden()

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.endpoint import Say
-from tests.support.pages import expect_status, launch, serious_faults
+from tests.support.pages import expect_status, launch, press_launch, serious_faults
 from tests.support.repos import commit
 from tests.support.swarm import finding, repeats, submit, verdict
 
@@ -112,7 +112,7 @@ def test_the_plan_follows_the_form_and_notes_stay_with_the_source(page, repo):
     page.get_by_label("jobs/").uncheck()
     expect(page.locator("#plan")).to_contain_text("7 lines")
     page.get_by_label("Notes on this source").fill("Staff are trusted.")
-    page.get_by_role("button", name="Launch").click()
+    press_launch(page)
     expect_status(page, "Complete")
     expect(page.locator("#status")).to_contain_text("no model")
     page.get_by_role("link", name="Run again").click()
@@ -132,7 +132,7 @@ def test_one_click_takes_a_kind_in_and_the_header_tells_the_rest(page, run_optio
     expect(page.locator("#plan")).to_contain_text("114 lines")
     page.get_by_role("button", name="Take in: test").click()
     expect(page.locator("#plan")).to_contain_text("115 lines")
-    page.get_by_role("button", name="Launch").click()
+    press_launch(page)
     expect(page.locator("#figures")).to_contain_text("1 file left out")
     expect_status(page, "Complete")
     page.goto("/")

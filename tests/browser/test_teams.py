@@ -4,7 +4,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.pages import expect_status, launch, serious_faults
+from tests.support.pages import expect_status, launch, press_launch, serious_faults
 from tests.support.server import Site
 from tests.support.teams import TeamModel, use
 
@@ -55,7 +55,7 @@ def test_a_drafted_fix_is_attached_to_its_case(page, run_options, endpoint, repo
     team_model.turns = {"programmer": [MEND]}
     page.goto(findings)
     page.get_by_role("link", name="Draft a fix").click()
-    page.get_by_role("button", name="Launch").click()
+    press_launch(page)
     expect_status(page, "Complete")
     assert "eval(request.query)" in team_model.heard["programmer"][0].user[0]
     page.goto(findings)

@@ -14,6 +14,7 @@ from django.test import Client
 from runs.execution import driver
 from runs.execution.lease import Lease
 from runs.models import ApiToken, Run, Snapshot, Source
+from tests.support.launcher import shown
 from tests.support.repos import git
 from tests.support.server import wait_until
 from tests.support.swarm import drive, driven_aside
@@ -61,16 +62,19 @@ def host(repo, tmp_path, monkeypatch):
 def launch(transactional_db, as_admin, run_options):
     def launch(**given):
         source = {"path": ""} if "repo" in given else {}
-        response = as_admin.post("/launch/", run_options | source | given)
+        response = as_admin.post("/launch/", shown(as_admin, run_options | source | given))
         assert response.status_code == 302, response.context["form"].errors
         return Run.objects.first()
 
     return launch
 
 
-def test_the_launcher_answers_before_the_clone_and_the_page_shows_it(launch, host, as_admin):
-    host.may_answer.clear()
+def test_the_launcher_answers_before_the_run_is_stored_and_the_page_shows_it(
+    launch, host, as_admin
+):
     run = launch(repo=host.url)
+    host.may_answer.clear()
+    host.asked.clear()
     assert (run.status, run.is_prepared, host.asked.is_set()) == ("queued", False, False)
     with driven_aside(run):
         assert host.asked.wait(30)
@@ -83,8 +87,9 @@ def test_the_launcher_answers_before_the_clone_and_the_page_shows_it(launch, hos
 
 
 def test_cancel_ends_a_clone_that_hangs(launch, host, as_admin, endpoint):
-    host.may_answer.clear()
     run = launch(repo=host.url)
+    host.may_answer.clear()
+    host.asked.clear()
     with driven_aside(run):
         assert host.asked.wait(30)
         as_admin.post(f"/runs/{run.pk}/cancel/")
@@ -94,9 +99,9 @@ def test_cancel_ends_a_clone_that_hangs(launch, host, as_admin, endpoint):
 
 
 def test_a_failed_clone_is_explained_and_can_be_resumed(launch, host, as_admin):
+    run = launch(repo=host.url)
     host.is_down = True
-    run = drive(launch(repo=host.url))
-    assert run.status == "failed"
+    assert drive(run).status == "failed"
     assert "Cannot clone" in as_admin.get(run.get_absolute_url()).text
     host.is_down = False
     as_admin.post(f"/runs/{run.pk}/resume/")
@@ -109,8 +114,9 @@ def test_a_token_in_the_address_is_used_but_never_stored_in_clear(launch, host, 
         assert "s3cret" not in serializers.serialize("json", rows)
         assert "s3cret" not in as_admin.get(run.get_absolute_url()).text
 
-    host.login, host.is_down = "me:s3cret", True
+    host.login = "me:s3cret"
     run = launch(repo=host.url.replace("//", "//me:s3cret@"))
+    host.is_down = True
     assert_hidden()
     assert drive(run).status == "failed"
     assert_hidden()
@@ -133,9 +139,9 @@ def test_a_source_that_the_api_refuses_leaves_nothing(transactional_db, admin, h
 def test_a_launch_with_no_budget_gets_the_plans_and_a_typed_one_stands(
     launch, as_admin, run_options
 ):
-    shown = as_admin.post("/launch/plan/", run_options).context["plan"].options.budget
-    assert shown > 0
-    assert drive(launch()).options.budget == shown
+    cap = as_admin.post("/launch/plan/", run_options).context["plan"].options.budget
+    assert cap > 0
+    assert drive(launch()).options.budget == cap
     assert drive(launch(budget="7.5")).options.budget == Decimal("7.5")
 
 

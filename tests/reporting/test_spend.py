@@ -79,7 +79,7 @@ def test_lost_replies_use_up_a_budget_and_are_not_called_free(audit, endpoint):
     budget = Decimal("0.01")
     run = audit(budget=budget, max_output_tokens=300)
     control.resume(run, None)
-    assert "budget of $0.01 is reached" in drive(run).reason
+    assert "budget of $0.01 has no room for the next call" in drive(run).reason
     spent = spend(run.calls.all())
     assert 0 < spent.committed.dollars <= budget
     assert str(spent) == "unknown"

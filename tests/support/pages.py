@@ -11,9 +11,28 @@ def launch(page, options, query=""):
     page.select_option("[name=provider]", "")
     for name, value in options.items():
         page.fill(f"[name={name}]", str(value))
-    page.get_by_role("button", name="Launch").click()
+    press_launch(page)
     expect(page.locator("#status")).to_be_visible()
     return page.url
+
+
+def press_launch(page):
+    """Once the plan for the form as it stands is on the page."""
+    page.evaluate(
+        """() => {
+          document.activeElement.blur();
+          const plan = document.getElementById("plan");
+          plan.addEventListener("htmx:beforeRequest", () => (plan.wasAsked = true));
+          plan.addEventListener("htmx:afterSettle", () => {
+            if (plan.wasAsked) plan.dataset.fresh = "";
+          });
+          plan.closest("form").dispatchEvent(new Event("change"));
+        }"""
+    )
+    expect(page.locator("#plan[data-fresh] [name=shown]")).to_be_attached()
+    if page.get_by_label("Run with no cap").is_visible():
+        page.get_by_label("Run with no cap").check()
+    page.get_by_role("button", name="Launch").click()
 
 
 def expect_status(page, word):

@@ -12,6 +12,7 @@ from runs.reporting.receipt import sent
 from runs.web.presenters.live_state import LiveState
 from swarmweb.terminal.progress import progress_of
 from tests.support.endpoint import Say
+from tests.support.launcher import shown
 from tests.support.swarm import finding, shown_lines, submit, verdict
 from tests.support.teams import TeamModel, use
 
@@ -151,6 +152,7 @@ def test_the_launcher_saves_a_new_sources_patterns(transactional_db, run_options
     notes_form = as_admin.post("/launch/plan/", form).context["notes_form"]
     form |= {"patterns": "jobs/", "notes_for": "another"}
     assert "saved when you launch" in as_admin.post("/launch/plan/", form).text
+    form = shown(as_admin, form)
     assert "typed for another source" in as_admin.post("/launch/", form).text
     as_admin.post("/launch/", form | {"notes_for": notes_form.initial["notes_for"]})
     Run.objects.update(status="cancelled")

@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_UP, Decimal
 from typing import Self
 
 from runs.engine.agent.records import Call
@@ -42,13 +42,21 @@ class Budget:
         )
 
     def explain_shortage(self, needed: Amount) -> str:
-        if self.max_tokens is not None and (self.committed + needed).tokens > self.max_tokens:
+        total = self.committed + needed
+        if self.max_tokens is not None and total.tokens > self.max_tokens:
             return (
-                f"The cap of {self.max_tokens:,} tokens is reached: {self.committed.tokens:,} are "
-                f"used, and the next call may take {needed.tokens:,}. "
-                "Resume with a higher --max-tokens."
+                f"The cap of {self.max_tokens:,} tokens has no room for the next call: "
+                f"{self.committed.tokens:,} are used, and it would reserve {needed.tokens:,}. "
+                f"Resume with a higher --max-tokens: {total.tokens:,} lets it through."
             )
+        enough = total.dollars.quantize(Decimal("0.01"), ROUND_UP)
         return (
-            f"The budget of ${self.max_dollars} is reached: ${self.committed.dollars:.4f} is used, "
-            f"and the next call may cost ${needed.dollars:.4f}. Resume with a higher --budget."
+            f"The budget of ${self.max_dollars} has no room for the next call: "
+            f"${self.committed.dollars:.4f} is used, and it would reserve ${needed.dollars:.4f}, "
+            f"the most that it can cost. Resume with a higher --budget: ${enough} lets it through."
         )
+
+
+def is_shortage(reason: str) -> bool:
+    """Whether a run's reason for stopping is a cap, in these words or in release 1.0.0's."""
+    return reason.startswith(("The cap of ", "The budget of $"))

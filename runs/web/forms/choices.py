@@ -1,6 +1,7 @@
 """What the launcher offers a user: providers, and the sources that they may run on again."""
 
 import os
+from pathlib import PurePath
 
 from django.db.models import Max
 
@@ -42,4 +43,17 @@ def recent_sources(user: User) -> list[tuple[str, RunOptions]]:
             continue
         if place.path or place.repo:
             recent.append((run.source.name, place))
-    return recent[:RECENT_SOURCES]
+    recent = recent[:RECENT_SOURCES]
+    return [(_told_apart(name, place, recent), place) for name, place in recent]
+
+
+def _told_apart(name: str, place: RunOptions, recent: list[tuple[str, RunOptions]]) -> str:
+    """The name, or if it is shared, as much of the end of the address as no other has."""
+    own = PurePath(place.path or place.repo)
+    others = [PurePath(o.path or o.repo) for n, o in recent if n == name and o is not place]
+    if not others:
+        return name
+    for length in range(2, len(own.parts)):
+        if all(other.parts[-length:] != own.parts[-length:] for other in others):
+            return str(PurePath(*own.parts[-length:]))
+    return place.path or place.repo

@@ -20,6 +20,7 @@ IN_VIEW = {
     "Work": ("brief", "focus", "team", "agent", "task"),
     "Model": ("provider", "model", "budget"),
 }
+FIRST_CHOICES = {"team": "programming", "agent": "lead"}
 
 
 class LaunchForm(NeverSendForm):
@@ -30,22 +31,37 @@ class LaunchForm(NeverSendForm):
         required=False,
         max_length=20_000,
     )
+    # As they were loaded, which tells what was typed since.
+    notes_seen = ProseField(widget=forms.HiddenInput, required=False)
     # The source that `notes` and `patterns` were loaded for.
     notes_for = forms.CharField(widget=forms.HiddenInput, required=False)
     # The case that the run drafts a fix for.
     fixing = forms.ModelChoiceField(Case.objects.none(), widget=forms.HiddenInput, required=False)
     # Previews of one visit share one reading of the source.
     visit = forms.CharField(widget=forms.HiddenInput, required=False)
+    # What was typed under other tabs and means nothing under this one.
+    set_aside = forms.JSONField(widget=forms.HiddenInput, required=False)
+    no_cap = forms.BooleanField(
+        label="Run with no cap",
+        help_text="Nothing but you will stop what it spends.",
+        required=False,
+    )
 
     def __init__(
         self, user: User, kind: Kind, *args: Any, source: Source | None = None, **kwargs: Any
     ) -> None:
         super().__init__(*args, **kwargs)
         self.kind = kind
+        if isinstance(cases := self.initial.get("recheck"), list):
+            self.initial["recheck"] = [str(number) for number in cases]
         fixing: Any = self.fields["fixing"]
         fixing.queryset = Case.objects.visible_to(user)
         self.names = [name for name in options_of(kind) if may_set(user, name)]
         self.fields |= {name: option_field(name) for name in self.names}
+        for name in self.initial.keys() & self.names:
+            # A link's "False" is text, which would show as a tick.
+            if isinstance(field := self.fields[name], forms.BooleanField):
+                self.initial[name] = field.to_python(self.initial[name])
         providers = [
             (name, f"{name} ({model})" if model else name)
             for name, model in usable_providers(user).items()
@@ -78,6 +94,33 @@ class LaunchForm(NeverSendForm):
         values = {name: self.cleaned_data[name] for name in self.names}
         return RunOptions.parse({name: value for name, value in values.items() if value != ""})
 
+    def switched(self, user: User, kind: Kind, source: Source | None) -> "LaunchForm":
+        """The form for another kind of run, with all that was typed into this one."""
+        self.is_valid()
+        earlier = self.cleaned_data.get("set_aside")
+        typed = {field.name: field.value() for field in self if _is_set(field)}
+        typed |= {"provider": self["provider"].value() or ""}
+        values = FIRST_CHOICES | (earlier if isinstance(earlier, dict) else {}) | typed
+        values.pop("set_aside", None)
+        values.pop("no_cap", None)
+        form = LaunchForm(user, kind, initial=values, source=source)
+        shown = form.fields.keys() - ({"fixing"} if kind != "team" else set())
+        aside = {name: form.initial.pop(name) for name in list(values) if name not in shown}
+        form.initial["set_aside"] = aside
+        return form
+
+    def notes_of(self, identity: str, source: Source | None) -> dict[str, str]:
+        """Another source's own notes and patterns, followed by the lines typed into this form."""
+        data = self.cleaned_data
+        notes, patterns = (source.notes, source.never_send) if source else ("", "")
+        return {
+            "notes_for": identity,
+            "notes_seen": notes,
+            "notes": _with_typed(notes, data["notes"].split("\n"), data["notes_seen"].split("\n")),
+            "patterns_seen": patterns,
+            "patterns": _with_typed(patterns, data["patterns"], data["patterns_seen"]),
+        }
+
     def refuse(self, error: InputError) -> None:
         field = error.field if error.field in self.fields else None
         self.add_error(field, in_form_words(str(error)))
@@ -95,6 +138,18 @@ class LaunchForm(NeverSendForm):
         for group in Group:
             names = [n for n in self.names if OPTIONS[n].group is group and n not in in_view]
             if fields := [self[name] for name in names]:
-                is_open = any(field.errors or field.name in self.initial for field in fields)
+                is_open = any(field.errors or _is_set(field) for field in fields)
                 folds.append((group, fields, is_open))
         return folds
+
+
+def _is_set(field: forms.BoundField) -> bool:
+    value, default = field.value(), field.field.initial
+    return value != default and (
+        bool(default) or (value not in (None, "", []) and value is not False)
+    )
+
+
+def _with_typed(stored: str, lines: list[str], seen: list[str]) -> str:
+    known = {*seen, *stored.splitlines()} - {""}
+    return "\n".join([stored, *(line for line in lines if line not in known)]).strip()

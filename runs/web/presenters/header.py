@@ -5,8 +5,9 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
+from runs.engine.agent.budget import is_shortage
 from runs.engine.swarm.offline import LABEL
-from runs.execution.obstacles import providers_at_fault, why_stuck
+from runs.execution.obstacles import can_resume_help, providers_at_fault, why_stuck
 from runs.models import Run
 from runs.reporting.figures import figures
 from runs.reporting.wording import amount_left_out, invalid_of, reasons_left_out
@@ -35,6 +36,9 @@ def header_context(run: Run, rows: Rows) -> dict[str, Any]:
         "options": options.model_copy(update=typed),
         "driven": driven,
         "stuck": why_stuck(run),
+        "offers_resume": can_resume_help(run),
+        "is_at_cap": is_shortage(run.reason),
+        "is_priced": all(config.price for config in run.model_configs.values()),
         "providers_at_fault": providers_at_fault(run),
         "offline_label": LABEL if run.is_offline else "",
         "left_out": amount_left_out(run.left_out),

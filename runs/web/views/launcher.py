@@ -1,7 +1,8 @@
 """The form that starts a run, and the plan beside it."""
 
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 from uuid import uuid4
 
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -14,22 +15,25 @@ from django.views.decorators.http import require_POST
 from runs.cases.fixes import check_fixable
 from runs.errors import InputError
 from runs.execution.submit import submit_run
-from runs.models import Finding, Source, UserRole
+from runs.models import Case, Finding, Run, Source, UserRole
 from runs.options import OPTIONS, Kind
+from runs.planning.caps import cap_warning, lacks_cap
 from runs.planning.offers import left_out_of
 from runs.planning.plan import Plan
-from runs.planning.planner import forget_previews, preview
+from runs.planning.planner import capped, forget_previews, preview
+from runs.planning.recheck_plan import options_for_recheck
+from runs.planning.repeating import chosen_for
 from runs.reporting.findings import described
 from runs.reporting.report import describe
 from runs.sources.saved import remember_source
 from runs.web.forms.choices import recent_sources
 from runs.web.forms.launch import LaunchForm
-from runs.web.forms.never_send import patterns_of
 from runs.web.loaders import get_run, load
 from runs.web.presenters.folders import outline
 from runs.web.views.access import Request, requires
 from runs.web.views.catalog import chosen_source
 
+TABS = {"swarm": "Swarm", "team": "Team", "agent": "One agent"}
 SOURCES = ("path", "repo", "url", "empty")
 KEPT_FOR_A_FIX = {"path", "repo", "ref", "provider", "base_url", "api", "model", "context_window"}
 KEPT_FOR_A_FIX |= {"input_price", "output_price", "cached_price", "never_send"}
@@ -37,34 +41,24 @@ KEPT_FOR_A_FIX |= {"input_price", "output_price", "cached_price", "never_send"}
 
 @requires(UserRole.MEMBER)
 def launch(request: Request) -> HttpResponse:
-    if request.method == "POST":
-        form = LaunchForm(request.user, _kind(request.POST), request.POST)
-        if form.is_valid():
-            notes = {form.cleaned_data["notes_for"]: form.cleaned_data["notes"]}
-            try:
-                _save_patterns(request, form)
-                run = submit_run(
-                    form.options(),
-                    request.user,
-                    propose_budget=True,
-                    notes=notes,
-                    fixing=form.cleaned_data["fixing"],
-                )
-            except InputError as error:
-                form.refuse(error)
-            else:
-                forget_previews()
-                return redirect(run)
-    else:
+    user, source = request.user, chosen_source(request)
+    if request.method != "POST":
         try:
             initial = _initial(request)
         except InputError as error:
             raise PermissionDenied(str(error)) from None
-        form = LaunchForm(
-            request.user, _kind(initial), initial=initial, source=chosen_source(request)
-        )
-    context = {"form": form, "recent": recent_sources(request.user), "waits": _waits(request, form)}
-    return render(request, "launcher/launch.html", context)
+        form = LaunchForm(user, _kind(initial), initial=initial, source=source)
+    else:
+        form = LaunchForm(user, _kind(request.POST), request.POST, source=source)
+        if (tab := request.POST.get("tab")) in TABS:
+            form = form.switched(user, cast(Kind, tab), source)
+        elif form.is_valid():
+            try:
+                return redirect(_start(request, form))
+            except InputError as error:
+                form.refuse(error)
+    context = {"form": form, "recent": recent_sources(user), "waits": _waits(request, form)}
+    return render(request, "launcher/launch.html", context | {"tabs": TABS})
 
 
 @requires(UserRole.MEMBER)
@@ -75,20 +69,47 @@ def plan(request: Request) -> HttpResponse:
     has_source = any(request.POST.get(name) for name in SOURCES)
     if has_source and form.is_valid():
         try:
-            planned = preview(form.options(), request.user, form.cleaned_data["visit"])
+            planned = _plan_for(request, form)
         except InputError as error:
             form.refuse(error)
         else:
-            context |= _described(planned.with_proposed_budget())
-            context["notes_form"] = _notes_form(request, planned)
+            context |= _described(planned)
+            context["notes_form"] = _notes_form(request, form, planned)
     return render(request, "launcher/_plan.html", context)
 
 
-def _save_patterns(request: Request, form: LaunchForm) -> None:
+def _plan_for(request: Request, form: LaunchForm) -> Plan:
+    return capped(preview(form.options(), request.user, form.cleaned_data["visit"]), request.user)
+
+
+def _start(request: Request, form: LaunchForm) -> Run:
+    """Launch the plan that the page showed, or raise InputError."""
+    data = form.cleaned_data
+    if data["fixing"]:
+        check_fixable(data["fixing"], form.options())
+    # Read afresh, since the source may have changed after it was previewed.
+    forget_previews()
+    planned = _plan_for(request, form)
+    if (shown := request.POST.get("shown")) != planned.digest:
+        why = "the plan has changed since it was shown" if shown else "no plan had been shown"
+        raise InputError(f"Nothing was launched: {why}. Read this one, then launch.")
+    if lacks_cap(planned.options, planned.configs) and not data["no_cap"]:
+        raise InputError("Nothing was launched. Set --max-tokens, or tick “Run with no cap”.")
+    if form.changes_patterns:
+        _save_patterns(request, form, planned)
+        # They take files out of the plan, whose cap stays as it was shown.
+        planned = replace(_plan_for(request, form), options=planned.options)
+    notes = {data["notes_for"]: data["notes"]}
+    run = submit_run(
+        form.options(), request.user, shown=planned, notes=notes, fixing=data["fixing"]
+    )
+    forget_previews()
+    return run
+
+
+def _save_patterns(request: Request, form: LaunchForm, planned: Plan) -> None:
     """Before the run exists, since a worker may plan it at once."""
-    if not form.changes_patterns:
-        return
-    checkout = preview(form.options(), request.user, form.cleaned_data["visit"]).loaded.checkout
+    checkout = planned.loaded.checkout
     if checkout.identity != form.cleaned_data["notes_for"]:
         raise InputError("The patterns never to send were typed for another source. Check them.")
     with transaction.atomic():
@@ -98,15 +119,19 @@ def _save_patterns(request: Request, form: LaunchForm) -> None:
 def _waits(request: Request, form: LaunchForm) -> bool:
     """Whether the plan waits for a click. It reads the source, and anyone can write a link."""
     is_from_here = request.headers.get("Sec-Fetch-Site") == "same-origin"
-    # "Run again" and "Draft a fix" are that click, and name only a stored run's source.
+    # "Run again", "Recheck" and "Draft a fix" are that click, and name only a stored source.
     was_clicked = is_from_here and not OPTIONS.keys() & request.GET.keys()
-    return any(form.initial.get(name) for name in SOURCES) and not was_clicked
+    is_linked = request.method == "GET" and any(form.initial.get(name) for name in SOURCES)
+    return is_linked and not was_clicked
 
 
 def _initial(request: Request) -> dict[str, Any]:
     again = request.GET.get("again", "")
-    earlier = get_run(request, int(again)).options.chosen() if again.isdecimal() else {}
+    earlier = chosen_for(get_run(request, int(again))) if again.isdecimal() else {}
     asked = {name: value for name, value in request.GET.items() if name in OPTIONS}
+    if (case := request.GET.get("case", "")).isdecimal():
+        recheck = options_for_recheck(load(request, Case.objects.all(), pk=int(case)))
+        earlier = recheck.chosen() if recheck else {}
     with suppress(ValidationError):
         if finding := request.GET.get("fix"):
             earlier = _fix_for(load(request, Finding.objects.all(), pk=finding))
@@ -119,7 +144,7 @@ def _fix_for(finding: Finding) -> dict[str, Any]:
     assert finding.case
     check_fixable(finding.case, run.options)
     [item] = described(run, run.findings.filter(pk=finding.pk))
-    kept = {name: value for name, value in run.options.chosen().items() if name in KEPT_FOR_A_FIX}
+    kept = {name: value for name, value in chosen_for(run).items() if name in KEPT_FOR_A_FIX}
     task = "\n\n".join(["Fix this finding.", *describe(item, run)])
     return kept | {"team": "fix", "task": task, "fixing": finding.case_id}
 
@@ -132,6 +157,8 @@ def _described(plan: Plan) -> dict[str, Any]:
     at_the_top = [span for span in plan.scope.spans if "/" not in span.path]
     return {
         "plan": plan,
+        "lacks_cap": lacks_cap(plan.options, plan.configs),
+        "cap_warning": cap_warning(plan),
         "folders": outline(plan),
         "top_files": {span.path for span in at_the_top},
         "top_lines": sum(span.lines for span in at_the_top),
@@ -139,14 +166,13 @@ def _described(plan: Plan) -> dict[str, Any]:
     }
 
 
-def _notes_form(request: Request, plan: Plan) -> LaunchForm | None:
+def _notes_form(request: Request, form: LaunchForm, plan: Plan) -> LaunchForm | None:
     """The source's own notes and patterns, when the form shows those of another."""
     identity = plan.loaded.checkout.identity
     if request.POST.get("notes_for") == identity:
         return None
     source = Source.objects.visible_to(request.user).filter(identity=identity).first()
-    initial = {"notes": source.notes if source else "", "notes_for": identity} | patterns_of(source)
-    return LaunchForm(request.user, plan.options.kind, initial=initial)
+    return LaunchForm(request.user, plan.options.kind, initial=form.notes_of(identity, source))
 
 
 urlpatterns = [

@@ -8,10 +8,11 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from runs.accounts.run_actions import Action, refusal
+from runs.engine.agent.budget import is_shortage
 from runs.errors import InputError
 from runs.execution import control
-from runs.execution.mending import Unseen, plan_mending
-from runs.models import UserRole
+from runs.execution.mending import Mending, Unseen, plan_mending
+from runs.models import Run, UserRole
 from runs.providers.credentials import stored_provider
 from runs.web.forms.options import in_form_words
 from runs.web.forms.resume import ResumeForm
@@ -33,6 +34,7 @@ def resume(request: Request, pk: int) -> HttpResponse:
         given, no_budget = form.given(), form.cleaned_data.get("no_budget", False)
         try:
             if is_post and "preview" not in request.POST:
+                _check_room(run, plan_mending(run, user, given, no_budget))
                 with suppress(Unseen):
                     seen = request.POST.get("seen", "")
                     control.resume(run, user, no_budget=no_budget, seen=seen, **given)
@@ -41,6 +43,16 @@ def resume(request: Request, pk: int) -> HttpResponse:
         except InputError as error:
             context["problem"] = in_form_words(str(error))
     return render(request, "runs/resume.html", context)
+
+
+def _check_room(run: Run, mending: Mending) -> None:
+    """A run that a cap stopped would stop again at once with the same caps and models."""
+    if not is_shortage(run.reason) or mending.configs != run.model_configs:
+        return
+    old, new = run.options, mending.options
+    caps = [(old.budget, new.budget), (old.max_tokens, new.max_tokens)]
+    if not any(was is not None and (now is None or now > was) for was, now in caps):
+        raise InputError(f"With these caps it would stop again at once. {run.reason}")
 
 
 urlpatterns = [path("runs/<int:pk>/resume/", resume, name="run_resume")]

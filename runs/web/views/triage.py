@@ -18,6 +18,7 @@ from runs.errors import InputError
 from runs.execution import control
 from runs.execution.submit import submit_run
 from runs.models import Case, Finding, Run, Sighting, Source, UserRole
+from runs.planning.planner import admit
 from runs.planning.recheck_plan import options_for_recheck
 from runs.web.forms.never_send import NeverSendForm, patterns_of
 from runs.web.forms.options import in_form_words
@@ -156,6 +157,10 @@ def recheck(request: Request, pk: int) -> HttpResponse:
     try:
         if not (options := options_for_recheck(case)):
             raise InputError("No run is left to say where this source is. Start a new run.")
+        _, configs = admit(options, request.user)
+        if not all(config.price for config in configs.values()):
+            # No budget can be proposed, so the launcher asks for a cap or for the choice of none.
+            return redirect(reverse("launch", query={"case": pk}))
         return redirect(submit_run(options, request.user, propose_budget=True))
     except InputError as error:
         messages.error(request, in_form_words(str(error)))
