@@ -7,6 +7,7 @@ from tests.support.repos import write_files
 pytestmark = pytest.mark.browser
 
 
+@pytest.mark.slow
 def test_enter_plans_typing_is_kept_and_no_cap_takes_a_tick(page, endpoint, repo, tmp_path):
     other = write_files(tmp_path / "other", {"a.py": "a()\n"})
     page.goto(f"/launch/?base_url={endpoint.url}&model=test-model")
