@@ -6,6 +6,7 @@ from collections import Counter
 from django.template.defaultfilters import pluralize
 
 from runs.cases import history
+from runs.engine.swarm.records import Verification
 from runs.models import Run, Sighting
 from runs.reporting.amounts import money
 from runs.reporting.figures import Figures
@@ -30,6 +31,11 @@ def code(text: str) -> str:
     """A span of code that Markdown shows as it is, on one line."""
     ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{ticks} {' '.join(text.split())} {ticks}"
+
+
+def verdict_word(verification: str) -> str:
+    """What is stored as "confirmed" reads "verified", since only a person confirms."""
+    return "verified" if verification == Verification.CONFIRMED else verification
 
 
 def counted(number: int, noun: str) -> str:

@@ -10,6 +10,7 @@ from runs.reporting import amounts
 from runs.reporting.invisible import spell_out
 from runs.reporting.markup import render_markdown
 from runs.reporting.masking import Mask
+from runs.reporting.wording import verdict_word
 from runs.web.forms.options import in_form_words
 
 register = template.Library()
@@ -19,6 +20,7 @@ register.filter("duration", amounts.duration)
 register.filter("percent", amounts.percent)
 register.filter("markdown", render_markdown)
 register.filter("spell_out", spell_out)
+register.filter("verdict_word", verdict_word)
 register.filter("form_words", in_form_words)
 
 
@@ -40,7 +42,13 @@ def is_list(value: object) -> bool:
 
 @register.filter
 def badge(word: str) -> str:
-    """A status, severity or verification."""
+    """A status, severity or verification. A case's state takes `state_badge`."""
+    return state_badge(verdict_word(word))
+
+
+@register.filter
+def state_badge(word: str) -> str:
+    """What a person made of a case."""
     if not word:
         return ""
     return format_html('<span class="badge {}">{}</span>', word, words(word).capitalize())
