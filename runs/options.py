@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from runs.errors import InputError
+from runs.faults import ONE_LINE, TEXT, in_plain_words
 from runs.remotes import without_credentials
 
 OFFLINE = "offline"
@@ -91,8 +92,8 @@ def _without_dollar_sign(value: object) -> object:
 
 Dollars = Annotated[Decimal, Field(ge=0, le=1_000_000), BeforeValidator(_without_dollar_sign)]
 Count = Annotated[int, Field(ge=1, le=10**12)]
-Line = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00\n]*$")]
-Prose = Annotated[str, StringConstraints(max_length=20_000, pattern=r"^[^\x00]*$")]
+Line = Annotated[str, StringConstraints(max_length=2000, pattern=ONE_LINE)]
+Prose = Annotated[str, StringConstraints(max_length=20_000, pattern=TEXT)]
 
 
 class RunOptions(BaseModel):
@@ -345,7 +346,7 @@ class RunOptions(BaseModel):
         except ValidationError as invalid:
             error = invalid.errors()[0]
             name = str(error["loc"][0])
-            raise InputError(f"{flag(name)}: {error['msg']}.", name) from None
+            raise InputError(f"{flag(name)}: {in_plain_words(error)}.", name) from None
 
     @property
     def kind(self) -> Kind:

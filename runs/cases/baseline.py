@@ -10,6 +10,7 @@ from runs.cases import history, triage
 from runs.cases.claims import statement_of
 from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Location, Wanted
 from runs.errors import InputError
+from runs.faults import in_plain_words
 from runs.models import Case, Run, Sighting
 from runs.options import Line, Prose, Severity
 from runs.sources.batches import Atomic, in_batches
@@ -64,7 +65,8 @@ def read_baseline(name: str, brief: str) -> Baseline:
         fault = invalid.errors()[0]
         where = ".".join(map(str, fault["loc"])) or "the file"
         raise InputError(
-            f"{name} is not a baseline ({where}: {fault['msg']}). Give a run's baseline.json."
+            f"{name} is not a baseline ({where}: {in_plain_words(fault)}). "
+            "Give a run's baseline.json."
         ) from None
     if baseline.brief != brief:
         raise InputError(f"{name} is a baseline of {baseline.brief}. Give one of {brief}.")

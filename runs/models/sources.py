@@ -1,3 +1,6 @@
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Self, TypeVar
 
 from django.db import models
@@ -36,11 +39,47 @@ class Source(models.Model):
     objects = SourceQuerySet.as_manager()
 
     def __str__(self) -> str:
-        return self.name
+        return self.label
+
+    @cached_property
+    def label(self) -> str:
+        """Its name, with as much of its path or address as tells it from others of that name."""
+        namesakes = Source.objects.filter(name=self.name).values_list("identity", flat=True)
+        return _told_apart(self.name, self.identity, namesakes)
 
     def lock(self) -> None:
         """Hold its cases and snapshots still until this transaction ends. Lock runs first."""
         list(Source.objects.select_for_update(no_key=True).filter(pk=self.pk).values_list("pk"))
+
+
+def source_labels() -> dict[str, str]:
+    """Every source's `label` by its identity, in one query."""
+    by_name = defaultdict(list)
+    for name, identity in Source.objects.values_list("name", "identity"):
+        by_name[name].append(identity)
+    return {
+        identity: _told_apart(name, identity, namesakes)
+        for name, namesakes in by_name.items()
+        for identity in namesakes
+    }
+
+
+def label_sources(sources: Iterable[Source]) -> None:
+    """Spare a list one query for each `label`."""
+    labels = source_labels()
+    for source in sources:
+        source.label = labels.get(source.identity, source.name)
+
+
+def _told_apart(name: str, identity: str, namesakes: Iterable[str]) -> str:
+    others = [other.split("/") for other in namesakes if other != identity]
+    if not others:
+        return name
+    parts = identity.split("/")
+    for count in range(name.count("/") + 2, len(parts)):
+        if all(other[-count:] != parts[-count:] for other in others):
+            return "/".join(parts[-count:])
+    return identity
 
 
 class Blob(models.Model):

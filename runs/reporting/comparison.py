@@ -2,12 +2,49 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from runs.engine.llm.messages import Json
-from runs.models import Run
+from runs.engine.swarm.records import Verification
+from runs.models import Case, Run
 from runs.reporting import amounts, findings
+from runs.reporting.counts import verdict_word
 from runs.reporting.figures import figures
 from runs.reporting.wording import lines_of, plain
+
+NOT_REPORTED = "not reported"
+
+
+class Judged(NamedTuple):
+    """A finding as one run has it."""
+
+    item: Json
+    verdict: str
+
+    @property
+    def stands(self) -> bool:
+        return self.verdict != Verification.REFUTED
+
+
+@dataclass(frozen=True)
+class Compared:
+    # One for each run, and None where it did not report the finding.
+    by_run: list[Judged | None]
+
+    @property
+    def reports(self) -> list[Judged]:
+        return [judged for judged in self.by_run if judged]
+
+    @property
+    def item(self) -> Json:
+        return max(self.reports, key=lambda judged: judged.stands).item
+
+    @property
+    def states(self) -> list[str]:
+        """What people made of it. Runs of two sources have a case each."""
+        states = {judged.item["triage"]["state"] for judged in self.reports}
+        return sorted(states - {Case.State.OPEN})
 
 
 def measures(run: Run) -> dict[str, str]:
@@ -20,7 +57,7 @@ def measures(run: Run) -> dict[str, str]:
         "Tokens": f"{facts.spend.tokens:,}",
         "Cost": f"{bound}{facts.spend}",
         "Read": lines_of(facts),
-        **{word.capitalize(): f"{count:,}" for word, count in facts.findings.items()},
+        **{word.capitalize(): f"{count:,}" for word, count in facts.shown_findings.items()},
     }
 
 
@@ -30,18 +67,42 @@ def side_by_side(runs: Sequence[Run]) -> dict[str, list[str]]:
     return {name: [column.get(name, "0") for column in columns] for name in names}
 
 
-def overlap(runs: Sequence[Run]) -> list[tuple[Json, list[bool]]]:
-    """Each standing finding, and which of the runs have it."""
+def overlap(runs: Sequence[Run]) -> list[Compared]:
+    """Each finding that any of the runs reported, the refuted too."""
     # Cases follow a defect through edits, but only within one source and brief.
     share_cases = len({(run.source_id, run.name) for run in runs}) == 1
-    found: dict[object, dict[int, Json]] = defaultdict(dict)
+    found: dict[object, dict[int, Judged]] = defaultdict(dict)
     for column, run in enumerate(runs):
-        for item in findings.standing(run):
+        for judged in _judged(run):
+            item = judged.item
             place = (item.get("file"), item.get("line") or item["title"], item.get("cwe"))
-            found[item["fingerprint"] if share_cases else str(place)][column] = item
+            found[item["fingerprint"] if share_cases else str(place)].setdefault(column, judged)
+    return [Compared([row.get(column) for column in range(len(runs))]) for row in found.values()]
+
+
+def grouped(runs: Sequence[Run]) -> dict[str, list[Compared]]:
+    """For two runs. "Only in" is for what the other never reported."""
+    only = [f"Only in #{run.pk}" for run in runs]
+    titles = [*only, "Refuted by one run", "In both", "Refuted wherever reported"]
+    groups: dict[str, list[Compared]] = {title: [] for title in titles}
+    for row in overlap(runs):
+        standing = [judged for judged in row.reports if judged.stands]
+        if not standing:
+            title = "Refuted wherever reported"
+        elif len(row.reports) == 1:
+            title = only[row.by_run.index(standing[0])]
+        else:
+            title = "In both" if standing == row.reports else "Refuted by one run"
+        groups[title].append(row)
+    return groups
+
+
+def _judged(run: Run) -> list[Judged]:
+    """What stands comes first, and so wins over a refuted claim about the same place."""
+    refuted = findings.described(run, run.findings.refuted())
     return [
-        (next(iter(items.values())), [column in items for column in range(len(runs))])
-        for items in found.values()
+        *(Judged(i, verdict_word(findings.shown_verification(i))) for i in findings.standing(run)),
+        *(Judged(item, Verification.REFUTED.value) for item in refuted),
     ]
 
 
@@ -49,15 +110,19 @@ def analysis(variants: Mapping[str, Run]) -> str:
     runs = list(variants.values())
     heading = ["", *(f"{label} (run {run.pk})" for label, run in variants.items())]
     found = [
-        [f"{item['title']} ({item.get('file', '')})", *("yes" if has else "no" for has in holders)]
-        for item, holders in overlap(runs)
+        [
+            f"{row.item['title']} ({row.item.get('file', '')})",
+            *(judged.verdict if judged else NOT_REPORTED for judged in row.by_run),
+            ", ".join(Case.State(state).label.lower() for state in row.states),
+        ]
+        for row in overlap(runs)
     ]
     blocks = [
         f"# {plain(runs[0])}: variants compared",
         "The variants ran one after another on one snapshot. One run each is a small sample.",
         _table(heading, [[name, *values] for name, values in side_by_side(runs).items()]),
-        "## Findings that were not refuted",
-        _table(heading, found),
+        "## Each run's verdict on each finding",
+        _table([*heading, "Triage"], found),
     ]
     return "\n\n".join(blocks) + "\n"
 

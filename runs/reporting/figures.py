@@ -11,7 +11,7 @@ from runs.engine.agent.records import CallState
 from runs.engine.swarm.coverage import WORKER
 from runs.engine.swarm.verify import VERIFIER
 from runs.models import Call, Run
-from runs.reporting.counts import counts_by_run
+from runs.reporting.counts import shown_counts_by_run
 from runs.reporting.spend import Spend, spend
 
 
@@ -32,7 +32,7 @@ class Figures:
     lines_read: int
     lines_total: int
     left_out: dict[str, dict[str, int]]
-    findings: dict[str, int]
+    shown_findings: dict[str, int]
     # Results that stayed invalid, and so are in no finding.
     invalid: int
     spend: Spend
@@ -47,7 +47,7 @@ def figures(run: Run) -> Figures:
         lines_read=run.lines_read,
         lines_total=run.lines_total,
         left_out=run.left_out,
-        findings=counts_by_run(run.findings.all())[run.pk],
+        shown_findings=shown_counts_by_run(run.findings.all())[run.pk],
         invalid=run.results.exclude(rejection="").count(),
         spend=spent,
         cost_is_upper_bound=any(

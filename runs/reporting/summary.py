@@ -8,6 +8,7 @@ from runs.engine.llm.messages import Json
 from runs.engine.swarm.offline import LABEL
 from runs.models import Agent, Run
 from runs.options import KINDS
+from runs.reporting.counts import counts_by_run
 from runs.reporting.coverage import file_coverage
 from runs.reporting.figures import figures, steps
 
@@ -47,7 +48,7 @@ def summary(run: Run) -> Json:
         "coverage": {"lines_read": facts.lines_read, "lines_total": facts.lines_total},
         "calls": spend.answered,
         "failed_attempts": spend.attempts - spend.answered - spend.in_flight,
-        "findings": facts.findings,
+        "findings": counts_by_run(run.findings.all())[run.pk],
         "invalid_results": run.results.exclude(rejection="").count(),
         "critical_steps": counted.critical,
         "total_steps": counted.total,

@@ -6,9 +6,9 @@ from collections import Counter
 from django.template.defaultfilters import pluralize
 
 from runs.cases import history
-from runs.engine.swarm.records import Verification
 from runs.models import Run, Sighting
 from runs.reporting.amounts import money
+from runs.reporting.counts import CLOSED
 from runs.reporting.figures import Figures
 from runs.reporting.links import ADDRESS
 
@@ -31,11 +31,6 @@ def code(text: str) -> str:
     """A span of code that Markdown shows as it is, on one line."""
     ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{ticks} {' '.join(text.split())} {ticks}"
-
-
-def verdict_word(verification: str) -> str:
-    """What is stored as "confirmed" reads "verified", since only a person confirms."""
-    return "verified" if verification == Verification.CONFIRMED else verification
 
 
 def counted(number: int, noun: str) -> str:
@@ -69,9 +64,10 @@ def reasons_left_out(left_out: dict[str, dict[str, int]]) -> str:
 
 
 def tally_of(run: Run, facts: Figures) -> str:
-    tally = f"{sum(facts.findings.values()):,}"
-    if run.brief.verify:
-        tally = ", ".join(f"{count:,} {kind}" for kind, count in facts.findings.items())
+    counts = facts.shown_findings
+    tally = f"{sum(counts.values()):,}"
+    if run.brief.verify or counts.keys() & CLOSED:
+        tally = ", ".join(f"{count:,} {word}" for word, count in counts.items())
     return f"{tally}; {invalid_of(facts)}" if facts.invalid else tally
 
 

@@ -7,10 +7,10 @@ from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.utils.html import format_html
 
 from runs.reporting import amounts
+from runs.reporting.counts import verdict_word
 from runs.reporting.invisible import spell_out
 from runs.reporting.markup import render_markdown
 from runs.reporting.masking import Mask
-from runs.reporting.wording import verdict_word
 from runs.web.forms.options import in_form_words
 
 register = template.Library()

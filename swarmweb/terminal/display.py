@@ -65,10 +65,10 @@ def show_runs(limit: int) -> None:
             str(run.pk),
             f"{localtime(run.created_at):%Y-%m-%d %H:%M}",
             printable(run.name) + (" (no model)" if run.is_offline else ""),
-            printable(run.source.name),
+            printable(run.source.label),
             run.shown_status,
             _share_read(run),
-            ", ".join(f"{count} {kind}" for kind, count in facts.findings.items() if count),
+            ", ".join(f"{count} {kind}" for kind, count in facts.shown_findings.items() if count),
             str(facts.spend),
         )
     out.print(

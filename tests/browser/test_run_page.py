@@ -32,7 +32,7 @@ def test_agents_appear_without_a_reload_and_a_late_joiner_sees_the_same(page, ru
     expect_status(page, "Complete")
     expect(tree.locator(".finding")).to_have_count(3)
     expect(page.locator("#inspector")).to_contain_text("submit_results")
-    expect(page.locator("#figures")).to_contain_text("2 confirmed")
+    expect(page.locator("#figures")).to_contain_text("2 verified")
 
     expect(tree.locator(".node").first).to_have_attribute("aria-expanded", "true")
     grown = tree.inner_text()

@@ -68,7 +68,7 @@ def test_compare_runs_both_tiers_under_one_cap(terminal, flags, endpoint, tmp_pa
     done = terminal.command("compare", "audit", *flags, "--max-tokens", "200000")
     assert done.returncode == 0, done.stderr
     assert {prompt.body["service_tier"] for prompt in endpoint.prompts} == {"default", "flex"}
-    assert "| Confirmed | 2 | 2 |" in (tmp_path / "out/compare-shop/analysis.md").read_text()
+    assert "| Verified | 2 | 2 |" in (tmp_path / "out/compare-shop/analysis.md").read_text()
 
     before = endpoint.input_tokens + endpoint.output_tokens
     variants = ["--variant", "solo", "--variant", "interface=structured", "--max-tokens", "9000"]

@@ -72,5 +72,5 @@ def test_two_runs_are_compared_by_their_cases(audit, repo, as_viewer):
     first = audit()
     commit(repo, {"jobs/queue.py": None, "app/new.py": "eval(fresh)\n"})
     groups = as_viewer.get("/runs/compare/", {"a": first.pk, "b": audit().pk}).context["groups"]
-    files = [[item["file"] for item in items] for items in groups.values()]
-    assert files == [["jobs/queue.py"], ["app/new.py"], ["app/views.py"]]
+    files = [[row.item["file"] for row in rows] for rows in groups.values()]
+    assert files == [["jobs/queue.py"], ["app/new.py"], [], ["app/views.py"], ["app/maths.py"]]

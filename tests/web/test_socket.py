@@ -35,7 +35,7 @@ def test_the_socket_closes_when_access_ends(ending, audit, viewer, as_viewer, mo
         socket = WebsocketCommunicator(application, f"/runs/{run.pk}/live/", headers)
         assert (await socket.connect(timeout=10))[0]
         await socket.send_json_to({"seq": 0, "driven": False, "shows_tree": True})
-        assert "2 confirmed" in await socket.receive_from(timeout=10)
+        assert "2 verified" in await socket.receive_from(timeout=10)
         assert await socket.receive_nothing(timeout=0.1)
         await sync_to_async(end_access)()
         last = await socket.receive_output(timeout=10)

@@ -20,6 +20,7 @@ from runs.engine.agent.output_limit import (
 from runs.engine.agent.records import Agent, Call, CallState, now
 from runs.engine.agent.shared_limit import Share
 from runs.engine.agent.sizing import input_ceiling, tokens_in, was_truncated
+from runs.engine.llm.error_classification import CAP_NOT_HELD, WITHOUT_FLEX
 from runs.engine.llm.errors import (
     BadRequest,
     FatalError,
@@ -332,13 +333,9 @@ class Caller:
         # A field is renamed once. If the new name is refused too, it is dropped.
         new_name = None if name in tried.values() else refusal.rename_to
         if new_name is None and refusal.limits_output and self.limiter.budget.is_capped:
-            self._halt(
-                Cause.PROVIDER,
-                f"{refusal} Without a limit on output the cap cannot be held. "
-                "Use another --api, or run without a cap.",
-            )
+            self._halt(Cause.PROVIDER, f"{refusal} {CAP_NOT_HELD}")
         if name == "service_tier" and request.service_tier == "flex":
-            self._halt(Cause.PROVIDER, f"{refusal} Run without --service-tier flex.")
+            self._halt(Cause.PROVIDER, f"{refusal} {WITHOUT_FLEX}")
         original = next((old for old, new in tried.items() if new == name), name)
         self.ledger.progress.adjustments.setdefault(request.model, {})[original] = new_name
         remedy = f"is sent as `{new_name}`" if new_name else "is left out"

@@ -21,6 +21,7 @@ from pydantic import (
 
 from runs.engine.tools.toolbox import TOOLS
 from runs.errors import InputError
+from runs.faults import BRIEF_NAME, in_plain_words
 from runs.options import Severity
 from runs.text import decode
 
@@ -39,7 +40,7 @@ RESERVED_FIELDS = {
     *("change", "carried", "in_baseline", "on_changed_lines", "triage", "rejected"),
 }
 
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
+Name = Annotated[str, StringConstraints(pattern=BRIEF_NAME)]
 
 
 def _known_tool(name: str) -> str:
@@ -167,7 +168,7 @@ def parse_brief(data: bytes, label: str) -> Brief:
         raise InputError(f"{label} is not valid TOML: {error}.", "brief") from None
     except ValidationError as invalid:
         faults = "; ".join(
-            f"{'.'.join(map(str, error['loc'])) or 'brief'}: {error['msg']}"
+            f"{'.'.join(map(str, error['loc'])) or 'brief'}: {in_plain_words(error)}"
             for error in invalid.errors()
         )
         raise InputError(f"{label} is not a valid brief. {faults}.", "brief") from None

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from runs.engine.catalog.types import AgentType, Team
 from runs.errors import InputError
+from runs.faults import in_plain_words
 from runs.text import decode
 
 Kind = Literal["type", "team"]
@@ -84,7 +85,7 @@ def build(kind: Kind, name: str, fields: Fields) -> AgentType | Team:
     except ValidationError as invalid:
         fault = invalid.errors()[0]
         where = "".join(f"{part}: " for part in fault["loc"])
-        said = fault["msg"].removeprefix("Value error, ")
+        said = in_plain_words(fault)
         field = str(fault["loc"][0]) if fault["loc"] else None
         raise InputError(f"The {kind} {name!r} is not valid: {where}{said}.", field) from None
 

@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from runs.faults import AGENT_URL, CATALOG_NAME
 from runs.options import Line, Prose
 
 CATEGORIES = ("read", "list", "edit", "bash", "web", "delegate", "team", "ask")
@@ -21,7 +22,7 @@ MAX_STAGES = 30
 # Types with this tag are offered to a swarm's orchestrator.
 PERSONA = "persona"
 
-Name = Annotated[str, StringConstraints(pattern=r"^\w[\w .-]{0,63}$")]
+Name = Annotated[str, StringConstraints(pattern=CATALOG_NAME)]
 
 
 def _keyword(given: object) -> str:
@@ -51,7 +52,7 @@ class AgentType(Entry):
     tool_permission: dict[str, Any] = {}
     grant_permission: dict[str, Any] = {}
     # A remote type's tasks go to this agent's /chat.
-    url: Annotated[str, StringConstraints(pattern=r"^$|^https?://[^\s@?#]{1,500}$")] = ""
+    url: Annotated[str, StringConstraints(pattern=AGENT_URL)] = ""
 
     @field_validator("tool_permission", "grant_permission")
     @classmethod

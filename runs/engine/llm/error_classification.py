@@ -70,6 +70,12 @@ CHECK_ADDRESS = "Check the model's name and the base URL (most end in /v1), or t
 FOLLOW_REDIRECT = "Redirects are not followed, to protect the key: use the final address instead."
 ENABLE_TOOLS = "Choose a model that can call tools, or turn tool calls on in the server."
 LOWER_CAP = "Lower --max-output-tokens."
+WITHOUT_FLEX = "Run without --service-tier flex."
+CAP_NOT_HELD = (
+    "Without a limit on output the cap cannot be held. Use another --api, or run without a cap."
+)
+# Pages reword these, and leave the provider's words before them as they are.
+ADVICE_WITH_FLAGS = (LOWER_CAP, WITHOUT_FLEX, CAP_NOT_HELD)
 
 
 def classify(

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from runs.engine.catalog.briefs import FIELD_ROLES, Brief, Prompts, Tools
 from runs.engine.tools.toolbox import TOOLS
+from runs.faults import in_plain_words
 from runs.web.forms.options import ProseField
 
 TYPES = {"string": "Text", "integer": "Whole number", "number": "Number", "boolean": "Yes or no"}
@@ -98,7 +99,7 @@ class BriefForm(forms.Form):
         except ValidationError as invalid:
             for error in invalid.errors():
                 place = next((part for part in error["loc"] if part in self.fields), None)
-                self.add_error(place and str(place), error["msg"].removeprefix("Value error, "))
+                self.add_error(place and str(place), f"{in_plain_words(error)}.")
 
     def toml(self) -> str:
         return tomli_w.dumps(self.brief.model_dump(), multiline_strings=True)

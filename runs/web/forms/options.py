@@ -6,7 +6,8 @@ from typing import Any
 
 from django import forms
 
-from runs.options import OPTIONS, RunOptions
+from runs.engine.llm.error_classification import ADVICE_WITH_FLAGS
+from runs.options import OFFLINE, OPTIONS, RunOptions
 
 # Where the option's name is not the best word for it.
 LABELS = {
@@ -18,7 +19,17 @@ LABELS = {
     "url": "Web pages",
     "empty": "No source",
 }
-FLAG = re.compile(r"(?<![\w-])(?:--([a-z-]+)|-m\b)")
+ALIASES = {alias: name for name, option in OPTIONS.items() for alias in option.aliases}
+# What we add to a provider's words, and so where its words end.
+ADVICE = "|".join(map(re.escape, ADVICE_WITH_FLAGS))
+TERMINAL_WORDS = re.compile(
+    # These stay as they are: a provider's words, the user's, and a command to type.
+    rf" said \(HTTP .*?(?={ADVICE}|$)|You wrote: (?s:.*)|`[^`]*`"
+    r"|(?<![\w/-])(?P<flag>--[a-z][a-z-]*|-m)(?![\w/-])(?P<next> [a-z][a-z-]*\b)?"
+    r"|(?<![\w/])(?P<state>accepted_risk|false_positive)(?![\w/]|\.\w)"
+    r"|(?<![\w\]])\[(?P<items>'[^']*'(?:, '[^']*')*)\]",
+    re.MULTILINE,
+)
 VERBATIM = {"autocapitalize": "none", "spellcheck": "false"}
 
 
@@ -73,14 +84,35 @@ def label(name: str) -> str:
     return LABELS.get(name) or name.replace("_", " ").capitalize()
 
 
-def in_form_words(message: str) -> str:
-    """Messages are written for the terminal. Here a flag is called by its field's label."""
+def in_form_words(message: object) -> str:
+    """Messages are written for the terminal. Here a flag is called by its field's label.
 
-    def rename(found: re.Match[str]) -> str:
-        name = (found[1] or "model").replace("-", "_")
-        return f"“{label(name)}”" if name in (*OPTIONS, "no_budget") else found[0]
+    Every message passes through this on its way to a page, and twice does no harm.
+    """
+    return TERMINAL_WORDS.sub(_reword, str(message))
 
-    return FLAG.sub(rename, message)
+
+def _reword(found: re.Match[str]) -> str:
+    if found["state"]:
+        return found["state"].replace("_", " ")
+    if found["items"]:
+        return found["items"].replace("'", "")
+    if not found["flag"]:
+        return found[0]
+    name = ALIASES.get(found["flag"]) or found["flag"].lstrip("-").replace("-", "_")
+    rest = found["next"] or ""
+    if name not in (*OPTIONS, "no_budget"):
+        turned_off = name.removeprefix("no_")
+        return f"“{label(turned_off)}” off{rest}" if turned_off in OPTIONS else found[0]
+    if rest[1:] in _values_of(name):
+        return f"“{label(name)}: {rest[1:]}”"
+    return f"“{label(name)}”{rest}"
+
+
+def _values_of(name: str) -> list[str]:
+    declared = _schema().get(name, {})
+    shape = declared.get("anyOf", [declared])[0]
+    return [OFFLINE] if name == "provider" else shape.get("items", shape).get("enum", [])
 
 
 def _choices(words: list[str]) -> list[tuple[str, str]]:

@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 from runs.engine.swarm.offline import LABEL
 from runs.execution.obstacles import providers_at_fault, why_stuck
 from runs.models import Run
+from runs.reporting.counts import Counts
 from runs.reporting.figures import figures
 from runs.reporting.wording import amount_left_out, invalid_of, reasons_left_out
 from runs.web.presenters.rows import Rows
@@ -40,7 +41,8 @@ def header_context(run: Run, rows: Rows) -> dict[str, Any]:
         "left_out": amount_left_out(run.left_out),
         "why_left_out": reasons_left_out(run.left_out),
         "spend": facts.spend,
-        "counts": facts.findings,
+        "counts": facts.shown_findings,
+        "other_counts": _other_counts(run, facts.shown_findings),
         "invalid": invalid_of(facts) if facts.invalid else "",
         "agent_count": len(agents),
         "states": dict(states, running=sum(states[state] for state in RUNNING)),
@@ -51,6 +53,16 @@ def header_context(run: Run, rows: Rows) -> dict[str, Any]:
 def render_parts(run: Run, rows: Rows) -> dict[str, str]:
     context = header_context(run, rows)
     return {part: render_to_string(f"runs/parts/{part}.html", context) for part in PARTS}
+
+
+def _other_counts(run: Run, counts: Counts) -> str:
+    """What stands under the headline, which counts the verified if the run verifies."""
+    if run.frozen_brief and run.brief.verify and run.options.verify:
+        others = [f"{count:,} {word}" for word, count in counts.items() if word != "verified"]
+    else:
+        found = [(word, count) for word, count in counts.items() if count and word != "unverified"]
+        others = ["unverified", *(f"{count:,} {word}" for word, count in found)]
+    return " · ".join(others)
 
 
 def _seconds_left(run: Run) -> float | None:

@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 
 from runs.execution.obstacles import why_stuck
 from runs.models import Call, Finding, Run
-from runs.reporting.counts import Counts, counts_by_run
+from runs.models.sources import label_sources
+from runs.reporting.counts import Counts, shown_counts_by_run
 from runs.reporting.spend import Spend, spend_by
 from runs.reporting.wording import amount_left_out
 
@@ -30,7 +31,8 @@ class Summary:
 
 def summarise(runs: list[Run]) -> list[Summary]:
     spent = spend_by(Call.objects.filter(run__in=runs), "run_id")
-    counts = counts_by_run(Finding.objects.filter(run__in=runs))
+    counts = shown_counts_by_run(Finding.objects.filter(run__in=runs))
+    label_sources(run.source for run in runs)
     return [Summary(run, counts[run.pk], spent.get(run.pk)) for run in runs]
 
 

@@ -30,7 +30,10 @@ def waiting_edits(user: User, source: Source | None) -> list[tuple[MemberEdit, s
 
 
 def _as_text(fields: dict[str, Any], is_hidden: bool) -> dict[str, str]:
-    return {
-        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        for name, value in (fields | {"hidden": is_hidden}).items()
-    }
+    return {name: _in_words(value) for name, value in (fields | {"hidden": is_hidden}).items()}
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value) or "(none)"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -12,15 +12,18 @@ from runs.engine.agent.records import AgentState, CallState, ToolState
 from runs.engine.teams.remote import REMOTE
 from runs.models import Agent, Call, Finding, Result, Run, ToolCall, Verdict
 from runs.models.findings import UNDECIDED, outcome, vote_in_words
+from runs.reporting.counts import unless_closed
 from runs.reporting.masking import Mask
 from runs.reporting.spend import Spend, spend_by
 
 # Past this many changed rows, loading them all is as quick as naming them.
 MAX_NAMED = 500
-SHOWN = Case(
-    When(is_undecided=True, resolution="", then=Value(UNDECIDED)),
-    default=outcome(),
-    output_field=TextField(),
+SHOWN = unless_closed(
+    Case(
+        When(is_undecided=True, resolution="", then=Value(UNDECIDED)),
+        default=outcome(),
+        output_field=TextField(),
+    )
 )
 GIST_CHARS = 120
 # It is cut to size only once it is masked, since half a secret would not be found.

@@ -11,6 +11,7 @@ from runs.engine.swarm.coverage import WORKER
 from runs.engine.teams.members import MEMBER
 from runs.engine.teams.remote import REMOTE
 from runs.engine.teams.stages import VERDICT
+from runs.reporting.counts import verdict_word
 from runs.reporting.spend import Spend
 from runs.reporting.wording import counted
 from runs.web.presenters.rows import AgentRow, FindingRow, Row
@@ -203,5 +204,5 @@ def _group_face(group: Node) -> Face:
 
 
 def _verifications(nodes: list[Node]) -> str:
-    words = [node.face.verification for node in nodes if node.kind == "finding"]
+    words = [verdict_word(node.face.verification) for node in nodes if node.kind == "finding"]
     return " · ".join(f"{words.count(word):,} {word}" for word in sorted(set(words)))

@@ -9,7 +9,6 @@ import squarify
 
 from runs.reporting.coverage import FileCoverage
 
-WIDTH, HEIGHT = 1200, 560
 # A folder smaller than this is one tile, which opens as a map of its own.
 SMALLEST_OPEN_FOLDER = 3000
 PADDING, HEADING, LETTER_WIDTH = 2, 16, 6.4
@@ -20,6 +19,10 @@ class Box(NamedTuple):
     y: float
     width: float
     height: float
+
+
+# Letters shrink with the map, so a phone gets one that is laid out for its width.
+SCREENS = {"wide": Box(0, 0, 1200, 560), "narrow": Box(0, 0, 320, 440)}
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,11 @@ class Tile:
         return name if len(name) <= room else name[: room - 1] + "…"
 
 
-def treemap(files: Sequence[FileCoverage], findings: Mapping[str, int], folder: str) -> list[Tile]:
+def treemap(
+    files: Sequence[FileCoverage], findings: Mapping[str, int], folder: str, box: Box
+) -> list[Tile]:
     in_scope = [file for file in files if file.lines_total and file.path.startswith(folder)]
-    return list(_tiles(in_scope, findings, folder, Box(0, 0, WIDTH, HEIGHT))) if in_scope else []
+    return list(_tiles(in_scope, findings, folder, box)) if in_scope else []
 
 
 def _tiles(

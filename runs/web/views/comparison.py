@@ -4,17 +4,19 @@ from django.shortcuts import render
 from django.urls import path
 
 from runs.models import Run, User
-from runs.reporting.comparison import overlap, side_by_side
+from runs.models.sources import source_labels
+from runs.reporting.comparison import grouped, side_by_side
 from runs.web.views.access import Request
 
 
 class RunChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
     def __init__(self, label: str, user: User) -> None:
         swarms = Run.objects.visible_to(user).swarms().prepared().select_related("source")
+        self.labels = source_labels()
         super().__init__(swarms, label=label, required=False)
 
     def label_from_instance(self, obj: Run) -> str:
-        return f"#{obj.pk} {obj}"
+        return f"#{obj.pk} {obj.name} of {self.labels.get(obj.source.identity, obj.source.name)}"
 
 
 class PairForm(forms.Form):
@@ -27,13 +29,7 @@ def compare(request: Request) -> HttpResponse:
     form = PairForm(request.user, request.GET)
     context: dict[str, object] = {"form": form}
     if form.is_valid() and all(runs := list(form.cleaned_data.values())):
-        found = overlap(runs)
-        groups = {
-            f"Only in #{runs[0].pk}": [item for item, has in found if not has[1]],
-            f"Only in #{runs[1].pk}": [item for item, has in found if not has[0]],
-            "In both": [item for item, has in found if all(has)],
-        }
-        context |= {"runs": runs, "measures": side_by_side(runs), "groups": groups}
+        context |= {"runs": runs, "measures": side_by_side(runs), "groups": grouped(runs)}
     return render(request, "runs/compare.html", context)
 
 

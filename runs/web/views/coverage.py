@@ -3,10 +3,13 @@
 from collections import Counter, defaultdict
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.urls import path
 
-from runs.models import Run
+from runs.models import Finding, Run
+from runs.models.findings import outcome
+from runs.reporting.counts import CLOSED, unless_closed
 from runs.reporting.coverage import file_coverage
 from runs.reporting.masking import Mask
 from runs.web.loaders import get_swarm
@@ -24,19 +27,25 @@ def coverage_map(request: Request, pk: int) -> HttpResponse:
     if folder and not folder.endswith("/"):
         return _file(request, run, folder)
     files = [file for file in file_coverage(run) if file.path.startswith(folder)]
-    findings = Counter(run.findings.standing().values_list("path", flat=True))
-    not_read = defaultdict(list)
+    findings = Counter(_open_findings(run).values_list("path", flat=True))
+    not_read, mask = defaultdict(list), Mask(run)
     for file in files:
         if file.reason:
-            not_read[file.state, file.reason].append(file.path)
+            not_read[file.state, mask(file.reason)].append(file.path)
     context = {
         "folder": folder,
-        "size": (treemap.WIDTH, treemap.HEIGHT),
-        "tiles": treemap.treemap(files, findings, folder),
+        "maps": [
+            (screen, box, treemap.treemap(files, findings, folder, box))
+            for screen, box in treemap.SCREENS.items()
+        ],
         "not_read": sorted(not_read.items(), reverse=True),
         "carried_since": min((f.carried_since for f in files if f.carried_since), default=None),
     }
     return render_tab(request, run, "coverage", context)
+
+
+def _open_findings(run: Run) -> QuerySet[Finding]:
+    return run.findings.standing().alias(word=unless_closed(outcome())).exclude(word__in=CLOSED)
 
 
 def source_page(request: Request, run: Run, name: str) -> dict[str, Any]:
@@ -57,7 +66,9 @@ def _file(request: Request, run: Run, name: str) -> HttpResponse:
         "file": file,
         "unread": unread,
         "reads": run.reads.filter(path=name).select_related("agent").order_by("start"),
-        "findings": [(finding, mask(finding.title, finding)) for finding in findings],
+        "findings": [
+            (finding, mask(finding.title, finding)) for finding in findings.select_related("case")
+        ],
     }
     return render_tab(request, run, "file", context)
 
