@@ -16,9 +16,9 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_core import ErrorDetails
 
 from runs.errors import InputError
+from runs.faults import ONE_LINE, TEXT, in_plain_words
 from runs.remotes import without_credentials
 
 OFFLINE = "offline"
@@ -92,8 +92,8 @@ def _without_dollar_sign(value: object) -> object:
 
 Dollars = Annotated[Decimal, Field(ge=0, le=1_000_000), BeforeValidator(_without_dollar_sign)]
 Count = Annotated[int, Field(ge=1, le=10**12)]
-Line = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00\n]*$")]
-Prose = Annotated[str, StringConstraints(max_length=20_000, pattern=r"^[^\x00]*$")]
+Line = Annotated[str, StringConstraints(max_length=2000, pattern=ONE_LINE)]
+Prose = Annotated[str, StringConstraints(max_length=20_000, pattern=TEXT)]
 
 
 class RunOptions(BaseModel):
@@ -346,7 +346,7 @@ class RunOptions(BaseModel):
         except ValidationError as invalid:
             error = invalid.errors()[0]
             name = str(error["loc"][0])
-            raise InputError(f"{flag(name)}: {_complaint(error)}.", name) from None
+            raise InputError(f"{flag(name)}: {in_plain_words(error)}.", name) from None
 
     @property
     def kind(self) -> Kind:
@@ -410,21 +410,6 @@ def options_of(kind: Kind) -> list[str]:
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def _complaint(error: ErrorDetails) -> str:
-    """Pydantic's own words, unless they are a programmer's."""
-    kind = error["type"]
-    if kind == "string_pattern_mismatch":
-        has_null = "\0" in error["input"]
-        return "Leave out the null character" if has_null else "Keep it to one line"
-    if kind == "too_long":
-        return f"Give at most {error['ctx']['max_length']:,}"
-    if kind in ("decimal_parsing", "float_parsing", "finite_number"):
-        return "Give a number, such as 1.5"
-    if kind in ("int_parsing", "int_from_float"):
-        return "Give a whole number, in digits only"
-    return error["msg"].replace("Input should", "It should").replace("String should", "It should")
 
 
 def _as_words(name: str, value: object) -> list[str]:

@@ -8,6 +8,7 @@ from django.template.defaultfilters import pluralize
 from runs.cases import history
 from runs.models import Run, Sighting
 from runs.reporting.amounts import money
+from runs.reporting.counts import CLOSED
 from runs.reporting.figures import Figures
 from runs.reporting.links import ADDRESS
 
@@ -63,9 +64,10 @@ def reasons_left_out(left_out: dict[str, dict[str, int]]) -> str:
 
 
 def tally_of(run: Run, facts: Figures) -> str:
-    tally = f"{sum(facts.findings.values()):,}"
-    if run.brief.verify:
-        tally = ", ".join(f"{count:,} {kind}" for kind, count in facts.findings.items())
+    counts = facts.shown_findings
+    tally = f"{sum(counts.values()):,}"
+    if run.brief.verify or counts.keys() & CLOSED:
+        tally = ", ".join(f"{count:,} {word}" for word, count in counts.items())
     return f"{tally}; {invalid_of(facts)}" if facts.invalid else tally
 
 

@@ -11,6 +11,7 @@ from runs.engine.agent.limiter import Cause, Limiter
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.agent.output_limit import OutputRange, next_lower, output_range
 from runs.engine.agent.sizing import tokens_in
+from runs.engine.llm.error_classification import CAP_NOT_HELD, WITHOUT_FLEX
 from runs.engine.llm.errors import BadRequest, FieldRefused, OutputLimit, Overflow
 from runs.engine.llm.messages import Message, ModelRequest
 
@@ -48,13 +49,9 @@ class Lessons:
         # A field is renamed once. If the new name is refused too, it is dropped.
         new_name = None if name in tried.values() else refusal.rename_to
         if new_name is None and refusal.limits_output and self.limiter.budget.is_capped:
-            self.limiter.stop(
-                Cause.PROVIDER,
-                f"{refusal} Without a limit on output the cap cannot be held. "
-                "Use another --api, or run without a cap.",
-            )
+            self.limiter.stop(Cause.PROVIDER, f"{refusal} {CAP_NOT_HELD}")
         if name == "service_tier" and request.service_tier == "flex":
-            self.limiter.stop(Cause.PROVIDER, f"{refusal} Run without --service-tier flex.")
+            self.limiter.stop(Cause.PROVIDER, f"{refusal} {WITHOUT_FLEX}")
         original = next((old for old, new in tried.items() if new == name), name)
         self.ledger.progress.adjustments.setdefault(request.model, {})[original] = new_name
         remedy = f"is sent as `{new_name}`" if new_name else "is left out"

@@ -53,7 +53,7 @@ class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
         fields = ["name", "base_url", "api", "default_model", "max_concurrent"]
         labels = {"base_url": "Base URL"}
         help_texts = {
-            "name": "What people choose in the launcher, and give to --provider.",
+            "name": "What people choose in the launcher, and name on the command line.",
             "base_url": "Your code is sent here.",
             "default_model": "Used when a run names no model.",
         }

@@ -1,13 +1,13 @@
 """One case beside the list: the code, the claim, the verdicts and the history."""
 
 from typing import Any
-from urllib.parse import quote
 
 from runs.cases.fixes import has_passed_recheck
 from runs.engine.swarm.traces import TraceStep
 from runs.models import Case, CaseLog, Finding, Sighting
 from runs.reporting.entries import HEADLINE_FIELDS
 from runs.reporting.findings import described
+from runs.reporting.links import Links
 from runs.reporting.masking import Mask
 from runs.reporting.report import as_markdown
 from runs.web.presenters.reveal import Reveal, ShownFiles
@@ -57,7 +57,7 @@ def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
         "same_cause": sharing.exclude(pk=finding.pk).order_by("path", "line")[:MAX_PLACES_SHOWN],
         "as_markdown": as_markdown(item, run),
         "lines": _excerpt(finding, files) if finding.line else [],
-        "host_url": _host_url(finding),
+        "host_url": Links(finding.run, None).to_code(finding.path, finding.line),
     }
 
 
@@ -105,13 +105,3 @@ def _excerpt(finding: Finding, files: ShownFiles) -> list[Any]:
 def _around(step: TraceStep, files: ShownFiles) -> list[Any]:
     first, last = step.line - LINES_AROUND_A_STEP, step.span.end + LINES_AROUND_A_STEP
     return files.listing(step.file, first, last)
-
-
-def _host_url(finding: Finding) -> str:
-    source, commit = finding.run.source, finding.run.commit
-    if not (source.web_url and commit and finding.path):
-        return ""
-    view = "src" if "//bitbucket." in source.web_url else "blob"
-    anchor = "lines-" if view == "src" else "L"
-    path = quote(source.prefix + finding.path)
-    return f"{source.web_url}/{view}/{commit}/{path}#{anchor}{finding.line}"
