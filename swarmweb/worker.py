@@ -1,11 +1,11 @@
 """A Celery worker that drives runs, one to a thread."""
 
-import threading
 from typing import Any
 
 from celery.signals import setup_logging, worker_ready, worker_shutting_down
 
 from runs.execution import tasks
+from swarmweb import chores
 from swarmweb.celery import app
 from swarmweb.processes import GRACE_SECONDS, exit_within
 
@@ -18,8 +18,8 @@ def work(threads: int) -> int:
         """Celery leaves logging alone if this signal has a receiver."""
 
     @worker_ready.connect(weak=False)
-    def look_for_waiting_runs(**_: Any) -> None:
-        threading.Thread(target=tasks.rewake_until_stopped, args=[threads], daemon=True).start()
+    def start_chores(**_: Any) -> None:
+        chores.start(threads)
 
     @worker_shutting_down.connect(weak=False)
     def wind_runs_down(**_: Any) -> None:

@@ -12,6 +12,7 @@ from django.db import InterfaceError, OperationalError, connections, transaction
 from runs.cases import matching
 from runs.engine.agent.records import Agent, Call, Progress, Record, ToolCall
 from runs.engine.swarm.records import Finding, Result, Verdict
+from runs.execution.charging import Charger
 from runs.execution.events import announce
 from runs.execution.lease import Lease
 from runs.execution.tables import PROGRESS_FIELDS, Rows, as_rows, write_rows
@@ -41,6 +42,7 @@ class DbWriter:
         # Why the database last failed, if it ever did.
         self.trouble = ""
         self.is_patient = True
+        self.charger = Charger(lease.run_id)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"run-{lease.run_id}")
 
     def commit(self, records: Sequence[Record]) -> Awaitable[None]:
@@ -69,6 +71,8 @@ class DbWriter:
         run_id = self.lease.run_id
         progress = {name: row[name] for row in rows.get(Progress, []) for name in PROGRESS_FIELDS}
         self.lease.renew(**storable(progress))
+        if Call in rows:
+            rows = rows | {Call: self.charger.charge(rows[Call])}
         write_rows(run_id, rows)
         if Finding in rows:
             matching.attach(run_id, [row["id"] for row in rows[Finding]])

@@ -128,6 +128,7 @@ class Driver:
             run.options, run.model_configs, loaded.clients, loaded.workspace, ledger, run.retries
         )
         session.caller.on_delta = self.publisher.hear
+        session.caller.shortage_for = self.writer.charger.shortages.get
         _obey(run.desired, session)
         watcher = asyncio.create_task(self._watch(session))
         try:

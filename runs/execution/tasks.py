@@ -1,17 +1,12 @@
 """The one Celery task, and a worker's search for runs that nobody drives."""
 
-import logging
 import threading
 
 from celery import shared_task
-from django.db import close_old_connections, connections
+from django.db import connections
 
 from runs.execution import driver
 from runs.execution.wake import DRIVE_TASK, send_wake_up
-
-logger = logging.getLogger(__name__)
-
-REWAKE_SECONDS = 1.5
 
 # Set when this process is shutting down. Its runs wind down and wait for the next worker.
 stop = threading.Event()
@@ -28,18 +23,6 @@ def drive(run_id: int) -> None:
     finally:
         _busy_threads.discard(threading.get_ident())
         connections.close_all()
-
-
-def rewake_until_stopped(threads: int) -> None:
-    """Never rely on one message: ask again for the runs that nobody drives."""
-    while not stop.is_set():
-        try:
-            rewake(threads)
-        except Exception as error:
-            # The database may come back, and orphaned runs depend on this loop.
-            logger.warning("Cannot look for waiting runs: %s", error)
-            close_old_connections()
-        stop.wait(REWAKE_SECONDS)
 
 
 def rewake(threads: int) -> None:

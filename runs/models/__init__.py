@@ -8,7 +8,9 @@ from runs.models.fleet import FleetMember, ServedRequest
 from runs.models.live import LiveCalls, Watch
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
+from runs.models.site import SiteSettings
 from runs.models.sources import Blob, BlobIndex, File, SecretScan, Snapshot, Source
+from runs.models.spending import MonthlySpend
 from runs.models.submissions import Submission
 from runs.models.teams import CatalogEntry, Edit, MemberEdit, Memory, OpenRemote, Question
 
@@ -30,6 +32,7 @@ __all__ = [
     "LiveCalls",
     "MemberEdit",
     "Memory",
+    "MonthlySpend",
     "OpenRemote",
     "Provider",
     "ProviderModel",
@@ -42,6 +45,7 @@ __all__ = [
     "ServedRequest",
     "Sighting",
     "SignInAttempt",
+    "SiteSettings",
     "Snapshot",
     "Source",
     "StoredBrief",

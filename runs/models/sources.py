@@ -6,6 +6,7 @@ from typing import Self, TypeVar
 from django.db import models
 
 from runs.models.accounts import User
+from runs.models.site import dollars_field
 
 M = TypeVar("M", bound=models.Model, covariant=True)
 
@@ -35,6 +36,15 @@ class Source(models.Model):
     notes = models.TextField(blank=True)
     # Patterns, one to a line, of the files that none of its runs may send.
     never_send = models.TextField(blank=True)
+    # What its runs start from, by option name. Null until a person saves it.
+    options = models.JSONField(null=True, blank=True)
+    # Its address as it was given, which may hold a token.
+    encrypted_repo = models.TextField(blank=True, editable=False)
+    monthly_budget = dollars_field()
+    # Whether only admins and these users and groups see it.
+    restricted = models.BooleanField(default=False)
+    users = models.ManyToManyField(User, blank=True, related_name="sources")
+    groups = models.ManyToManyField("auth.Group", blank=True, related_name="sources")
 
     objects = SourceQuerySet.as_manager()
 

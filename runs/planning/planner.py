@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from runs.accounts.launch_policy import check_accounts, check_launch
+from runs.accounts.monthly_caps import caps_on, needs_a_price
 from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.catalog.types import Catalog
@@ -85,6 +86,10 @@ def make_plan(
 ) -> Plan:
     brief, configs = admit(options, user)
     source = Source.objects.filter(identity=loaded.checkout.identity).first()
+    caps = caps_on(source)
+    for config in configs.values():
+        if caps and config.price is None:
+            raise InputError(needs_a_price(caps[0], config.model), "model")
     loaded = withhold(loaded, options, source)
     if brief:
         planner = plan_recheck if options.recheck else plan_swarm
@@ -93,7 +98,13 @@ def make_plan(
         plan = plan_team(options, configs[MAIN], loaded, source, user, catalog)
     if user:
         check_accounts(user, plan.configs.values())
-    return replace(plan, notices=[*filter(None, [plan.secrets_notice]), *plan.notices])
+    dollars = plan.estimate.dollars
+    short = [
+        f"{cap} may not have enough left for this run, which would then pause."
+        for cap in caps
+        if dollars and dollars[1] > cap.left
+    ]
+    return replace(plan, notices=[*filter(None, [plan.secrets_notice]), *short, *plan.notices])
 
 
 @lru_cache(PREVIEWED_SOURCES)

@@ -44,8 +44,10 @@ def save_never_send(source: Source, user: User, typed: list[str], seen: list[str
 def forget_if_unused(source: Source) -> None:
     """For a source that a run only named: a mistyped address must not stay in the lists."""
     source.lock()
-    source.refresh_from_db(fields=["never_send"])
-    uses = (source.runs, source.cases, source.memories, source.snapshots)
+    source.refresh_from_db()
+    is_set_up = source.options is not None or source.restricted or source.monthly_budget is not None
+    uses = (source.runs, source.cases, source.memories, source.snapshots, source.spending)
     has_layer = any(t.objects.filter(source=source).exists() for t in (CatalogEntry, MemberEdit))
-    if not (source.notes or source.never_send or has_layer or any(rows.exists() for rows in uses)):
+    has_text = source.notes or source.never_send
+    if not (is_set_up or has_text or has_layer or any(rows.exists() for rows in uses)):
         source.delete()

@@ -39,6 +39,7 @@ PAGE_NAMES = {
     """,
     UserRole.ADMIN: """
         catalog_adopt
+        limits source_limit
         brief_import brief_copy brief_edit brief_delete fleet_add fleet_change fleet_log
         providers provider provider-add provider-delete provider-test provider-models
         override-set override-remove users user-access user-link place-allow place-remove
@@ -56,6 +57,7 @@ API_ROLES = {
     "resume": ("POST", UserRole.MEMBER),
     "cancel": ("POST", UserRole.MEMBER),
     "decide": ("PATCH", UserRole.MEMBER),
+    "read_limits": ("GET", UserRole.VIEWER),
 }
 RANKS = [UserRole.VIEWER, UserRole.MEMBER, UserRole.ADMIN]
 # A viewer may post to these, since they change only the viewer's own account.

@@ -23,6 +23,15 @@ class Amount:
         return Amount(self.tokens - other.tokens, self.dollars - other.dollars)
 
 
+@dataclass(frozen=True)
+class Shortage:
+    """Why a cap that other runs share has turned a call away."""
+
+    reason: str
+    # Calls in flight may give enough back.
+    may_pass: bool = False
+
+
 @dataclass
 class Budget:
     max_tokens: int | None

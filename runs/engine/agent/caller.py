@@ -1,11 +1,13 @@
 """Gets the reply for one turn: from the ledger if it is there, else by buying it, once."""
 
+import asyncio
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from uuid import UUID
 
-from runs.engine.agent.budget import Amount
+from runs.engine.agent.budget import Amount, Shortage
 from runs.engine.agent.ledger import Ledger
 from runs.engine.agent.lessons import Lessons
 from runs.engine.agent.limiter import Cause, Halt, Limiter, Priority, Ticket
@@ -46,6 +48,7 @@ MAX_BACKOFF_SECONDS = 30.0
 MAX_RETRY_AFTER_SECONDS = 600
 FIRST_POLL_SECONDS = 0.2
 MAX_POLL_SECONDS = 10.0
+SHORTAGE_SECONDS = 0.25
 NOT_SENT = "Not sent: the run was stopping."
 
 
@@ -73,6 +76,8 @@ class Caller:
     conceal: Callable[[str], str]
     # Told of each piece of a streamed reply.
     on_delta: Callable[[Call, Delta], None] = lambda call, delta: None
+    # Asked once a new call is committed. The store has not reserved for a call that it names.
+    shortage_for: Callable[[UUID], Shortage | None] = lambda call_id: None
     replies_landed: int = 0
     # The providers that this session has had a connection to.
     reached: set[AccountKey] = field(default_factory=set)
@@ -209,7 +214,7 @@ class Caller:
         self, call: Call, client: Client, share: Share, request: ModelRequest
     ) -> Reply:
         if not call.remote_id:
-            await self.ledger.committed()
+            await self._reserve(call)
             if self.limiter.halt:
                 raise RetryableError(message=NOT_SENT)
             outcome = await self._send(call, client, share, request)
@@ -223,6 +228,18 @@ class Caller:
             if not isinstance(outcome := await client.poll(request, call.remote_id), Pending):
                 return outcome
             wait = min(wait * 1.3, MAX_POLL_SECONDS)
+
+    async def _reserve(self, call: Call) -> None:
+        """Wait until the store holds the call's reservation, or the run is stopping."""
+        await self.ledger.committed()
+        while (shortage := self.shortage_for(call.id)) and not self.limiter.halt:
+            if not shortage.may_pass:
+                self.limiter.close(Halt(Cause.PAUSE, shortage.reason))
+                return
+            await asyncio.sleep(SHORTAGE_SECONDS)
+            call.started_at = now()
+            self.ledger.save(call)
+            await self.ledger.committed()
 
     async def _send(
         self, call: Call, client: Client, share: Share, request: ModelRequest

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from ninja import Schema
+from ninja.pagination import LimitOffsetPagination
 from pydantic import ConfigDict, Field, create_model
 
 from runs.execution.mending import CHOICES
@@ -18,6 +19,15 @@ Id = Annotated[int, Field(ge=0, lt=2**31)]
 class Problem(Schema):
     detail: str | list[dict[str, Any]]
     field: str | None = None
+
+
+PROBLEMS = dict.fromkeys((400, 401, 403, 404, 409, 422), Problem)
+
+
+class Paging(LimitOffsetPagination):
+    class Input(LimitOffsetPagination.Input):
+        limit: int = Field(100, ge=1, le=1000)
+        offset: Id = 0
 
 
 class RunOut(Schema):

@@ -8,9 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from ninja import NinjaAPI, Status
 from ninja.errors import HttpError
-from ninja.pagination import LimitOffsetPagination, paginate
+from ninja.pagination import paginate
 from ninja.security import HttpBearer
-from pydantic import Field
 
 from runs.cases import triage
 from runs.engine.llm.messages import Json
@@ -24,13 +23,15 @@ from runs.models.findings import outcome
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
 from runs.reporting import findings
+from runs.web.api import limits
 from runs.web.api.schemas import (
+    PROBLEMS,
     CaseOut,
     Choices,
     Decision,
     Id,
     MendingOut,
-    Problem,
+    Paging,
     Resumed,
     Resumption,
     RunDetail,
@@ -40,7 +41,6 @@ from runs.web.loaders import get_run, get_swarm, load
 from runs.web.views.access import Request
 from runs.web.views.downloads import output_file
 
-PROBLEMS = dict.fromkeys((400, 401, 403, 404, 409, 422), Problem)
 STATUSES = {Forbidden: 403, triage.Conflict: 409, Unseen: 409}
 
 
@@ -51,12 +51,6 @@ class Token(HttpBearer):
                 raise HttpError(403, "This needs the member role. An admin can give it to you.")
             request.user = user
         return user
-
-
-class Paging(LimitOffsetPagination):
-    class Input(LimitOffsetPagination.Input):
-        limit: int = Field(100, ge=1, le=1000)
-        offset: Id = 0
 
 
 api = NinjaAPI(title="Swarmweb", version="1", auth=Token(), docs_url=None, urls_namespace="api")
@@ -147,6 +141,8 @@ def fetch_output(request: Request, run_id: Id, name: str) -> HttpResponse:
     """One of the run's files, such as report.md or findings.sarif."""
     return output_file(request.user, get_run(request, run_id), name)
 
+
+api.add_router("", limits.router)
 
 urls = api.urls
 # Operations ask for a token instead of a session. The description of the API holds no data.

@@ -1,0 +1,41 @@
+"""What every worker does by the clock. Each chore must be safe for many workers to do at once."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from django.db import close_old_connections
+
+from runs.execution import tasks
+
+logger = logging.getLogger(__name__)
+
+
+class Chore(NamedTuple):
+    # To follow "Cannot".
+    purpose: str
+    seconds: float
+    do: Callable[[], object]
+
+
+def chores(threads: int) -> Iterable[Chore]:
+    # Never rely on one message: ask again for the runs that nobody drives.
+    yield Chore("look for waiting runs", 1.5, lambda: tasks.rewake(threads))
+
+
+def start(threads: int) -> None:
+    """Each has a thread of its own, so that a slow one holds no other up."""
+    for chore in chores(threads):
+        threading.Thread(target=_repeat, args=[chore], name=chore.purpose, daemon=True).start()
+
+
+def _repeat(chore: Chore) -> None:
+    while not tasks.stop.is_set():
+        try:
+            chore.do()
+        except Exception as error:
+            # The database may come back.
+            logger.warning("Cannot %s: %s", chore.purpose, error)
+            close_old_connections()
+        tasks.stop.wait(chore.seconds)
