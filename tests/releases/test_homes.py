@@ -40,6 +40,9 @@ for page in pages:
 for run in Run.objects.all():
     assert list(tables.read_records(run))
     assert all(render(run) is not None for render in outputs(run).values())
+from runs.accounts.monthly_caps import total
+from runs.reporting.spend import spend
+assert total(MonthlySpend.objects.all()) == spend(Call.objects.all()).committed.dollars > 0
 print(json.dumps({
     "runs": [run.status for run in Run.objects.order_by("pk")],
     "dismissed": Case.objects.get(state="false_positive").reason,
