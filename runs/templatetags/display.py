@@ -42,15 +42,10 @@ def is_list(value: object) -> bool:
 
 @register.filter
 def badge(word: str) -> str:
-    """A status, severity or verification. A case's state takes `state_badge`."""
-    return state_badge(verdict_word(word))
-
-
-@register.filter
-def state_badge(word: str) -> str:
-    """What a person made of a case."""
+    """A status, severity or verification. A case's state takes partials/case_state.html."""
     if not word:
         return ""
+    word = verdict_word(word)
     return format_html('<span class="badge {}">{}</span>', word, words(word).capitalize())
 
 

@@ -48,6 +48,19 @@ def test_a_verifier_verifies_and_closed_cases_are_counted_apart(audit, as_viewer
     assert figures(audit()).shown_findings["verified"] == 1
 
 
+def test_a_persons_word_looks_the_same_on_every_page(audit, as_viewer):
+    run = audit()
+    mark(case_in(run, VIEWS), "confirmed")
+    for url in (
+        f"/runs/{run.pk}/findings/",
+        f"/runs/{run.pk}/coverage/?path={VIEWS}",
+        f"/runs/compare/?a={run.pk}&b={audit().pk}",
+    ):
+        page = as_viewer.get(url).text
+        assert '<span class="badge decided upheld">Confirmed</span>' in page, url
+        assert '<span class="badge verified">Verified</span>' in page, url
+
+
 def test_a_fix_that_a_later_run_finds_is_counted_as_one(audit, repo):
     first = audit()
     commit(repo, {QUEUE: "def run(job):\n    job.start()\n    job.end()\n"})

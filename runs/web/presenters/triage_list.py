@@ -93,10 +93,6 @@ class Row(NamedTuple):
         return self.state not in TriagedCase.LIVE or self.change == Sighting.Change.FIXED
 
     @property
-    def state_label(self) -> str:
-        return _label("state", self.state)
-
-    @property
     def change_label(self) -> str:
         return _label("change", self.change)
 
