@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from runs.cases import history
 from runs.engine.agent.records import AgentState
@@ -19,11 +19,11 @@ from runs.sources.snapshots import load_workspace
 MAX_FILES_LISTED = 50
 
 
-def appendix(run: Run, mask: Mask) -> Iterator[str]:
+def appendix(run: Run, mask: Mask, reword: Callable[[str], str]) -> Iterator[str]:
     yield from _rejected(run)
     yield from _leads(run, mask)
     yield from _sources(run)
-    yield from _coverage(run)
+    yield from _coverage(run, reword)
 
 
 def no_longer_reported(run: Run, mask: Mask) -> Iterator[str]:
@@ -64,11 +64,11 @@ def _sources(run: Run) -> Iterator[str]:
         yield "\n".join(f"- {literal(p)}. {escaped(pages.lines(p)[0])}" for p in pages.paths)
 
 
-def _coverage(run: Run) -> Iterator[str]:
+def _coverage(run: Run, reword: Callable[[str], str]) -> Iterator[str]:
     files = file_coverage(run)
     yield "## Coverage"
     states = Counter(file.state for file in files if file.in_scope)
-    left_out = Counter(file.reason for file in files if not file.in_scope)
+    left_out = Counter(reword(file.reason) for file in files if not file.in_scope)
     for label, counts in (("Files in scope", states), ("Files left out", left_out)):
         listed = ", ".join(f"{count:,} {literal(name)}" for name, count in counts.most_common())
         yield f"{label}: {listed or 'none'}."
@@ -76,7 +76,7 @@ def _coverage(run: Run) -> Iterator[str]:
         yield "\n".join(
             f"- {literal(file.path)}, lines "
             f"{', '.join(f'{span.start}-{span.end}' for span in file.unread)}: "
-            f"{literal(file.reason)}"
+            f"{literal(reword(file.reason))}"
             for file in unread[:MAX_FILES_LISTED]
         )
     unopened = [

@@ -1,6 +1,7 @@
 """All that a swarm's report says. Only the narrative is a model's; the rest comes from the rows."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -58,8 +59,11 @@ class Document:
         return [entry for part in self.parts for entry in part.entries]
 
 
-def document(run: Run, site: str | None = None) -> Document:
-    """`site` goes before links to cases, in place of the server's configured address."""
+def document(run: Run, site: str | None = None, reword: Callable[[str], str] = str) -> Document:
+    """`site` goes before links to cases, in place of the server's configured address.
+
+    `reword` is given our own messages, which are written for the terminal.
+    """
     mask = Mask(run)
     entry = Entries(run, links_of(run, site))
     entries = [entry(item) for item in findings.standing(run, mask)] if run.is_prepared else []
@@ -67,8 +71,8 @@ def document(run: Run, site: str | None = None) -> Document:
     stopped = [f"{run.status.capitalize()}. {run.reason}"] if run.reason else []
     told = Document(
         title=f"{run.name.capitalize()} of {run.source.name}{partial}",
-        facts=_facts(run, mask),
-        notices=[*stopped, *run.notices],
+        facts=_facts(run, mask, reword),
+        notices=[reword(notice) for notice in (*stopped, *run.notices)],
     )
     if not run.is_prepared:
         told.nothing = "The source was not read, so this report says nothing about it."
@@ -77,13 +81,13 @@ def document(run: Run, site: str | None = None) -> Document:
     if writer and writer.state == AgentState.DONE:
         told.narrative = mask(writer.answer)
     if writer and writer.note and not any(writer.note in notice for notice in run.notices):
-        told.notices.append(f"The narrative is missing or unfinished. {writer.note}")
+        told.notices.append(f"The narrative is missing or unfinished. {reword(writer.note)}")
     if not entries:
         told.nothing = f"No {_noun(run)} stand in the lines that were read."
     told.totals = _totals(entries, run.brief.result.tiers)
     told.parts = _parts(entries, run)
     told.changes = "\n\n".join(no_longer_reported(run, mask))
-    told.appendix = "\n\n".join(appendix(run, mask))
+    told.appendix = "\n\n".join(appendix(run, mask, reword))
     return told
 
 
@@ -101,14 +105,14 @@ def origin_of(run: Run) -> dict[str, str]:
     }
 
 
-def _facts(run: Run, mask: Mask) -> dict[str, str]:
+def _facts(run: Run, mask: Mask, reword: Callable[[str], str]) -> dict[str, str]:
     facts = figures(run)
     present = dict.fromkeys(config.model for config in run.model_configs.values())
     rows = {
         **origin_of(run),
         "Scope": _scope(run),
         "Focus": mask(run.options.focus),
-        "Read": lines_of(facts),
+        "Read": reword(lines_of(facts)),
         _noun(run).capitalize(): tally_of(run, facts),
         f"Since run {run.previous_id}" if run.previous_id else "Changes": changes_of(run),
         "Analysis": LABEL if run.is_offline else ", ".join([*present, *run.former_models()]),

@@ -88,6 +88,7 @@ def test_the_pages_of_troubled_runs_name_no_flag(audit, model, as_admin):
     urls = ["/", f"/runs/compare/?a={runs[1].pk}&b={runs[2].pk}"]
     for run in runs:
         tabs = ["", "coverage/", f"coverage/?path={QUEUE}", "timeline/", "costs/", "sent/"]
+        tabs += ["report/", "findings/"]
         urls += [run.get_absolute_url() + tab for tab in tabs]
         urls += [f"/runs/{run.pk}/agents/{a.pk}/" for a in run.agents.exclude(note="")]
     texts = {url: text_of(as_admin.get(url)) for url in urls}

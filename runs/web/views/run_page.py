@@ -15,6 +15,7 @@ from runs.reporting.document import document
 from runs.reporting.figures import figures, steps
 from runs.reporting.masking import Mask
 from runs.reporting.outputs import outputs, report_of
+from runs.web.forms.options import in_form_words
 from runs.web.loaders import get_run, load
 from runs.web.presenters import fragments, transcript
 from runs.web.presenters.listing import cost_table
@@ -65,8 +66,11 @@ def run_costs(request: Request, pk: int) -> HttpResponse:
 
 def run_report(request: Request, pk: int) -> HttpResponse:
     run = get_run(request, pk)
-    is_swarm = run.pipeline == "swarm"
-    content = {"document": document(run, site="")} if is_swarm else {"report": report_of(run)}
+    content = (
+        {"document": document(run, site="", reword=in_form_words)}
+        if run.pipeline == "swarm"
+        else {"report": report_of(run)}
+    )
     return render_tab(request, run, "report", {"files": outputs(run), **content})
 
 
