@@ -1,7 +1,6 @@
 """What the launcher offers a user: providers, and the sources that they may run on again."""
 
 import os
-from pathlib import PurePath
 
 from django.db.models import Max
 
@@ -9,6 +8,7 @@ from runs.accounts.launch_policy import check_launch
 from runs.engine.llm.presets import PRESETS
 from runs.errors import InputError
 from runs.models import Provider, Run, User
+from runs.models.sources import source_labels
 from runs.options import OFFLINE, RunOptions
 
 RECENT_SOURCES = 6
@@ -25,7 +25,7 @@ def usable_providers(user: User) -> dict[str, str]:
 
 
 def recent_sources(user: User) -> list[tuple[str, RunOptions]]:
-    """Each source's name, and the options by which its latest run reached it."""
+    """Each source's label, and the options by which its latest run reached it."""
     latest = (
         Run.objects.visible_to(user)
         .prepared()
@@ -33,7 +33,7 @@ def recent_sources(user: User) -> list[tuple[str, RunOptions]]:
         .annotate(last=Max("pk"))
         .values("last")
     )
-    recent = []
+    recent, labels = [], source_labels()
     for run in Run.objects.filter(pk__in=latest).select_related("source")[: RECENT_SOURCES * 5]:
         used = run.options
         place = RunOptions(path=used.path, repo=used.repo, ref=used.ref, provider=OFFLINE)
@@ -42,18 +42,5 @@ def recent_sources(user: User) -> list[tuple[str, RunOptions]]:
         except InputError:
             continue
         if place.path or place.repo:
-            recent.append((run.source.name, place))
-    recent = recent[:RECENT_SOURCES]
-    return [(_told_apart(name, place, recent), place) for name, place in recent]
-
-
-def _told_apart(name: str, place: RunOptions, recent: list[tuple[str, RunOptions]]) -> str:
-    """The name, or if it is shared, as much of the end of the address as no other has."""
-    own = PurePath(place.path or place.repo)
-    others = [PurePath(o.path or o.repo) for n, o in recent if n == name and o is not place]
-    if not others:
-        return name
-    for length in range(2, len(own.parts)):
-        if all(other.parts[-length:] != own.parts[-length:] for other in others):
-            return str(PurePath(*own.parts[-length:]))
-    return place.path or place.repo
+            recent.append((labels[run.source.identity], place))
+    return recent[:RECENT_SOURCES]
