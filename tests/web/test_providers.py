@@ -111,6 +111,7 @@ def test_a_refused_form_keeps_the_key_that_was_typed(as_admin):
     refused = as_admin.post("/providers/add/", fields(name="My Server", key=KEY))
     kept = refused.context["form"]["typed_key"].value()
     assert kept in refused.text
+    assert "with no spaces, as in my-server" in refused.text
     as_admin.post("/providers/add/", fields(typed_key=kept))
     assert Provider.objects.get().key == KEY
 

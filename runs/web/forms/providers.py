@@ -57,6 +57,9 @@ class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
             "base_url": "Your code is sent here.",
             "default_model": "Used when a run names no model.",
         }
+        error_messages = {
+            "name": {"invalid": "Use letters, digits, - and _, with no spaces, as in my-server."}
+        }
         widgets = {"default_model": forms.TextInput(MODEL_INPUT)}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
