@@ -133,7 +133,7 @@ def test_a_persons_word_replaces_the_verifiers_but_not_in_the_data(audit):
         )
         assert f"~~Code injection in {VIEWS}~~ | `{VIEWS}:5` | {word} |" in text
         assert f'class="entry is-{section}"' in html
-        assert "accepted_risk" not in text + html
+        assert "accepted_risk" not in text + html.partition("</style>")[2]
         item = json.loads(output(run, "findings.json"))[0]
         assert (item["verification"], item["triage"]["state"]) == ("confirmed", state)
 

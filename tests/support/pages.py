@@ -22,9 +22,10 @@ def press_launch(page):
         """() => {
           document.activeElement.blur();
           const plan = document.getElementById("plan");
-          plan.addEventListener("htmx:beforeRequest", () => (plan.wasAsked = true));
-          plan.addEventListener("htmx:afterSettle", () => {
-            if (plan.wasAsked) plan.dataset.fresh = "";
+          const asked = new Set();
+          plan.addEventListener("htmx:beforeRequest", ({ detail }) => asked.add(detail.xhr));
+          plan.addEventListener("htmx:afterSettle", ({ detail }) => {
+            if (asked.has(detail.xhr)) plan.dataset.fresh = "";
           });
           plan.closest("form").dispatchEvent(new Event("change"));
         }"""

@@ -154,7 +154,7 @@ def test_a_link_that_turns_an_option_off_shows_it_unticked(as_admin):
 
 def test_the_plan_speaks_of_fields(as_admin, form):
     for typed, words in (
-        ({"model": "a\nb"}, "“Model”: Keep it to one line."),
+        ({"model": "a\nb"}, "“Model”: Give one line of plain text."),
         ({"budget": "lots"}, "“Budget”: Give a number"),
         ({"recheck": "one"}, "“Recheck”: Give a whole number"),
         ({"brief": "dependencies"}, "“Take”"),
