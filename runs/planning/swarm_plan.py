@@ -100,6 +100,8 @@ def _about_tools(options: RunOptions, brief: Brief) -> list[str]:
     notices = what_leaves(brief.tools.all, options)
     if brief.unit == "dependency" and "advisories" not in options.allow:
         notices.append("Advisories are not checked. Turn that on with --allow advisories.")
+    if brief.result.caution:
+        notices.append(brief.result.caution)
     return notices
 
 

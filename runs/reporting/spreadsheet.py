@@ -9,20 +9,29 @@ from runs.reporting import findings
 
 # A spreadsheet runs a cell that starts with one of these as a formula.
 FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+TRIAGE_COLUMNS = ("state", "reason", "assignee")
+OWN_COLUMNS = ("verification", "change", *TRIAGE_COLUMNS, "found_by", "fingerprint")
 
 
 def spreadsheet(run: Run) -> str:
-    own = ["verification", "change", "state", "reason", "assignee", "found_by", "fingerprint"]
-    columns = list(dict.fromkeys([*run.brief.result.properties, *own]))
+    fields = list(run.brief.result.properties)
     # The mark makes Excel read it as UTF-8.
     text = io.StringIO("\ufeff")
     text.seek(1)
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(map(_cell, columns))
+    writer.writerow(map(_cell, [*(_heading(name, fields) for name in fields), *OWN_COLUMNS]))
     for item in findings.standing(run):
-        values = item["triage"] | item
-        writer.writerow(_cell(values.get(column)) for column in columns)
+        own = item | item["triage"]
+        writer.writerow(map(_cell, [*map(item.get, fields), *map(own.get, OWN_COLUMNS)]))
     return text.getvalue()
+
+
+def _heading(field: str, fields: list[str]) -> str:
+    """A brief's field gives way to a column of ours that has its name."""
+    heading = field
+    while heading in OWN_COLUMNS or (heading != field and heading in fields):
+        heading = f"result_{heading}"
+    return heading
 
 
 def _cell(value: object) -> str:

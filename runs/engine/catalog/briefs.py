@@ -98,6 +98,11 @@ class ResultShape(Part):
     def tiers(self) -> list[str]:
         return [str(choice) for choice in self.properties.get(self.tier, {}).get("enum", [])]
 
+    @property
+    def caution(self) -> str:
+        """What the editor would refuse, but a file or a stored brief may hold."""
+        return severity_fault(self.properties.get("severity", {}))
+
     @field_validator("json_schema")
     @classmethod
     def _check_schema(cls, schema: dict[str, Any]) -> dict[str, Any]:
@@ -206,6 +211,20 @@ def _check_nesting(node: object, depth: int = 0) -> None:
         node = list(node.values())
     for child in node if isinstance(node, list) else ():
         _check_nesting(child, depth + 1)
+
+
+def severity_fault(field: dict[str, Any]) -> str:
+    """Why a `severity` field of this schema would leave results with none, if it would."""
+    if others := [str(c) for c in field.get("enum", []) if str(c).lower() not in SEVERITIES]:
+        given = ", ".join(others)
+    elif field.get("type") in ("integer", "number", "boolean", "array", "object"):
+        given = "anything but text"
+    else:
+        return ""
+    return (
+        f"A severity of {given} counts as none when results are listed, sorted or fail a run. "
+        f"Choose among {', '.join(SEVERITIES)}, or give the field another name."
+    )
 
 
 def severity_rank(severity: str) -> int:

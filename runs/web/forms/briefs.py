@@ -10,40 +10,13 @@ from runs.engine.catalog.briefs import FIELD_ROLES, Brief, Prompts, Tools
 from runs.engine.tools.toolbox import TOOLS
 from runs.faults import in_plain_words
 from runs.web.forms.options import ProseField
+from runs.web.forms.result_fields import ResultFields, rows_of
 
-TYPES = {"string": "Text", "integer": "Whole number", "number": "Number", "boolean": "Yes or no"}
 UNITS = {
     "planned": "An orchestrator plans the slices",
     "file": "A worker for each file",
     "dependency": "A worker for each few dependencies",
 }
-MAX_FIELDS = 60
-
-
-class ResultFieldForm(forms.Form):
-    name = forms.RegexField(r"^[^\s]{1,64}$")
-    type = forms.ChoiceField(
-        choices=[*TYPES.items(), ("array", "List"), ("other", "As in the TOML")], initial="string"
-    )
-    description = forms.CharField(required=False)
-    choices = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "a, b, c"}))
-    required = forms.BooleanField(required=False)
-
-    def schema(self, earlier: dict[str, Any]) -> dict[str, Any]:
-        """What the form does not show, such as a minimum, is kept while the type is."""
-        given = self.cleaned_data
-        schema = dict(earlier) if given["type"] == _type_of(earlier) else {"type": given["type"]}
-        if given["type"] == "array":
-            schema.setdefault("items", {"type": "string"})
-        changes = {"description": given["description"]}
-        if given["type"] == "string" and "choices" in self.changed_data:
-            changes["enum"] = [word.strip() for word in given["choices"].split(",") if word.strip()]
-        return {key: value for key, value in (schema | changes).items() if value not in ("", [])}
-
-
-ResultFields = forms.formset_factory(
-    ResultFieldForm, extra=2, can_delete=True, can_delete_extra=False, max_num=MAX_FIELDS
-)
 
 
 class BriefForm(forms.Form):
@@ -83,7 +56,7 @@ class BriefForm(forms.Form):
                 widget=forms.CheckboxSelectMultiple,
                 required=False,
             )
-        self.result_fields = ResultFields(data, initial=_rows(base), prefix="fields")
+        self.result_fields = ResultFields(data, initial=rows_of(base), prefix="fields")
 
     def roles(self) -> list[tuple[str, list[forms.BoundField]]]:
         return [
@@ -115,29 +88,18 @@ class BriefForm(forms.Form):
             raise forms.ValidationError("Two result fields have one name. Rename one.")
         schema = earlier.json_schema | {
             "required": [name for name, row in rows if row.cleaned_data["required"]],
-            "properties": {
-                name: row.schema(earlier.properties.get(name, {})) for name, row in rows
-            },
+            "properties": {name: row.schema for name, row in rows},
+        }
+        # A role that was left alone follows its field to a new name.
+        renamed = {row.initial.get("name"): name for name, row in rows}
+        roles = {
+            role: given[role]
+            if role in self.changed_data
+            else renamed.get(given[role], given[role])
+            for role in FIELD_ROLES
         }
         return {name: given[name] for name in Brief.model_fields if name in given} | {
             "prompts": {role: given[role] for role in Prompts.model_fields},
             "tools": {role: given[f"{role}_tools"] for role in Tools.model_fields},
-            "result": {name: given[name] for name in ("key", *FIELD_ROLES)} | {"schema": schema},
+            "result": {"key": given["key"], **roles, "schema": schema},
         }
-
-
-def _type_of(schema: dict[str, Any]) -> str:
-    return str(schema["type"]) if schema.get("type") in (*TYPES, "array") else "other"
-
-
-def _rows(brief: Brief) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": name,
-            "type": _type_of(schema),
-            "description": schema.get("description", ""),
-            "choices": ", ".join(map(str, schema.get("enum", []))),
-            "required": name in brief.result.json_schema.get("required", []),
-        }
-        for name, schema in brief.result.properties.items()
-    ]

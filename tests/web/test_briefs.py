@@ -1,0 +1,119 @@
+"""The brief editor keeps what it is given, or says why not."""
+
+import csv
+import io
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from runs.engine.catalog.briefs import SEVERITIES, bundled_briefs
+from runs.library.briefs import find_brief, save_brief
+from runs.reporting.spreadsheet import spreadsheet
+from tests.support.swarm import finding, submit
+
+TOML = """
+name = "mine"
+unit = "file"
+prompts = { worker = "Look.", synthesizer = "Sum up." }
+[result]
+key = "findings"
+tier = "area"
+[result.schema.properties]
+area = { type = "string", enum = ["front", "back, far"], maxLength = 20 }
+score = { type = "integer", minimum = 1, maximum = 5 }
+severity = { type = "string", enum = ["high", "P2"] }
+state = { type = "string" }
+reason = { type = "string" }
+result_state = { type = "string" }
+version = { type = "string" }
+"""
+AREA, SCORE, SEVERITY, NEW = 0, 1, 2, 7
+
+
+@pytest.fixture
+def send(as_admin):
+    def send(url, changes):
+        form = as_admin.get(url).context["form"]
+        rows = form.result_fields
+        fields = [*form, *rows.management_form, *(field for row in rows for field in row)]
+        shown = {field.html_name: field.value() for field in fields}
+        data = {k: v for k, v in shown.items() if v is not None and v is not False}
+        return as_admin.post(url, data | changes)
+
+    return send
+
+
+@pytest.fixture
+def edit(send, admin):
+    save_brief(TOML, admin)
+    return lambda row, **given: send(
+        "/briefs/mine/edit/", {f"fields-{row}-{name}": value for name, value in given.items()}
+    )
+
+
+def test_a_renamed_field_keeps_its_schema_and_its_role(edit):
+    before = find_brief("mine").result.properties
+    edit(AREA, name="side")
+    edit(SCORE, name="area")
+    after = find_brief("mine").result
+    assert (after.properties["side"], after.properties["area"]) == (before["area"], before["score"])
+    assert after.tier == "side"
+
+
+@pytest.mark.parametrize("name", bundled_briefs())
+def test_a_copy_has_the_same_fields(name, send):
+    send(f"/briefs/{name}/copy/", {})
+    assert find_brief(f"my-{name}").result.properties == find_brief(name).result.properties
+
+
+@pytest.mark.parametrize(
+    ("row", "given", "kept"),
+    [
+        (SCORE, {"choices": "1, 3"}, {"enum": [1, 3], "maximum": 5}),
+        (SCORE, {"type": "number", "choices": "1.5"}, {"enum": [1.5], "minimum": 1}),
+        (AREA, {"choices": 'front, "back, far", up'}, {"enum": ["front", "back, far", "up"]}),
+        (
+            NEW,
+            {"name": "n", "type": "array", "choices": "a"},
+            {"items": {"type": "string", "enum": ["a"]}},
+        ),
+        (NEW, {"name": "n", "type": "number", "minimum": "0"}, {"minimum": 0}),
+        (SEVERITY, {"choices": ""}, {"enum": list(SEVERITIES)}),
+    ],
+)
+def test_choices_and_ranges_are_kept(row, given, kept, edit):
+    assert edit(row, **given).status_code == 302
+    assert kept.items() <= list(find_brief("mine").result.properties.values())[row].items()
+
+
+@pytest.mark.parametrize(
+    ("row", "given", "said"),
+    [
+        (SCORE, {"choices": "1, many"}, "must be a whole number"),
+        (SCORE, {"choices": "9"}, "rule out the choice 9"),
+        (SCORE, {"type": "string"}, "Only a number has a minimum"),
+        (SCORE, {"minimum": "6"}, "below the minimum"),
+        (AREA, {"type": "boolean"}, "can have choices"),
+        (SEVERITY, {"choices": "high, urgent"}, "A severity of urgent counts as none"),
+        (SEVERITY, {"type": "integer", "choices": ""}, "anything but text"),
+    ],
+)
+def test_what_cannot_be_kept_is_refused(row, given, said, edit):
+    before = find_brief("mine")
+    assert said in edit(row, **given).text
+    assert find_brief("mine") == before
+
+
+def test_an_older_brief_runs_with_a_warning_and_keeps_the_triage_columns(as_admin, audit, model):
+    upload = SimpleUploadedFile("mine.toml", TOML.encode())
+    page = as_admin.post("/briefs/import/", {"file": upload}, follow=True)
+    assert "A severity of P2 counts as none" in page.text
+    found = finding("app/views.py", 5, "", state="Ohio", reason="Mine", result_state="Third")
+    model.worker = lambda prompt: submit(found)
+    run = audit(brief="mine")
+    assert any("A severity of P2" in notice for notice in run.notices)
+    run.source.cases.update(state="confirmed", reason="Seen")
+    row = next(csv.DictReader(io.StringIO(spreadsheet(run))))
+    assert (row["state"], row["reason"], row["version"]) == ("confirmed", "Seen", "")
+    own = [row[name] for name in ("result_result_state", "result_reason", "result_state")]
+    assert own == ["Ohio", "Mine", "Third"]
