@@ -10,7 +10,6 @@ from daphne.server import Server
 
 from runs.errors import InputError
 from runs.fleet.served_agent import ServedAgent
-from runs.options import RunOptions
 from swarmweb.agent_server.app import AgentApp
 from swarmweb.asgi import application
 from swarmweb.body_limit import LimitedChannel
@@ -24,11 +23,10 @@ def run(ip: str, port: int, when_ready: Callable[[], None]) -> None:
     exit_within(1)
 
 
-def run_agent(options: RunOptions, token: str, ip: str, port: int, url: str) -> None:
-    agent = ServedAgent(options)
-    _listen(
-        AgentApp(agent, token), ip, port, partial(print, f"{agent.key} is at {url}", flush=True)
-    )
+def run_agent(
+    agent: ServedAgent, token: str, ip: str, port: int, url: str, say: Callable[[str], None]
+) -> None:
+    _listen(AgentApp(agent, token), ip, port, partial(say, f"{agent.key} is at {url}"))
     agent.stop.set()
     exit_within(GRACE_SECONDS)
 

@@ -1,28 +1,21 @@
-"""The fleet's members: adding, removing, and how each is doing."""
+"""The fleet's members: adding, capping and removing them."""
 
 import secrets
 import socket
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
+from typing import Any
 
-import httpx
 from django.core.exceptions import ValidationError
 
 from runs.errors import InputError
-from runs.fleet import supervisor
+from runs.fleet import logs, supervisor
+from runs.fleet.allowance import CAPS
 from runs.fleet.served_agent import check_servable
 from runs.library import catalog
 from runs.models import CatalogEntry, FleetMember
 from runs.models.secrets import encrypt
 from runs.options import RunOptions
-
-HEALTH_SECONDS = 2
-# By supervisor's word for a process that does not answer.
-STATES = {
-    "RUNNING": "not answering",
-    "STARTING": "starting",
-    "BACKOFF": "retrying",
-    "FATAL": "failed",
-}
+from runs.providers.model_configs import choose_models, require_prices
 
 
 def add(name: str, options: RunOptions) -> FleetMember:
@@ -40,6 +33,8 @@ def add(name: str, options: RunOptions) -> FleetMember:
     except ValidationError as error:
         raise InputError(f"The name {name!r} will not do. {error.messages[0]}", "name") from None
     member.save()
+    # Earlier releases left a removed member's log behind.
+    logs.delete(member)
     return member
 
 
@@ -49,6 +44,16 @@ def find(name: str) -> FleetMember:
     raise InputError(f"There is no member {name!r}. `swarmweb fleet status` lists them.")
 
 
+def set_caps(member: FleetMember, caps: Mapping[str, Any]) -> None:
+    """A cap that is left out is lifted."""
+    others = {name: value for name, value in member.options.items() if name not in CAPS}
+    options = RunOptions.parse({**others, **caps})
+    if options.budget is not None:
+        require_prices(choose_models(options))
+    member.options = options.chosen()
+    member.save(update_fields=["options"])
+
+
 def remove(member: FleetMember) -> None:
     with catalog.changing():
         member.delete()
@@ -56,25 +61,8 @@ def remove(member: FleetMember) -> None:
         rows = CatalogEntry.objects.filter(kind="type", name=member.name)
         rows.exclude(fields__has_key="url").delete()
     if supervisor.is_up():
-        supervisor.up(FleetMember.objects.all())
-
-
-def states() -> list[tuple[FleetMember, str]]:
-    members, processes = list(FleetMember.objects.all()), supervisor.states()
-    with ThreadPoolExecutor() as threads:
-        healthy = list(threads.map(_is_healthy, members))
-    return [
-        (member, "healthy" if is_healthy else STATES.get(processes.get(member.name, ""), "stopped"))
-        for member, is_healthy in zip(members, healthy, strict=True)
-    ]
-
-
-def _is_healthy(member: FleetMember) -> bool:
-    try:
-        answer = httpx.get(f"{member.url}/health", timeout=HEALTH_SECONDS, trust_env=False)
-        return bool(answer.json() == {"status": "ok"})
-    except (httpx.HTTPError, ValueError):
-        return False
+        supervisor.start([])
+    logs.delete(member)
 
 
 def _free_port() -> int:

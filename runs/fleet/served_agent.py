@@ -14,8 +14,9 @@ from runs.engine.llm.messages import Message
 from runs.errors import InputError
 from runs.execution import control, driver
 from runs.execution.submit import submit_run
+from runs.fleet.allowance import CAPS, agent_key
 from runs.library.catalog import catalog_for
-from runs.models import Call, Run, ServedRequest, Source
+from runs.models import Call, FleetMember, Run, ServedRequest, Source
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
 from runs.providers.model_configs import require_keys
@@ -46,11 +47,11 @@ def _adopted_catalog(options: RunOptions) -> Catalog:
 
 
 class ServedAgent:
-    def __init__(self, options: RunOptions) -> None:
-        self.options = check_servable(options)
+    def __init__(self, options: RunOptions, member: FleetMember | None = None) -> None:
+        self.options, self._member = check_servable(options), member
         # Its callers trust the agent that was started, so later edits wait for a restart.
         self.catalog = _adopted_catalog(self.options)
-        self.key = f"{options.agent} at {self.options.path}"
+        self.key = agent_key(self.options)
         self.stop = threading.Event()
         # What each turn in progress may spend in all, by its run.
         self._allowances: dict[int, Amount] = {}
@@ -61,6 +62,7 @@ class ServedAgent:
         return list(turns.values_list("session", flat=True).distinct())
 
     def take_turn(self, session: str, prompt: str, depth: int) -> Run:
+        self._read_caps()
         options = RunOptions.parse(self.options.chosen() | {"task": prompt})
         plan = plan_run(options, None, catalog=self.catalog)
         context = {"history": self._history(session), "depth": depth}
@@ -78,6 +80,12 @@ class ServedAgent:
         finally:
             self._allowances.pop(run.pk, None)
         return run
+
+    def _read_caps(self) -> None:
+        """A member's caps can be changed while it runs."""
+        if self._member and (now := FleetMember.objects.filter(pk=self._member.pk).first()):
+            stored = RunOptions.parse(now.options)
+            self.options = self.options.model_copy(update={c: getattr(stored, c) for c in CAPS})
 
     def _history(self, session: str) -> list[Message]:
         messages: list[Message] = []

@@ -14,14 +14,17 @@ from typing import Any
 from xmlrpc.client import Fault, ServerProxy
 
 from django.conf import settings
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from supervisor.xmlrpc import SupervisorTransport
 
 from runs.errors import InputError
+from runs.fleet import logs
 from runs.models import FleetMember
 
 PATIENCE_SECONDS = 30
-LOG_BYTES_SHOWN = 50_000
+# No member can have this name.
+WATCHDOG = "_watchdog"
+AT_REST = ("STOPPED", "EXITED", "FATAL")
 # A member that dies within `startsecs` is started again after 1, 2 and 3 seconds, then given up.
 CONFIGURATION = """\
 [supervisord]
@@ -39,12 +42,13 @@ supervisor.rpcinterface_factory=supervisor.rpcinterface:make_main_rpcinterface
 PROGRAM = """
 [program:{name}]
 command={command}
+autostart=false
 autorestart=true
 startsecs=20
 startretries=3
 stopasgroup=true
 redirect_stderr=true
-stdout_logfile={folder}/{name}.member.log
+stdout_logfile={log}
 stdout_logfile_maxbytes=5MB
 stdout_logfile_backups=1
 """
@@ -68,23 +72,12 @@ WantedBy=multi-user.target
 """
 
 
-def up(members: Iterable[FleetMember]) -> None:
-    """Start the supervisor if need be, and make it run exactly these members."""
-    folder = _folder()
-    programs = (
-        PROGRAM.format(name=m.name, command=_literal(_command(m)), folder=_literal(folder))
-        for m in members
-    )
-    with FileLock(folder / "lock"):
-        path = folder / "supervisord.conf"
-        head = CONFIGURATION.format(folder=_literal(folder), socket=_literal(_socket()))
-        path.write_text(head + "".join(programs))
-        if not is_up():
-            command = [sys.executable, "-P", "-m", "supervisor.supervisord", "-c", str(path)]
-            environment = os.environ | {"SWARMWEB_HOME": str(settings.HOME)}
-            done = subprocess.run(command, capture_output=True, text=True, env=environment)
-            if done.returncode or not _wait_until(is_up):
-                raise InputError(f"The supervisor did not start: {done.stderr.strip()}")
+def start(members: Iterable[FleetMember]) -> None:
+    """Start these, and the supervisor if need be. It drops removed members, and leaves the rest."""
+    with _locked():
+        _configure()
+        wanted = {WATCHDOG, *(member.name for member in members)}
+        wanted |= {name for name, state in states().items() if state not in (*AT_REST, "STOPPING")}
         [[added, changed, removed]] = _supervisor().reloadConfig()
         for name in (*changed, *removed):
             _supervisor().stopProcessGroup(name)
@@ -92,15 +85,20 @@ def up(members: Iterable[FleetMember]) -> None:
         for name in (*changed, *added):
             _supervisor().addProcessGroup(name)
         for name, state in states().items():
-            if state == "FATAL":
+            if name in wanted and state in AT_REST:
                 _supervisor().startProcess(name, False)
 
 
 def restart(member: FleetMember) -> None:
-    up(FleetMember.objects.all())
-    with suppress(Fault):
+    with _locked(), suppress(OSError, HTTPException, Fault):
         _supervisor().stopProcess(member.name)
-    with suppress(Fault):
+    start([member])
+
+
+def revive(member: FleetMember) -> None:
+    """As `restart`, but not if someone has stopped the member or the fleet in the meantime."""
+    with _locked(), suppress(OSError, HTTPException, Fault):
+        _supervisor().stopProcess(member.name)
         _supervisor().startProcess(member.name, False)
 
 
@@ -126,21 +124,43 @@ def states() -> dict[str, str]:
         return {}
 
 
-def log_of(member: FleetMember) -> str:
-    path = _folder() / f"{member.name}.member.log"
-    return path.read_bytes()[-LOG_BYTES_SHOWN:].decode(errors="replace") if path.exists() else ""
-
-
 def systemd_unit(member: FleetMember) -> str:
-    home, command = _literal(settings.HOME), _literal(_command(member))
+    home, command = _literal(settings.HOME), _literal(_command("member", member.name))
     return UNIT.format(name=member.name, user=getuser(), home=home, command=command)
 
 
-def _command(member: FleetMember) -> str:
-    """The member reads its options and token from the database, so no file or `ps` shows them."""
-    return shlex.join(
-        [sys.executable, "-P", "-u", "-m", "swarmweb", "fleet", "member", member.name]
-    )
+def _configure() -> None:
+    """Write the configuration, and start the supervisor if it is not up."""
+    folder = _folder()
+    parts = [
+        CONFIGURATION.format(folder=_literal(folder), socket=_literal(_socket())),
+        _program(WATCHDOG, _command("watch"), folder / "watchdog.log"),
+        *(
+            _program(member.name, _command("member", member.name), logs.path_of(member))
+            for member in FleetMember.objects.all()
+        ),
+    ]
+    path = folder / "supervisord.conf"
+    path.write_text("".join(parts))
+    if not is_up():
+        command = [sys.executable, "-P", "-m", "supervisor.supervisord", "-c", str(path)]
+        environment = os.environ | {"SWARMWEB_HOME": str(settings.HOME)}
+        done = subprocess.run(command, capture_output=True, text=True, env=environment)
+        if done.returncode or not _wait_until(is_up):
+            raise InputError(f"The supervisor did not start: {done.stderr.strip()}")
+
+
+def _program(name: str, command: str, log: Path) -> str:
+    return PROGRAM.format(name=name, command=_literal(command), log=_literal(log))
+
+
+def _command(*arguments: str) -> str:
+    """A member reads its options and token from the database, so no file or `ps` shows them."""
+    return shlex.join([sys.executable, "-P", "-u", "-m", "swarmweb", "fleet", *arguments])
+
+
+def _locked() -> BaseFileLock:
+    return FileLock(_folder() / "lock")
 
 
 def _literal(value: object) -> str:

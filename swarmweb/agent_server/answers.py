@@ -6,8 +6,10 @@ from contextlib import suppress
 from runs.engine.agent.records import AgentState
 from runs.engine.llm.messages import Json
 from runs.models import Run
+from runs.reporting.amounts import duration, money
 from runs.reporting.spend import spend
 from runs.reporting.team_outputs import patch
+from swarmweb.terminal.escapes import printable
 
 STATUSES: dict[str, str] = {
     Run.Status.COMPLETE: "ok",
@@ -61,6 +63,17 @@ def answer(session: str, run: Run) -> Json:
         "patch": patch(run).decode(errors="replace") or None,
         "run": run.pk,
     }
+
+
+def outline(answer: Json) -> str:
+    """One line for the log, with neither the prompt nor the reply."""
+    facts = [answer["status"]]
+    if answer["run"]:
+        facts += [f"run {answer['run']}", duration(answer["duration"])]
+    if usage := answer["usage"]:
+        facts += [f"{usage['total_tokens']:,} tokens", f"cost {money(usage['cost'])}"]
+    reasons = (word for error in answer["errors"] for word in error["message"].split())
+    return printable(" ".join([f"{', '.join(facts)}.", *reasons]))
 
 
 def _arguments(text: str) -> object:

@@ -1,6 +1,7 @@
 """One agent over HTTP, in the protocol of `replio serve`."""
 
 import asyncio
+import logging
 import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,8 @@ from runs.options import Prose
 from runs.providers.model_configs import LOOPBACK
 from swarmweb.agent_server import answers
 
+logger = logging.getLogger(__name__)
+
 MAX_BODY_BYTES = 1_000_000
 MAX_TURNS_AT_ONCE = 16
 MAX_TURNS_A_MINUTE = 120
@@ -41,6 +44,7 @@ class Chat(BaseModel, str_strip_whitespace=True):
 
 class Refusal(Exception):
     def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
         self.response = JsonResponse({"error": message}, status=status)
 
 
@@ -58,6 +62,7 @@ class AgentApp(ASGIHandler):
         try:
             return JsonResponse(await self._route(request))
         except Refusal as refusal:
+            logger.warning("Refused a request with %s. %s", refusal.response.status_code, refusal)
             return refusal.response
 
     async def _route(self, request: HttpRequest) -> Json:
@@ -120,9 +125,16 @@ class AgentApp(ASGIHandler):
             )
 
     def _turn(self, session: str, prompt: str, depth: int) -> Json:
+        logger.info("A turn of session %r began.", session)
         try:
-            return answers.answer(session, self.agent.take_turn(session, prompt, depth))
+            answer = answers.answer(session, self.agent.take_turn(session, prompt, depth))
         except InputError as error:
-            return answers.refusal(session, str(error))
+            answer = answers.refusal(session, str(error))
+        except Exception:
+            logger.exception("A turn of session %r broke down.", session)
+            raise
         finally:
             connections.close_all()
+        level = logging.INFO if answer["status"] == "ok" else logging.WARNING
+        logger.log(level, "A turn of session %r ended: %s", session, answers.outline(answer))
+        return answer

@@ -46,8 +46,38 @@ def up() -> None:
     from runs.fleet import supervisor
     from runs.models import FleetMember
 
-    supervisor.up(FleetMember.objects.all())
+    supervisor.start(FleetMember.objects.all())
     status()
+
+
+@app.command()
+def restart(name: Name) -> None:
+    """Start or restart one member, and leave the others as they are."""
+    _prepare()
+    from runs.fleet import members, supervisor
+
+    supervisor.restart(members.find(name))
+    status()
+
+
+@app.command()
+def budget(
+    name: Name,
+    dollars: Annotated[str, typer.Option("--budget", help="Dollars, or none.")] = "",
+    tokens: Annotated[str, typer.Option("--max-tokens", help="Tokens, or none.")] = "",
+) -> None:
+    """Show what a member has spent, and change its caps from its next turn on."""
+    _prepare()
+    from runs.fleet import members
+    from runs.fleet.allowance import CAPS, Allowance
+    from runs.options import RunOptions
+
+    found = members.find(name)
+    if dollars or tokens:
+        given = zip(CAPS, (dollars, tokens), strict=True)
+        caps = {cap: value or found.options.get(cap) for cap, value in given}
+        members.set_caps(found, {cap: value for cap, value in caps.items() if value != "none"})
+    typer.echo(f"{found} has spent {Allowance.of(RunOptions.parse(found.options))}.")
 
 
 @app.command()
@@ -61,11 +91,14 @@ def down() -> None:
 
 @app.command()
 def status() -> None:
-    """Check each member's health."""
+    """Say whether each member can take a task, and if not, why."""
     _prepare()
-    from runs.fleet import members
+    from runs.fleet import health
 
-    lines = [f"{m.name:<20} {state:<14} {m.url}" for m, state in members.states()]
+    lines = [
+        f"{h.member.name:<20} {h.state:<14} {h.member.url}  spent {h.allowance}. {h.reason}".strip()
+        for h in health.check_all()
+    ]
     typer.echo("\n".join(lines) or "The fleet has no members. See: swarmweb fleet add --help")
 
 
@@ -74,10 +107,10 @@ def logs(name: Name) -> None:
     """Print the end of a member's log."""
     _prepare()
     from runs.fleet import members
-    from runs.fleet.supervisor import log_of
+    from runs.fleet.logs import tail
     from swarmweb.terminal.escapes import printable
 
-    typer.echo(printable(log_of(members.find(name))), nl=False)
+    typer.echo(printable(tail(members.find(name))), nl=False)
 
 
 @app.command()
@@ -108,8 +141,15 @@ def member(name: Name) -> None:
     """What the supervisor runs."""
     _prepare()
     from runs.fleet import members
-    from runs.options import RunOptions
-    from swarmweb.server import run_agent
+    from swarmweb.agent_server.member import serve
 
-    found = members.find(name)
-    run_agent(RunOptions.parse(found.options), found.token, "127.0.0.1", found.port, found.url)
+    serve(members.find(name))
+
+
+@app.command(hidden=True)
+def watch() -> None:
+    """What the supervisor runs beside the members."""
+    _prepare()
+    from runs.fleet import watchdog
+
+    watchdog.watch()

@@ -65,7 +65,8 @@ def serve(
     from swarmweb import home
 
     home.prepare()
-    from runs.fleet.served_agent import served_options
+    from runs.fleet.served_agent import ServedAgent, served_options
     from swarmweb.server import run_agent as serve_agent
 
-    serve_agent(served_options({"agent": name, **given}), token, ip, port, direct_url(host, port))
+    served = ServedAgent(served_options({"agent": name, **given}))
+    serve_agent(served, token, ip, port, direct_url(host, port), typer.echo)

@@ -145,3 +145,39 @@ def test_a_killed_member_comes_back_and_a_broken_one_fails(
     for pid in pids("one") + pids("two"):
         with pytest.raises(ProcessLookupError):
             os.kill(pid, 0)
+
+
+@pytest.mark.slow
+def test_one_member_starts_alone_logs_its_turns_and_is_restarted_when_silent(
+    terminal, model_flags, team_model, repo
+):
+    def fleet(*arguments):
+        done = terminal.command("fleet", *arguments)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def pids():
+        log = (terminal.home / "fleet/supervisord.log").read_text()
+        return [int(pid) for pid in re.findall(r"spawned: 'one' with pid (\d+)", log)]
+
+    log = terminal.home / "fleet/one.member.log"
+    url = re.search(r"http\S+\d", fleet("add", "one", "planner", "--path", repo, *model_flags))[0]
+    fleet("add", "two", "editor", "--path", repo, *model_flags)
+    token = fleet("token", "one").strip()
+    try:
+        fleet("restart", "one")
+        wait_until(lambda: " is at " in log.read_text())
+        chat(url, token, prompt="Private words")
+        assert "of 1 tokens" in fleet("budget", "one", "--max-tokens", "1")
+        chat(url, token, prompt="More")
+        chat(url, "wrong", prompt="More")
+        os.kill(pids()[0], signal.SIGSTOP)
+        wait_until(lambda: log.read_text().count(" is at ") == 2, seconds=120)
+        assert re.search(r"one +blocked.*budget.*\ntwo +stopped", fleet("status"))
+    finally:
+        fleet("down")
+    text = log.read_text()
+    for said in ("ended: ok, run 1", "ended: error, run 2", "request with 401", "is restarted"):
+        assert said in text
+    assert all(re.match(r"\d{4}-\d\d-\d\d \d\d:\d\d", line) for line in text.splitlines()), text
+    assert "Private words" not in text

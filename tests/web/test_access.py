@@ -40,6 +40,7 @@ PAGE_NAMES = {
     UserRole.ADMIN: """
         catalog_adopt
         brief_import brief_copy brief_edit brief_delete fleet_add fleet_change fleet_log
+        fleet_edit
         providers provider provider-add provider-delete provider-test provider-models
         override-set override-remove users user-access user-link place-allow place-remove
     """,

@@ -1,4 +1,3 @@
-from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -7,43 +6,58 @@ from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
 from runs.errors import InputError
-from runs.fleet import members, supervisor
+from runs.fleet import health, logs, members, supervisor
+from runs.fleet.allowance import Allowance
 from runs.fleet.served_agent import served_options
 from runs.models import FleetMember, UserRole
-from runs.web.forms.options import in_form_words, option_field
+from runs.options import RunOptions
+from runs.web.forms.fleet import CapsForm, MemberForm
 from runs.web.views.access import Request, requires
-
-
-class MemberForm(forms.Form):
-    name = forms.CharField()
-    agent = forms.CharField(label="Type")
-    path = forms.CharField(label="Folder")
-    provider = option_field("provider")
-    model = option_field("model")
-    budget = option_field("budget")
 
 
 @vary_on_headers("HX-Request")
 def member_list(request: Request, form: MemberForm | None = None) -> HttpResponse:
-    context = {"members": members.states(), "form": form or MemberForm()}
-    return render(request, "fleet/_members.html" if request.htmx else "fleet/list.html", context)
+    context = {"members": health.check_all()}
+    if request.htmx:
+        return render(request, "fleet/_members.html", context)
+    return render(request, "fleet/list.html", {**context, "form": form or MemberForm(request.user)})
 
 
 @requires(UserRole.ADMIN)
 @require_POST
 def add(request: Request) -> HttpResponse:
-    form = MemberForm(request.POST)
+    form = MemberForm(request.user, request.POST)
+    if not form.is_valid():
+        return member_list(request, form)
+    given = form.given()
+    try:
+        member = members.add(given.pop("name"), served_options(given))
+    except InputError as error:
+        form.refuse(error)
+        return member_list(request, form)
+    messages.success(request, f"Added {member}.")
+    try:
+        supervisor.start([member])
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("fleet")
+
+
+@requires(UserRole.ADMIN)
+def edit(request: Request, name: str) -> HttpResponse:
+    member = get_object_or_404(FleetMember, name=name)
+    form = CapsForm(request.POST or None, initial=member.options)
     if form.is_valid():
-        given = {name: value for name, value in form.cleaned_data.items() if value}
         try:
-            members.add(given.pop("name"), served_options(given))
-            supervisor.up(FleetMember.objects.all())
+            members.set_caps(member, form.given())
         except InputError as error:
-            field = error.field if error.field in form.fields else None
-            form.add_error(field, in_form_words(str(error)))
+            form.refuse(error)
         else:
+            messages.success(request, f"Saved the budget of {member}.")
             return redirect("fleet")
-    return member_list(request, form)
+    allowance = Allowance.of(RunOptions.parse(member.options))
+    context = {"member": member, "form": form, "allowance": allowance}
+    return render(request, "fleet/edit.html", context)
 
 
 @requires(UserRole.ADMIN)
@@ -52,27 +66,34 @@ def change(request: Request) -> HttpResponse:
     try:
         match request.POST.get("action", "").split(":"):
             case ["up"]:
-                supervisor.up(FleetMember.objects.all())
+                supervisor.start(FleetMember.objects.all())
+                messages.success(request, "Started every member.")
             case ["down"]:
                 supervisor.down()
+                messages.success(request, "Stopped every member.")
             case ["restart", name]:
                 supervisor.restart(members.find(name))
+                messages.success(request, f"Started {name} afresh.")
             case ["remove", name]:
                 members.remove(members.find(name))
+                messages.success(request, f"Removed {name}. Its runs are kept.")
     except InputError as error:
         messages.error(request, str(error))
     return redirect("fleet")
 
 
 @requires(UserRole.ADMIN)
+@vary_on_headers("HX-Request")
 def log(request: Request, name: str) -> HttpResponse:
     member = get_object_or_404(FleetMember, name=name)
-    return render(request, "fleet/log.html", {"member": member, "log": supervisor.log_of(member)})
+    template = "fleet/_log.html" if request.htmx else "fleet/log.html"
+    return render(request, template, {"member": member, "log": logs.tail(member)})
 
 
 urlpatterns = [
     path("fleet/", member_list, name="fleet"),
     path("fleet/add/", add, name="fleet_add"),
     path("fleet/change/", change, name="fleet_change"),
+    path("fleet/<slug:name>/edit/", edit, name="fleet_edit"),
     path("fleet/<slug:name>/log/", log, name="fleet_log"),
 ]
