@@ -13,7 +13,7 @@ def test_a_brief_made_in_the_editor_runs_and_is_triaged(page, run_options, model
     page.fill("[name=worker]", "")
     page.keyboard.press("Tab")
     preview = page.get_by_label("Preview")
-    expect(preview).to_contain_text("Worker: String should have at least 1 character")
+    expect(preview).to_contain_text("Worker: This is required.")
     page.fill("[name=worker]", "Say who owns each flaw.")
     page.fill("[name=fields-12-name]", "owning_team")
     page.keyboard.press("Tab")
