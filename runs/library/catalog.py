@@ -1,29 +1,27 @@
 """The catalog of types and teams: its layers, merged, and changes to the stored ones."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
 from django.db import transaction
-from django.utils.text import slugify
 
 from runs.engine.catalog.files import (
     PERMISSION_FIELDS,
     Fields,
     Kind,
-    Layer,
     build,
     merged,
     shipped_layers,
 )
-from runs.engine.catalog.types import PERSONA, AgentType, Catalog, Team
+from runs.engine.catalog.types import AgentType, Catalog, Team
+from runs.engine.code.origin import Origin, open_origin
 from runs.errors import InputError
 from runs.library.member_edits import editing
-from runs.models import CatalogEntry, FleetMember, MemberEdit, OpenRemote, Run, Source
+from runs.models import CatalogEntry, FleetMember, MemberEdit, OpenRemote, Source
 from runs.models.secrets import decrypt, encrypt
-from runs.models.storable import storable
 
 CHANGED_MEANWHILE = (
     "Someone changed this in the meantime. Nothing was saved. "
@@ -54,15 +52,22 @@ class Stack:
         """Also if a higher layer clears the URL, since a change to that layer brings it back."""
         return any("url" in fields for fields in self.layers.values())
 
+    @property
+    def entry(self) -> AgentType | Team:
+        return build(self.kind, self.name, self.fields)
+
     def below(self, layer: str) -> Fields:
         return merged(fields for name, fields in self.layers.items() if name != layer)
+
+
+Stacks = dict[tuple[Kind, str], Stack]
 
 
 def layer_name(source: Source | None) -> str:
     return "local" if source else "global"
 
 
-def stacks(source: Source | None, adopted_only: bool = False) -> dict[tuple[Kind, str], Stack]:
+def stacks(source: Source | None, adopted_only: bool = False) -> Stacks:
     """With `adopted_only`, as they would be without the members' edits that wait for an admin."""
     layers = dict(shipped_layers())
     layers["fleet"] = {
@@ -95,7 +100,7 @@ def catalog_for(source: Source | None, adopted_only: bool = False) -> Catalog:
         # An admin may have overridden a part of a team that only a member's edit defines.
         lacks_stages = adopted_only and stack.kind == "team" and "stages" not in stack.fields
         if not (stack.is_hidden or lacks_stages):
-            entry = build(stack.kind, stack.name, stack.fields)
+            entry = stack.entry
             if isinstance(entry, Team):
                 catalog.teams[entry.name] = entry
             else:
@@ -118,18 +123,16 @@ def changing() -> Iterator[None]:
     """A change stands only if every source's catalog is still whole after it."""
     with transaction.atomic():
         list(CatalogEntry.objects.select_for_update().values_list("pk"))
+        before = {source: stacks(source) for source in _layered_sources()}
         yield
-        with_a_layer = Source.objects.filter(pk__in=CatalogEntry.objects.values("source"))
         remotes: set[tuple[str, str]] = set()
-        for source in (None, *with_a_layer):
+        for source in dict.fromkeys([*before, *_layered_sources()]):
+            was, now = before.get(source, before[None]), stacks(source)
+            _check_overrides(was, now, source)
+            _check_fleet(was, now, source)
             catalog = catalog_for(source)
+            _check_teams(catalog, source)
             remotes |= {(t.name, t.url) for t in catalog.types.values()}
-            for team in catalog.teams.values():
-                if missing := [s.type for s in team.stages if s.type not in catalog.types]:
-                    raise InputError(
-                        f"The team {team.name}{f' of {source}' if source else ''} needs the type "
-                        f"{missing[0]}. Keep that type, or change the team. Nothing was saved."
-                    )
         # Another agent may get the same name and address later.
         for opened in OpenRemote.objects.all():
             if (opened.name, opened.url) not in remotes:
@@ -160,7 +163,7 @@ def save(
         row.fields = _difference(entry.model_dump(), inherited)
         if token and isinstance(entry, AgentType):
             row.encrypted_token, row.token_url = encrypt(token), entry.url
-        _write(row, by_member)
+        write(row, by_member)
         if isinstance(entry, AgentType) and entry.url and not by_member:
             OpenRemote.objects.filter(name=entry.name, url=entry.url).delete()
             if is_open:
@@ -192,42 +195,12 @@ def set_hidden(
             if edit.fields is None and stacks(source, adopted_only=True).get((kind, name)):
                 edit.fields = {}
             edit.save()
-        _write(row, by_member or edit is not None)
-
-
-def import_layer(layer: Layer, source: Source | None, *, by_member: bool = False) -> list[str]:
-    """All of it or none. Returns what the user should know."""
-    unused: set[str] = set()
-    with changing():
-        known = stacks(source)
-        for (kind, name), fields in layer.items():
-            # A team's override need not repeat its stages.
-            if kind == "type" and ("type", name) not in known and ("team", name) in known:
-                kind = "type" if {"system_prompt", "tool_permission"} & fields.keys() else "team"
-            stack = known.get((kind, name))
-            if by_member and (fields.get("url") or (stack and stack.has_remote_layer)):
-                raise InputError(f"Only an admin may change {name}, which is a remote type.")
-            row, token = stored(kind, name, source), fields.pop("token", "")
-            below = stack.below(layer_name(source)) if stack else {}
-            unused |= build(kind, name, merged([below, fields])).unused()
-            row.fields, row.is_hidden = storable(fields), False
-            if token and fields.get("url"):
-                row.encrypted_token, row.token_url = encrypt(str(token)), fields["url"]
-            _write(row, by_member)
-    notices = [f"Imported {', '.join(name for _, name in layer)}."]
-    if unused:
-        notices.append(
-            f"Kept but not used: {', '.join(sorted(unused))}. "
-            "A restriction among them, such as bash_allow, denies its whole category."
-        )
-    return notices
-
-
-def export_entries(source: Source | None) -> list[Fields]:
-    """As they take effect. Tokens are not part of an entry, and neither is the fleet."""
-    catalog, fleet = catalog_for(source), FleetMember.objects.values_list("name", flat=True)
-    types = [entry for name, entry in catalog.types.items() if name not in fleet]
-    return [entry.model_dump(exclude_defaults=True) for entry in (*types, *catalog.teams.values())]
+        write(row, by_member or edit is not None)
+        # Showing takes away the row that hiding made, unless it must outvote a hidden global one.
+        is_outvoting = source and stored(kind, name, None).is_hidden
+        is_bare = not (is_hidden or row.fields or row.encrypted_token or is_outvoting)
+        if is_bare and len(stacks(source)[kind, name].layers) > 1:
+            reset(kind, name, source, by_member or edit is not None)
 
 
 def token_for(agent_type: AgentType, source: Source) -> str:
@@ -239,24 +212,49 @@ def token_for(agent_type: AgentType, source: Source) -> str:
     return member.token if member and member.url == agent_type.url else ""
 
 
-def save_personas(run: Run, by_member: bool = False) -> list[str]:
-    """The personas that a run's orchestrator invented, as read-only types of its source."""
-    invented = run.agents.exclude(spec__persona="").values_list("name", "spec__persona")
-    known = stacks(run.source)
-    layer: Layer = {}
-    for name, prompt in invented:
-        name = slugify(name)[:64].strip("-")
-        if name and ("type", name) not in known:
-            layer["type", name] = {
-                "description": f"Invented for run {run.pk}.",
-                "system_prompt": prompt[:20_000],
-                "tags": [PERSONA],
-                "tool_permission": {"edit": "deny", "bash": "deny"},
-            }
-    if not layer:
-        raise InputError("This run has no persona whose name is not a type already.")
-    import_layer(layer, run.source, by_member=by_member)
-    return [name for _, name in layer]
+def _layered_sources() -> list[Source | None]:
+    return [None, *Source.objects.filter(pk__in=CatalogEntry.objects.values("source"))]
+
+
+def _check_overrides(before: Stacks, after: Stacks, source: Source | None) -> None:
+    """An override with nothing under it would be a blank agent that is denied nothing."""
+    for key in sorted(before.keys() & after.keys()):
+        was, now = before[key], after[key]
+        base = next(iter(was.layers))
+        stands_alone = was.fields == now.fields or (base == "fleet" and now.fields.get("url"))
+        if base not in now.layers and not stands_alone:
+            where = f"the layer local to {source}" if "local" in now.layers else "the global layer"
+            raise InputError(
+                f"The {now.kind} {now.name} has an override in {where}, which depends on it. "
+                "Reset that override first. Nothing was saved."
+            )
+
+
+def _check_fleet(before: Stacks, after: Stacks, source: Source | None) -> None:
+    for member in FleetMember.objects.all():
+        key: tuple[Kind, str] = ("type", member.options["agent"])
+        had, has = (key in known and not known[key].is_hidden for known in (before, after))
+        if had and not has and (not source or _serves(member, source)):
+            raise InputError(
+                f"The fleet member {member.name} runs the type {key[1]}. "
+                "Keep that type, or remove the member. Nothing was saved."
+            )
+
+
+def _serves(member: FleetMember, source: Source) -> bool:
+    """A member whose folder is gone serves no source."""
+    with suppress(InputError), open_origin(Origin(member.options["path"])) as checkout:
+        return checkout.identity == source.identity
+    return False
+
+
+def _check_teams(catalog: Catalog, source: Source | None) -> None:
+    for team in catalog.teams.values():
+        if missing := [stage.type for stage in team.stages if stage.type not in catalog.types]:
+            raise InputError(
+                f"The team {team.name}{f' of {source}' if source else ''} needs the type "
+                f"{missing[0]}. Keep that type, or change the team. Nothing was saved."
+            )
 
 
 def _difference(wanted: Fields, below: Fields) -> Fields:
@@ -272,7 +270,8 @@ def _difference(wanted: Fields, below: Fields) -> Fields:
     return fields
 
 
-def _write(row: CatalogEntry, by_member: bool) -> None:
+def write(row: CatalogEntry, by_member: bool) -> None:
+    """Call it within `changing`."""
     with editing(row.kind, row.name, row.source, by_member):
         row.revision = uuid4()
         row.save()

@@ -44,21 +44,27 @@ def list_entries(path: Local = "") -> None:
 def import_files(
     files: Annotated[list[Path], typer.Argument(help="JSON files of types or teams.")],
     path: Local = "",
+    merge: Annotated[
+        bool, typer.Option("--merge", help="Keep the fields that a file does not mention.")
+    ] = False,
 ) -> None:
     """Import types and teams, Replio's too. An entry replaces its namesake in that layer."""
     source = _source(path)
-    from runs.engine.catalog.files import read_catalog
-    from runs.library.catalog import import_layer
+    from runs.engine.catalog.files import Layer, merged, read_catalog
+    from runs.library.catalog_files import import_layer
     from swarmweb.terminal.escapes import printable
 
-    layer = {key: fields for file in files for key, fields in read_catalog(file).items()}
-    typer.echo(printable("\n".join(import_layer(layer, source))))
+    layer: Layer = {}
+    for file in files:
+        for key, fields in read_catalog(file).items():
+            layer[key] = merged([layer.get(key, {}), fields]) if merge else fields
+    typer.echo(printable("\n".join(import_layer(layer, source, merge=merge))))
 
 
 @app.command()
 def export(path: Local = "") -> None:
     """Print the catalog as JSON. Tokens are left out."""
     source = _source(path)
-    from runs.library.catalog import export_entries
+    from runs.library.catalog_files import export_entries
 
     typer.echo(json.dumps(export_entries(source), indent=2, ensure_ascii=False))

@@ -1,9 +1,6 @@
 """Remote types that members may task, and members' edits in runs that they could not launch."""
 
-import json
-
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from runs.accounts.launch_policy import allow
 from runs.accounts.run_actions import CONTINUING, refusal
@@ -14,14 +11,17 @@ from runs.library import catalog
 from runs.models import FleetMember, Provider
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
+from tests.support.catalog import choose, offer
 from tests.support.teams import define
 
 STEERED = {"system_prompt": "You are steered."}
 
 
 def upload(client, **entries):
-    file = SimpleUploadedFile("catalog.json", json.dumps(entries).encode())
-    assert "Imported" in client.post("/catalog/import/", {"file": file}, follow=True).text
+    page = offer(client, entries)
+    assert (
+        "Imported" in (choose(client, page, "replace") if "digest" in page.context else page).text
+    )
 
 
 def adopt(client, name, revision=None):

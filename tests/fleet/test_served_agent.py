@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from runs.library.catalog import import_layer
+from runs.library.catalog_files import import_layer
 from tests.support.repos import write_files
 from tests.support.server import SWARMWEB, wait_until
 from tests.support.teams import define, use

@@ -6,7 +6,7 @@ import pytest
 
 from runs.engine.catalog.files import shipped_layers
 from runs.engine.teams import prompts
-from runs.library.catalog import import_layer
+from runs.library.catalog_files import import_layer
 from tests.support.endpoint import Say
 from tests.support.swarm import SwarmModel
 

@@ -24,6 +24,9 @@ MAX_CATALOG_BYTES = 2_000_000
 MAX_ENTRIES = 500
 SHAPES: dict[Kind, type[AgentType | Team]] = {"type": AgentType, "team": Team}
 PERMISSION_FIELDS = ("tool_permission", "grant_permission")
+SECTIONS: dict[str, Kind] = {"types": "type", "roles": "type", "teams": "team"}
+MUST_HOLD = "must hold entries keyed by name, or a list of named entries."
+KNOWN_FIELDS = {*AgentType.model_fields, *Team.model_fields}
 
 
 def parse_catalog(data: bytes, label: str) -> Layer:
@@ -34,16 +37,25 @@ def parse_catalog(data: bytes, label: str) -> Layer:
         content = json.loads(decode(data), parse_constant=lambda word: None)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{label} is not valid JSON: {error}. Mend it, and try again.") from None
-    if isinstance(content, dict) and all(isinstance(entry, dict) for entry in content.values()):
-        content = [{**entry, "name": name} for name, entry in content.items()]
-    if not (content and isinstance(content, list) and all(map(_is_named, content))):
-        raise InputError(f"{label} must hold entries keyed by name, or a list of named entries.")
-    if len(content) > MAX_ENTRIES:
+    is_sectioned = isinstance(content, dict) and all(map(_is_section, content.items()))
+    sections = content if is_sectioned else {"": content}
+    entries = [(title, e) for title, part in sections.items() for e in _listed(part, label)]
+    if not entries:
+        raise InputError(f"{label} {MUST_HOLD}")
+    if len(entries) > MAX_ENTRIES:
         raise InputError(f"{label} is over a catalog's limit of {MAX_ENTRIES} entries.")
     layer: Layer = {}
-    for entry in content:
+    for title, entry in entries:
         name = entry.pop("name").strip()
-        kind: Kind = "team" if {"stages", "loop"} & entry.keys() else "type"
+        if _holds_entries(entry):
+            raise InputError(
+                f"In {label}, {name} holds entries where fields belong. "
+                'Put them at the top, or put all entries under "types" and "teams".'
+            )
+        kind: Kind = "team" if {"stages", "loop"} & entry.keys() else SECTIONS.get(title, "type")
+        if title and kind == "type":
+            # This tells it from an override of a team of the same name.
+            entry.setdefault("tool_permission", {})
         if (kind, name) in layer:
             raise InputError(f"{label} has the {kind} {name} twice. Keep one.")
         layer[kind, name] = entry
@@ -88,6 +100,28 @@ def build(kind: Kind, name: str, fields: Fields) -> AgentType | Team:
         said = in_plain_words(fault)
         field = str(fault["loc"][0]) if fault["loc"] else None
         raise InputError(f"The {kind} {name!r} is not valid: {where}{said}.", field) from None
+
+
+def _is_section(item: tuple[str, object]) -> bool:
+    """A type may itself be called `types`, and then has fields where a section has entries."""
+    title, part = item
+    if isinstance(part, dict) and not part.keys() & set(PERMISSION_FIELDS):
+        return title in SECTIONS and all(isinstance(entry, dict) for entry in part.values())
+    return title in SECTIONS and isinstance(part, list)
+
+
+def _listed(content: object, label: str) -> list[Fields]:
+    if isinstance(content, dict) and all(isinstance(entry, dict) for entry in content.values()):
+        return [{**entry, "name": name} for name, entry in content.items()]
+    if isinstance(content, list) and all(map(_is_named, content)):
+        return content
+    raise InputError(f"{label} {MUST_HOLD}")
+
+
+def _holds_entries(entry: Fields) -> bool:
+    return not entry.keys() & KNOWN_FIELDS and any(
+        isinstance(part, dict) and part.keys() & KNOWN_FIELDS for part in entry.values()
+    )
 
 
 def _is_named(entry: object) -> bool:

@@ -75,11 +75,13 @@ class AgentType(Entry):
         return super().unused() | {*self.tool_permission, *self.grant_permission} - {*CATEGORIES}
 
 
+def restrictions(permissions: dict[str, Any], category: str) -> list[str]:
+    return [key for key, value in permissions.items() if key.startswith(f"{category}_") and value]
+
+
 def _enforced(permissions: dict[str, Any]) -> dict[str, str]:
     """A restriction that we cannot keep to, such as `bash_allow`, denies its whole category."""
-    restricted = {
-        key.partition("_")[0] for key, value in permissions.items() if "_" in key and value
-    }
+    restricted = {category for category in CATEGORIES if restrictions(permissions, category)}
     return {
         category: DENY if category in restricted else permissions[category]
         for category in CATEGORIES

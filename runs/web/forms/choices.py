@@ -1,14 +1,17 @@
 """What the launcher offers a user: providers, and the sources that they may run on again."""
 
 import os
+from collections.abc import Mapping
 from pathlib import PurePath
 
 from django.db.models import Max
 
 from runs.accounts.launch_policy import check_launch
+from runs.engine.catalog.types import AgentType, Team
 from runs.engine.llm.presets import PRESETS
 from runs.errors import InputError
-from runs.models import Provider, Run, User
+from runs.library.catalog import catalog_for
+from runs.models import CatalogEntry, Provider, Run, Source, User
 from runs.options import OFFLINE, RunOptions
 
 RECENT_SOURCES = 6
@@ -57,3 +60,20 @@ def _told_apart(name: str, place: RunOptions, recent: list[tuple[str, RunOptions
         if all(other.parts[-length:] != own.parts[-length:] for other in others):
             return str(PurePath(*own.parts[-length:]))
     return place.path or place.repo
+
+
+def catalog_choices(user: User, kind: str, source: Source | None) -> list[tuple[str, str]]:
+    """The teams or the types, then those that only some source has, since it may yet be chosen."""
+
+    def entries_of(owner: Source | None) -> Mapping[str, AgentType | Team]:
+        catalog = catalog_for(owner)
+        return catalog.teams if kind == "team" else catalog.types
+
+    offered = {name: f"{name}: {entry.description}" for name, entry in entries_of(source).items()}
+    layered = Source.objects.visible_to(user).filter(pk__in=CatalogEntry.objects.values("source"))
+    owners: dict[str, list[str]] = {}
+    for owner in layered.order_by("name"):
+        for name in sorted(entries_of(owner).keys() - offered.keys()):
+            owners.setdefault(name, []).append(str(owner))
+    local = {name: f"{name} (local to {', '.join(names)})" for name, names in owners.items()}
+    return list((offered | local).items())

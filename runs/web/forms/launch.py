@@ -7,10 +7,9 @@ from django import forms
 from runs.accounts.launch_policy import may_set
 from runs.errors import InputError
 from runs.library.briefs import all_briefs
-from runs.library.catalog import catalog_for
 from runs.models import Case, Source, User
 from runs.options import OFFLINE, OPTIONS, Group, Kind, RunOptions, options_of
-from runs.web.forms.choices import usable_providers
+from runs.web.forms.choices import catalog_choices, usable_providers
 from runs.web.forms.never_send import NeverSendForm
 from runs.web.forms.options import ProseField, in_form_words, option_field
 
@@ -78,9 +77,7 @@ class LaunchForm(NeverSendForm):
         else:
             del self.fields["agent" if kind == "team" else "team"]
             self.names = [name for name in self.names if name in self.fields]
-            catalog = catalog_for(source)
-            entries = (catalog.teams if kind == "team" else catalog.types).values()
-            self._offer(kind, [(e.name, f"{e.name}: {e.description}") for e in entries])
+            self._offer(kind, catalog_choices(user, kind, source))
 
     def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
         """Keeps a value that an earlier run used. Whether it may be used is checked later."""

@@ -1,10 +1,10 @@
 """What an admin is asked to adopt: each waiting edit, field by field."""
 
-import json
 from typing import Any, cast
 
 from django.db.models import Q
 
+from runs.engine.catalog.differences import in_words
 from runs.engine.catalog.files import Kind
 from runs.library import catalog, member_edits
 from runs.models import MemberEdit, Source, User
@@ -30,10 +30,4 @@ def waiting_edits(user: User, source: Source | None) -> list[tuple[MemberEdit, s
 
 
 def _as_text(fields: dict[str, Any], is_hidden: bool) -> dict[str, str]:
-    return {name: _in_words(value) for name, value in (fields | {"hidden": is_hidden}).items()}
-
-
-def _in_words(value: object) -> str:
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return ", ".join(value) or "(none)"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return {name: in_words(value) for name, value in (fields | {"hidden": is_hidden}).items()}

@@ -10,14 +10,25 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
-from runs.engine.catalog.files import MAX_CATALOG_BYTES, Kind, parse_catalog
+from runs.engine.catalog.files import Kind
 from runs.errors import InputError
-from runs.library import catalog, memories
+from runs.library import catalog, catalog_names, memories, personas
+from runs.library.catalog_files import export_entries
 from runs.models import Memory, OpenRemote, Source, UserRole
 from runs.web.loaders import get_run, get_source, load
 from runs.web.presenters.member_edits import waiting_edits
 from runs.web.views.access import Request, requires
+from runs.web.views.catalog_steps import last_step, undo_last, undoable
 from runs.web.views.downloads import attachment
+
+DOING = {
+    "copy": "copying",
+    "rename": "renaming",
+    "reset": "resetting",
+    "delete": "deleting",
+    "hide": "hiding",
+    "show": "showing",
+}
 
 
 def chosen_source(request: Request) -> Source | None:
@@ -51,6 +62,7 @@ def entries(request: Request) -> HttpResponse:
         "layer": catalog.layer_name(source),
         "kinds": {kind: [s for s in stacks if s.kind == kind] for kind in ("team", "type")},
         "edits": waiting_edits(request.user, source),
+        "last_step": last_step(request),
         "opened": [s.name for s in stacks if (s.name, s.fields.get("url")) in opened],
         "memories": remembered.filter(source=source) if source else remembered,
     }
@@ -60,18 +72,42 @@ def entries(request: Request) -> HttpResponse:
 @requires(UserRole.MEMBER)
 @require_POST
 def change(request: Request) -> HttpResponse:
-    source, action = chosen_source(request), request.POST.get("action")
+    source, action = chosen_source(request), request.POST.get("action", "")
     if not (stack := editable_stack(request, cast(Kind, request.GET.get("kind")))):
         raise Http404
-    by_member = not request.user.is_admin
+    if action not in DOING:
+        raise Http404
     try:
-        if action == "reset":
-            catalog.reset(stack.kind, stack.name, source, by_member)
-        else:
-            catalog.set_hidden(stack.kind, stack.name, source, action == "hide", by_member)
+        with undoable(request, f"{DOING[action]} the {stack.kind} {stack.name}", source):
+            said = _change(request, action, stack, source)
     except InputError as error:
         messages.error(request, str(error))
+    else:
+        messages.success(request, said)
     return back_to_list(source)
+
+
+def _change(request: Request, action: str, stack: catalog.Stack, source: Source | None) -> str:
+    """Returns what it did."""
+    by_member, name = not request.user.is_admin, request.POST.get("new_name", "").strip()
+    title = f"the {stack.kind} {stack.name}"
+    match action:
+        case "copy":
+            catalog_names.copy(stack, name, source, by_member)
+            but = " Its token was not copied." if stack.fields.get("url") else ""
+            return f"Copied {title} as {name}.{but}"
+        case "rename":
+            catalog_names.rename(stack, name, source, by_member)
+            return f"Renamed {title} to {name}."
+        case "reset" | "delete":
+            catalog.reset(stack.kind, stack.name, source, by_member)
+            if left := catalog.stacks(source).get((stack.kind, stack.name)):
+                return f"Reset {title} to the {list(left.layers)[-1]} layer."
+            return f"Deleted {title}."
+    catalog.set_hidden(stack.kind, stack.name, source, action == "hide", by_member)
+    if action == "hide":
+        return f"Hid {title}. Runs cannot use it until you press Show."
+    return f"Runs can use {title} again."
 
 
 @requires(UserRole.ADMIN)
@@ -90,21 +126,16 @@ def adopt(request: Request) -> HttpResponse:
 
 @requires(UserRole.MEMBER)
 @require_POST
-def import_file(request: Request) -> HttpResponse:
-    source = chosen_source(request)
+def undo(request: Request) -> HttpResponse:
     try:
-        if not (file := request.FILES.get("file")):
-            raise InputError("Choose a JSON file to import.")
-        layer = parse_catalog(file.read(MAX_CATALOG_BYTES + 1), str(file.name))
-        for notice in catalog.import_layer(layer, source, by_member=not request.user.is_admin):
-            messages.success(request, notice)
+        undo_last(request, request.POST.get("step", ""))
     except InputError as error:
         messages.error(request, str(error))
-    return back_to_list(source)
+    return back_to_list(chosen_source(request))
 
 
 def export(request: Request) -> HttpResponse:
-    exported = catalog.export_entries(chosen_source(request))
+    exported = export_entries(chosen_source(request))
     return attachment(json.dumps(exported, indent=2, ensure_ascii=False), "catalog.json")
 
 
@@ -113,7 +144,8 @@ def export(request: Request) -> HttpResponse:
 def save_personas(request: Request, pk: int) -> HttpResponse:
     run = get_run(request, pk)
     try:
-        names = ", ".join(catalog.save_personas(run, by_member=not request.user.is_admin))
+        with undoable(request, f"saving the team of run {run.pk}", run.source):
+            names = ", ".join(personas.save_personas(run, by_member=not request.user.is_admin))
     except InputError as error:
         messages.error(request, str(error))
         return redirect(run)
@@ -128,9 +160,12 @@ def rewrite_memory(request: Request, pk: int) -> HttpResponse:
     memory = load(request, Memory.objects.all(), pk=pk)
     text = "" if "clear" in request.POST else request.POST.get("text", "")
     try:
-        memories.rewrite(memory, request.POST.get("seen", ""), text)
+        with undoable(request, f"the change to the notes of {memory}", memory.source):
+            memories.rewrite(memory, request.POST.get("seen", ""), text)
     except InputError as error:
-        messages.error(request, f"{error} You wrote: {text}")
+        messages.error(request, f"{error} You wrote: {text}" if text else str(error))
+    else:
+        messages.success(request, f"{'Saved' if text else 'Cleared'} the notes of {memory}.")
     return back_to_list(memory.source)
 
 
@@ -138,7 +173,7 @@ urlpatterns = [
     path("catalog/", entries, name="catalog"),
     path("catalog/change/", change, name="catalog_change"),
     path("catalog/adopt/", adopt, name="catalog_adopt"),
-    path("catalog/import/", import_file, name="catalog_import"),
+    path("catalog/undo/", undo, name="catalog_undo"),
     path("catalog/export/", export, name="catalog_export"),
     path("catalog/memories/<int:pk>/", rewrite_memory, name="memory"),
     path("runs/<int:pk>/save-team/", save_personas, name="run_save_team"),

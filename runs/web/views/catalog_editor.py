@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from runs.engine.catalog.files import Kind, build
+from runs.engine.catalog.files import Kind
 from runs.engine.catalog.permissions import OPT_IN, Authority
 from runs.engine.catalog.types import Catalog, Team
 from runs.errors import InputError
@@ -16,12 +16,13 @@ from runs.models import MemberEdit, OpenRemote, UserRole
 from runs.web.forms.catalog import EntryForm, TeamForm, TypeForm
 from runs.web.views.access import Request, requires
 from runs.web.views.catalog import back_to_list, chosen_source, editable_stack
+from runs.web.views.catalog_steps import undoable
 
 
 @requires(UserRole.MEMBER)
 def edit_type(request: Request) -> HttpResponse:
     stack = editable_stack(request, "type")
-    base = build("type", stack.name, stack.fields).model_dump() if stack else {}
+    base = stack.entry.model_dump() if stack else {}
     is_open = OpenRemote.objects.filter(name=base.get("name"), url=base.get("url")).exists()
     initial = {"is_open": is_open, **_opened(request, stack)}
     form = TypeForm(base, request.POST or None, request.user.is_admin, **initial)
@@ -54,20 +55,20 @@ def _opened(request: Request, stack: catalog.Stack | None) -> dict[str, str]:
 
 
 def _saved(request: Request, form: EntryForm, stack: catalog.Stack | None) -> HttpResponse | None:
-    form.fields["name"].disabled = stack is not None
     if not form.is_valid():
         return None
     source, given = chosen_source(request), form.cleaned_data
     try:
-        catalog.save(
-            form.entry,
-            source,
-            given["revision"],
-            given.get("token", ""),
-            is_new=not stack,
-            is_open=given.get("is_open", False),
-            by_member=not request.user.is_admin,
-        )
+        with undoable(request, f"saving {form.entry.name}", source):
+            catalog.save(
+                form.entry,
+                source,
+                given["revision"],
+                given.get("token", ""),
+                is_new=not stack,
+                is_open=given.get("is_open", False),
+                by_member=not request.user.is_admin,
+            )
     except InputError as error:
         form.refuse(error)
         return None

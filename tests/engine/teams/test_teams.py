@@ -7,7 +7,7 @@ from runs.errors import InputError
 from runs.execution import control, questions
 from runs.execution.db_writer import DbWriter
 from runs.execution.lease import LeaseLost
-from runs.library.catalog import import_layer
+from runs.library.catalog_files import import_layer
 from runs.models import Memory, Run
 from runs.reporting.team_outputs import changed_files, patch
 from tests.support.endpoint import Say, error

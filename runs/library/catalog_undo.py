@@ -1,0 +1,69 @@
+"""Taking back a change to the catalog, by putting its rows back as they were."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import models, transaction
+
+from runs.errors import InputError
+from runs.library import catalog
+from runs.models import CatalogEntry, MemberEdit, Memory, OpenRemote, Source
+
+# Each table's key. An entry shares its key with its member's edit, so that an adoption counts as a
+# change to the entry, and no member can undo their way round it.
+KEYS: dict[type[models.Model], tuple[str, ...]] = {
+    CatalogEntry: ("kind", "name", "source_id"),
+    MemberEdit: ("kind", "name", "source_id"),
+    OpenRemote: ("name", "url"),
+    Memory: ("team", "source_id"),
+}
+
+# A row of each table that has one under some key.
+Rows = dict[str, dict[str, Any]]
+# For each key that changed, its rows before and after. It is plain JSON.
+Step = dict[str, list[Rows]]
+
+
+@contextmanager
+def recording() -> Iterator[Step]:
+    """The step is filled in when the block ends."""
+    step: Step = {}
+    with transaction.atomic():
+        list(CatalogEntry.objects.select_for_update().values_list("pk"))
+        before = _state()
+        yield step
+        after = _state()
+    step |= {k: [before[k], after[k]] for k in {*before, *after} if before[k] != after[k]}
+
+
+def undo(step: Step) -> None:
+    with catalog.changing():
+        now = _state()
+        if any(now[key] != after for key, (_, after) in step.items()):
+            raise InputError("That was changed again in the meantime, so it cannot be undone.")
+        for before, after in step.values():
+            for table, key in KEYS.items():
+                rows = table._default_manager
+                if row := after.get(table.__name__):
+                    rows.filter(**{name: row[name] for name in key}).delete()
+                if row := before.get(table.__name__):
+                    _check_source(row.get("source_id"))
+                    rows.create(**row)
+
+
+def _check_source(pk: int | None) -> None:
+    if pk and not Source.objects.filter(pk=pk).exists():
+        raise InputError("Its source was deleted in the meantime, so that cannot be undone.")
+
+
+def _state() -> defaultdict[str, Rows]:
+    state: defaultdict[str, Rows] = defaultdict(dict)
+    for table, key in KEYS.items():
+        for row in table._default_manager.values():
+            # A restored entry gets a new revision, so an editor that is still open is out of date.
+            kept = {name: value for name, value in row.items() if name not in ("id", "revision")}
+            state[json.dumps({name: row[name] for name in key})][table.__name__] = kept
+    return state
