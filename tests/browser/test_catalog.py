@@ -17,7 +17,6 @@ def test_a_team_is_copied_changed_and_put_back(page):
     row = page.get_by_role("row").filter(has=page.get_by_role("link", name="Run mine"))
     expect(row).to_be_visible()
     assert serious_faults(page) == []
-    page.screenshot(path="/tmp/cat1.png")
     row.get_by_role("link", name="Edit").click()
     last = page.get_by_role("region", name="Stage 4")
     last.get_by_label("Task hint").fill("Be strict.")
@@ -43,9 +42,7 @@ def test_a_team_is_copied_changed_and_put_back(page):
     press("Import into the global layer")
     expect(page.get_by_role("region", name="Merge")).to_contain_text("widened")
     assert serious_faults(page) == []
-    page.screenshot(path="/tmp/cat2.png")
     press("Merge")
     expect(page.get_by_text("Merged into the type editor")).to_be_visible()
     page.goto("/catalog/type/?name=editor")
     expect(page.get_by_label("Remove bash_allow")).to_be_visible()
-    page.screenshot(path="/tmp/cat3.png")
