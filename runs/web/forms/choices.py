@@ -1,13 +1,17 @@
 """What the launcher offers a user: providers, and the sources that they may run on again."""
 
 import os
+from collections.abc import Mapping
+from pathlib import PurePath
 
 from django.db.models import Max
 
 from runs.accounts.launch_policy import check_launch
+from runs.engine.catalog.types import AgentType, Team
 from runs.engine.llm.presets import PRESETS
 from runs.errors import InputError
-from runs.models import Provider, Run, User
+from runs.library.catalog import catalog_for
+from runs.models import CatalogEntry, Provider, Run, Source, User
 from runs.models.sources import source_labels
 from runs.options import OFFLINE, RunOptions
 
@@ -44,3 +48,32 @@ def recent_sources(user: User) -> list[tuple[str, RunOptions]]:
         if place.path or place.repo:
             recent.append((labels[run.source.identity], place))
     return recent[:RECENT_SOURCES]
+
+
+def _told_apart(name: str, place: RunOptions, recent: list[tuple[str, RunOptions]]) -> str:
+    """The name, or if it is shared, as much of the end of the address as no other has."""
+    own = PurePath(place.path or place.repo)
+    others = [PurePath(o.path or o.repo) for n, o in recent if n == name and o is not place]
+    if not others:
+        return name
+    for length in range(2, len(own.parts)):
+        if all(other.parts[-length:] != own.parts[-length:] for other in others):
+            return str(PurePath(*own.parts[-length:]))
+    return place.path or place.repo
+
+
+def catalog_choices(user: User, kind: str, source: Source | None) -> list[tuple[str, str]]:
+    """The teams or the types, then those that only some source has, since it may yet be chosen."""
+
+    def entries_of(owner: Source | None) -> Mapping[str, AgentType | Team]:
+        catalog = catalog_for(owner)
+        return catalog.teams if kind == "team" else catalog.types
+
+    offered = {name: f"{name}: {entry.description}" for name, entry in entries_of(source).items()}
+    layered = Source.objects.visible_to(user).filter(pk__in=CatalogEntry.objects.values("source"))
+    owners: dict[str, list[str]] = {}
+    for owner in layered.order_by("name"):
+        for name in sorted(entries_of(owner).keys() - offered.keys()):
+            owners.setdefault(name, []).append(str(owner))
+    local = {name: f"{name} (local to {', '.join(names)})" for name, names in owners.items()}
+    return list((offered | local).items())
