@@ -15,6 +15,7 @@ from runs.execution.lease import unowned
 from runs.execution.mending import (
     Mending,
     Unseen,
+    add_rounds,
     check_resumable,
     leave_former_models,
     plan_mending,
@@ -52,6 +53,7 @@ def resume(
     *,
     in_terminal: bool = False,
     no_budget: bool = False,
+    more_rounds: int | None = None,
     seen: str | None = None,
     **given: Any,
 ) -> Mending:
@@ -60,10 +62,11 @@ def resume(
     `seen` is the digest of the changes that the user was shown. Any others raise Unseen.
     """
     run.refresh_from_db(from_queryset=Run.objects.select_for_update())
-    mending = plan_mending(run, user, given, no_budget)
+    mending = plan_mending(run, user, given, no_budget, more_rounds)
     if seen is not None and mending.digest not in ("", seen):
         raise Unseen("The run's provider has changed since this was shown. Resume again.")
-    _queue(run, user, mending.options, mending.configs, in_terminal)
+    columns = add_rounds(run, more_rounds) if more_rounds else {}
+    _queue(run, user, mending.options, mending.configs, in_terminal, **columns)
     return mending
 
 
@@ -107,10 +110,11 @@ def _queue(
     options: RunOptions,
     configs: dict[str, ModelConfig],
     in_terminal: bool,
+    **columns: Any,
 ) -> None:
     # Whoever resumes in a terminal vouches for the key there: it may be the mended one.
     configs = require_keys(configs) if in_terminal else configs
-    columns = leave_former_models(run, configs)
+    columns |= leave_former_models(run, configs)
     if not run.is_active:
         # What failed gets new attempts, and a server may have been given a larger window.
         columns |= {"retries": run.retries + 1, "windows": {}}

@@ -1,4 +1,4 @@
-"""What a resume changes about a run's models: worked out to be shown, and then carried out."""
+"""What a resume changes about a run's models and rounds: worked out, shown, then carried out."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -19,6 +19,7 @@ from runs.engine.agent.records import AgentState, CallState
 from runs.engine.tools.services import bare_address
 from runs.errors import Forbidden, InputError
 from runs.execution.events import announce
+from runs.execution.obstacles import rounds_used_up
 from runs.execution.remote_requests import give_up
 from runs.library.catalog import catalog_for
 from runs.models import Call, Run, User
@@ -28,7 +29,11 @@ from runs.providers.model_configs import require_keys, require_prices
 from runs.providers.standing import MODEL_OPTIONS, take_up
 
 # The options that a resume may be given.
-CHOICES = ("budget", "max_tokens", *MODEL_OPTIONS)
+CHOICES = ("budget", "max_tokens", "max_rounds", *MODEL_OPTIONS)
+MAX_MORE_ROUNDS = 20
+MORE_ROUNDS_HELP = "For a team whose loop ran out: how many more times it may go round."
+ROUNDS = "Rounds of the loop"
+NEEDS_ROUNDS = "Its team is out of rounds, so it would stop again at once. Set --more-rounds."
 
 
 class Unseen(InputError):
@@ -46,7 +51,8 @@ class Mending:
     @property
     def digest(self) -> str:
         """Proves that a form showed these very changes. Empty when there is nothing to show."""
-        shown = [*map(str, self.changes), *self.warnings]
+        # More rounds come only from whoever asks for them, so they are no news.
+        shown = [*(str(c) for c in self.changes if c.what != ROUNDS), *self.warnings]
         return sha256(json.dumps(shown).encode()).hexdigest() if shown else ""
 
 
@@ -56,7 +62,11 @@ def check_resumable(run: Run) -> None:
 
 
 def plan_mending(
-    run: Run, user: User | None, given: Mapping[str, Any], no_budget: bool = False
+    run: Run,
+    user: User | None,
+    given: Mapping[str, Any],
+    no_budget: bool = False,
+    more_rounds: int | None = None,
 ) -> Mending:
     """What resuming with these options would do, or InputError. Nothing is stored or sent."""
     authorize(user, Action.RESUME, run)
@@ -78,7 +88,19 @@ def plan_mending(
     known = {_key_use(config) for config in run.model_configs.values()}
     configs |= require_keys({k: c for k, c in configs.items() if _key_use(c) not in known})
     warnings = list(_warnings(run, options, configs))
-    return Mending(options, configs, differences(run, options, configs), warnings)
+    changes, used = differences(run, options, configs), rounds_used_up(run)
+    if more_rounds is not None:
+        _check_more_rounds(run, more_rounds)
+        changes.append(Change(ROUNDS, str(used), str(used + more_rounds)))
+    elif used:
+        warnings.append(NEEDS_ROUNDS)
+    return Mending(options, configs, changes, warnings)
+
+
+def add_rounds(run: Run, more_rounds: int) -> dict[str, Any]:
+    """The run's changed columns."""
+    extra = run.frozen_commission.get("extra_rounds", 0) + more_rounds
+    return {"frozen_commission": run.frozen_commission | {"extra_rounds": extra}}
 
 
 def leave_former_models(run: Run, configs: dict[str, ModelConfig]) -> dict[str, Any]:
@@ -104,6 +126,15 @@ def leave_former_models(run: Run, configs: dict[str, ModelConfig]) -> dict[str, 
         notices = [f"A resume moved this run {move}." for move in moves]
         columns["notices"] = list(dict.fromkeys([*run.notices, *notices]))
     return columns
+
+
+def _check_more_rounds(run: Run, more_rounds: int) -> None:
+    if not rounds_used_up(run):
+        raise InputError(
+            f"Run {run.pk} is not out of rounds. Leave out --more-rounds.", "more_rounds"
+        )
+    if not 1 <= more_rounds <= MAX_MORE_ROUNDS:
+        raise InputError(f"--more-rounds must be from 1 to {MAX_MORE_ROUNDS}.", "more_rounds")
 
 
 def _key_use(config: ModelConfig) -> tuple[str, str]:

@@ -4,6 +4,10 @@ from django.db.models import Exists, OuterRef
 
 from runs.engine.agent.caller import NOT_SENT
 from runs.engine.agent.records import AgentState, CallState
+from runs.engine.swarm.fix_check import FIX_CHECK
+from runs.engine.teams.members import MEMBER
+from runs.engine.teams.remote import REMOTE
+from runs.engine.teams.stages import OUT_OF_ROUNDS, VERDICT
 from runs.execution.prepare import can_prepare_here
 from runs.models import Call, Provider, Run
 from runs.providers.credentials import stored_provider, why_no_keys
@@ -23,12 +27,26 @@ def why_stuck(run: Run) -> str:
     return ""
 
 
+def rounds_used_up(run: Run) -> int:
+    """How many rounds its team had, if it stopped for lack of another. Otherwise 0."""
+    is_ended_team = run.kind == Run.Kind.TEAM and run.status == Run.Status.INCOMPLETE
+    return int(found[1]) if is_ended_team and (found := OUT_OF_ROUNDS.fullmatch(run.reason)) else 0
+
+
 def can_resume_help(run: Run) -> bool:
-    """A run that came to its end does more on a resume only where an agent failed."""
+    """A run that came to its end does more only where an agent failed, or with more rounds."""
     if run.status == Run.Status.INCOMPLETE:
-        return run.agents.filter(state__in=[AgentState.FAILED, AgentState.OPEN]).exists()
+        if run.kind == Run.Kind.SWARM:
+            return run.agents.filter(state__in=[AgentState.FAILED, AgentState.OPEN]).exists()
+        return bool(rounds_used_up(run)) or _did_last_step_fail(run)
     # One that waits goes on with an answer.
     return run.can_resume and run.status != Run.Status.WAITING
+
+
+def _did_last_step_fail(run: Run) -> bool:
+    """A team has already gone on from its earlier attempts, and from its delegates' failures."""
+    steps = run.agents.filter(tool_call=None, role__in=[MEMBER, REMOTE, VERDICT, FIX_CHECK])
+    return steps.values_list("state", flat=True).last() != AgentState.DONE
 
 
 def providers_at_fault(run: Run) -> list[Provider]:

@@ -29,7 +29,7 @@ from runs.execution.db_writer import DbWriter
 from runs.execution.indexing import indexing_for
 from runs.library import memories
 from runs.library.catalog import token_for
-from runs.models import Run, Sighting
+from runs.models import Run, Scope, Sighting
 from runs.planning.incremental import carry_over
 from runs.planning.plan import Plan
 from runs.sources.batches import Atomic, in_batches
@@ -104,11 +104,13 @@ class SwarmPipeline(Pipeline):
 
 class TeamPipeline(Pipeline):
     def prepare(self, plan: Plan, atomic: Atomic) -> None:
-        """Its plan and its snapshot are all that it needs."""
+        with atomic("planning"):
+            Scope.objects.filter(run=self.run).update(unseen=list(plan.loaded.unseen))
 
     def load(self, writer: DbWriter, workspace: Workspace) -> Play:
         run, types = self.run, self.run.team_inputs.catalog.types.values()
         tokens = {remote.name: token_for(remote, run.source) for remote in types if remote.url}
+        workspace.reserve([*run.scope.unseen, *run.scope.left_out])
 
         async def play(session: Session) -> list[str]:
             shortfalls = await run_team(TeamRun(session, run.team_inputs, run.notes, tokens))

@@ -3,8 +3,11 @@
 from functools import partial
 
 from django.db import transaction
+from django.utils import timezone
 
 from runs.engine.agent.limiter import Cause, Halt
+from runs.engine.agent.records import ToolState
+from runs.execution.events import announce
 from runs.execution.lease import Lease
 from runs.execution.pipelines import pipeline_for
 from runs.execution.prepare import discard_preparation
@@ -14,6 +17,7 @@ from runs.models import Question, Run
 
 PAUSED = "Paused on request."
 CANCELLED = "Cancelled on request."
+NEVER_ANSWERED = "Error: The run was cancelled before anyone answered."
 
 ASKED: dict[str, Halt] = {
     Run.Desired.PAUSE: Halt(Cause.PAUSE, PAUSED),
@@ -39,7 +43,16 @@ def run_stopped(run: Run) -> None:
             # It will never clone, so it has no more use for a token.
             run.submission["encrypted_repo"] = ""
             run.save(update_fields=["submission"])
+        _stop_waiting(run)
         transaction.on_commit(partial(cancel_remote_requests, run))
+
+
+def _stop_waiting(run: Run) -> None:
+    """Nobody can answer a cancelled run."""
+    waiting = run.toolcalls.filter(state=ToolState.WAITING)
+    if agents := set(waiting.values_list("agent_id", flat=True)):
+        waiting.update(state=ToolState.FAILED, result=NEVER_ANSWERED, finished_at=timezone.now())
+        announce(run.pk, [f"agent:{agent}" for agent in agents])
 
 
 @transaction.atomic

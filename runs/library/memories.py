@@ -8,12 +8,14 @@ from runs.models import Memory, Run
 
 def keep(run: Run) -> None:
     """Called in the transaction in which a run stops."""
-    if not (writer := run.agents.filter(role=MEMORY, state=AgentState.DONE).first()):
+    writers = run.agents.filter(role=MEMORY, state=AgentState.DONE)
+    # One for each ending: a run that was given more rounds has several.
+    if not (written := [writer.answer.strip()[: Memory.MAX_CHARS] for writer in writers]):
         return
     memory, _ = Memory.objects.select_for_update().get_or_create(team=run.name, source=run.source)
     # Notes that a person or another run changed meanwhile are theirs to keep.
-    if memory.text == run.team_inputs.memories.get(run.name, ""):
-        memory.text = writer.answer.strip()[: Memory.MAX_CHARS]
+    if memory.text in (run.team_inputs.memories.get(run.name, ""), *written):
+        memory.text = written[-1]
         memory.save(update_fields=["text"])
 
 

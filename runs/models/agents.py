@@ -23,6 +23,8 @@ class Agent(Recorded):
     note = models.TextField(blank=True)
     leads = models.JSONField(default=dict)
     reported_usage = models.JSONField(default=dict)
+    remote_patch = models.TextField(blank=True, default="")
+    remote_run = models.PositiveIntegerField(null=True)
     created_at = models.DateTimeField()
     finished_at = models.DateTimeField(null=True)
 

@@ -232,6 +232,8 @@ class Scope(models.Model):
     changed = models.JSONField(default=list)
     # Where its snapshot holds secrets. Null for a run of 1.0.0, until its cases are concealed.
     secrets = models.JSONField(null=True)
+    # For a team: the names that its folder held beyond its snapshot, as `find_unseen` gives them.
+    unseen = models.JSONField(default=list)
 
     def __str__(self) -> str:
         return f"Scope of run {self.run_id}"

@@ -1,5 +1,6 @@
 """The slow half of planning: reading or cloning the source."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from runs.engine.code.changes import Changes, changed_since
 from runs.engine.code.git import Checkpoint
 from runs.engine.code.origin import Checkout, Origin, checkout_of, open_origin
 from runs.engine.code.reading import EARLIER_OUTPUT, read_folder
+from runs.engine.code.unseen import find_unseen
 from runs.engine.code.workspace import Workspace
 from runs.models import User
 from runs.options import RunOptions
@@ -27,6 +29,8 @@ class LoadedSource:
     workspace: Workspace
     omitted: dict[str, str]
     changes: Changes | None = None
+    # For a team, whose patch must keep clear of it: what else the folder holds.
+    unseen: Sequence[str] = ()
 
     # As it was before the files that are never sent were taken out.
     whole: "LoadedSource | None" = None
@@ -72,7 +76,8 @@ def load_source(
         changes = (
             changed_since(checkout, options.diff, workspace, omitted) if options.diff else None
         )
-        return LoadedSource(checkout, workspace, omitted, changes)
+        unseen = [] if options.kind == "swarm" else find_unseen(checkout.root, files, omitted)
+        return LoadedSource(checkout, workspace, omitted, changes, unseen)
 
 
 def output_name(work: str, source: str) -> str:

@@ -1,12 +1,18 @@
+from typing import cast
+
 from django import template
 from django.template import RequestContext
+from django.template.loader import render_to_string
 from django.utils.html import format_html
+
+from runs.models import User
+from runs.web.presenters.inbox import waiting_count
 
 register = template.Library()
 
 
 @register.simple_tag(takes_context=True)
-def section_link(context: RequestContext, label: str, url: str) -> str:
+def section_link(context: RequestContext, label: str, url: str, suffix: str = "") -> str:
     """A link of the main navigation, marked while the page is inside its section."""
     if not url:
         return ""
@@ -14,8 +20,16 @@ def section_link(context: RequestContext, label: str, url: str) -> str:
     # The run list is the home page, and its runs lie under /runs/.
     inside = here == url or here.startswith("/runs/" if url == "/" else url)
     if inside:
-        return format_html('<a href="{}" aria-current="true">{}</a>', url, label)
-    return format_html('<a href="{}">{}</a>', url, label)
+        return format_html('<a href="{}" aria-current="true">{}{}</a>', url, label, suffix)
+    return format_html('<a href="{}">{}{}</a>', url, label, suffix)
+
+
+@register.simple_tag(takes_context=True)
+def inbox_count(context: RequestContext, is_update: bool = False) -> str:
+    """With `is_update`, it replaces the one that the page has."""
+    count = waiting_count(cast(User, context.request.user))
+    facts = {"count": count, "is_update": is_update}
+    return render_to_string("partials/inbox_count.html", facts)
 
 
 @register.simple_tag(takes_context=True)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from runs.options import ONLY_FOR_TEAMS, Group, RunOptions
+from runs.options import ONLY_FOR_TEAMS, OPTIONS, Group, RunOptions
 from swarmweb.cli.flags import takes_run_options
 from swarmweb.cli.runs import RunNumber
 
@@ -39,6 +39,10 @@ def resume(
     given: dict[str, Any],
     number: RunNumber = None,
     no_budget: Annotated[bool, typer.Option("--no-budget", help="Drop the dollar cap.")] = False,
+    more_rounds: Annotated[
+        int | None, typer.Option(help="Give a team whose loop ran out this many more rounds.")
+    ] = None,
+    max_rounds: Annotated[int | None, typer.Option(help=OPTIONS["max_rounds"].help)] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print what would change, and leave the run alone.")
     ] = False,
@@ -56,4 +60,5 @@ def resume(
     home.prepare()
     from swarmweb.terminal import foreground
 
-    raise typer.Exit(foreground.resume(number, given, no_budget, dry_run, output))
+    given |= {"max_rounds": max_rounds}
+    raise typer.Exit(foreground.resume(number, given, no_budget, more_rounds, dry_run, output))

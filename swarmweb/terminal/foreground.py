@@ -17,6 +17,7 @@ from runs.engine.code.workspace import Workspace
 from runs.errors import InputError
 from runs.execution import control, driver, questions
 from runs.execution.mending import plan_mending
+from runs.execution.obstacles import can_resume_help, rounds_used_up
 from runs.execution.submit import submit_run, work_name
 from runs.models import Run
 from runs.options import OFFLINE, RunOptions, options_of
@@ -66,10 +67,15 @@ def start(options: RunOptions, dry_run: bool) -> int:
 
 
 def resume(
-    number: int | None, given: dict[str, Any], no_budget: bool, dry_run: bool, output: str | None
+    number: int | None,
+    given: dict[str, Any],
+    no_budget: bool,
+    more_rounds: int | None,
+    dry_run: bool,
+    output: str | None,
 ) -> int:
     run = find_run(number, status__in=[*Run.RESUMABLE, *Run.ACTIVE])
-    mending = plan_mending(run, None, given, no_budget)
+    mending = plan_mending(run, None, given, no_budget, more_rounds)
     for line in (*mending.changes, *mending.warnings):
         (out if dry_run else err).print(printable(str(line)))
     if dry_run:
@@ -82,7 +88,15 @@ def resume(
         while run.is_owned and run.lease_expires == expiry:
             time.sleep(0.1)
             run.refresh_from_db()
-    control.resume(run, None, in_terminal=True, no_budget=no_budget, seen=mending.digest, **given)
+    control.resume(
+        run,
+        None,
+        in_terminal=True,
+        no_budget=no_budget,
+        more_rounds=more_rounds,
+        seen=mending.digest,
+        **given,
+    )
     attend(run)
     _answer_until_it_stops(run)
     return conclude(run, output or run.options.output)
@@ -139,7 +153,9 @@ def conclude(run: Run, output: str) -> int:
     if run.status != Run.Status.COMPLETE and Run.objects.filter(pk=run.previous_id or 0).exists():
         again = f"swarmweb report {run.previous_id} -o FOLDER"
         out.print(f"They are partial. The previous run's are still stored: {again}")
-    if run.can_resume:
+    if rounds_used_up(run):
+        out.print(f"Continue with: swarmweb resume {run.pk} --more-rounds 1")
+    elif run.status == Run.Status.WAITING or can_resume_help(run):
         out.print(f"Continue with: swarmweb resume {run.pk}")
     if met := failing(run):
         out.print(f"Findings that meet --fail-on {run.options.fail_on}: {len(met):,}")

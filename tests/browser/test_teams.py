@@ -4,6 +4,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.endpoint import Say
 from tests.support.pages import expect_status, launch, press_launch, serious_faults
 from tests.support.server import Site
 from tests.support.teams import TeamModel, use
@@ -86,3 +87,35 @@ def test_a_question_is_answered_after_a_restart(chromium, run_options, team_mode
     finally:
         site.stop()
     assert team_model.told("lead") == ["Green."]
+
+
+@pytest.mark.slow
+def test_answers_and_more_rounds_carry_a_team_to_its_end(page, run_options, team_model):
+    questions = [("ask", {"question": text}) for text in ("Colour?", "Size?")]
+    team_model.turns = {"lead": [Say(calls=questions)]}
+    launch(page, run_options | {"task": "Paint it."}, "?agent=lead")
+    expect(page.locator("#inbox-count")).to_have_text("2")
+    page.goto("/inbox/")
+    colour, size = (page.locator("section", has_text=text) for text in ("Colour?", "Size?"))
+    size.get_by_label("Answer").fill("Large.")
+    colour.get_by_role("button", name="Send").click()
+    expect(colour).to_contain_text("Write an answer first.")
+    page.screenshot(path="/tmp/tr_a.png")
+    colour.get_by_label("Answer").fill("Green.")
+    colour.get_by_role("button", name="Send").click()
+    expect(page.locator("#inbox-count")).to_have_text("1")
+    expect(size.get_by_label("Answer")).to_have_value("Large.")
+    size.get_by_role("button", name="Send").click()
+    expect(page.get_by_text("Nobody is waiting")).to_be_visible()
+
+    team_model.turns = {"programmer": [use("write_file", path="new.txt", content="Hello.\n")]}
+    team_model.verdicts = [False] * 3
+    launch(page, run_options | {"task": "Mend it."}, "?team=fix")
+    page.get_by_role("button", name="Give more rounds").click()
+    page.screenshot(path="/tmp/tr_b.png", full_page=True)
+    page.get_by_role("dialog").get_by_role("button", name="Resume").click()
+    expect_status(page, "Complete")
+    page.get_by_role("link", name="Changes").click()
+    expect(page.get_by_text("New file")).to_be_visible()
+    page.screenshot(path="/tmp/tr_c.png")
+    assert serious_faults(page) == []

@@ -82,6 +82,9 @@ class Agent(Record):
     leads: dict[str, str] = {}
     # What a remote agent says it used. No cap of ours holds it, so it is never added to our own.
     reported_usage: dict[str, int | float] = {}
+    # A remote agent's edits to its own folder, and the number of its run there.
+    remote_patch: str = ""
+    remote_run: int | None = None
     created_at: datetime = Field(default_factory=now)
     finished_at: datetime | None = None
 

@@ -1,6 +1,7 @@
 """Changes to files, as a patch that `git apply` accepts."""
 
 import io
+import re
 from difflib import diff_bytes, unified_diff
 
 NO_LINE_END = b"\n\\ No newline at end of file\n"
@@ -24,4 +25,5 @@ def file_patch(path: str, old: bytes | None, new: bytes | None) -> bytes:
 
 def _quoted(name: str) -> bytes:
     escaped = name.replace("\\", "\\\\").replace('"', '\\"')
+    escaped = re.sub(r"[\0-\x1f]", lambda control: f"\\{ord(control[0]):03o}", escaped)
     return (f'"{escaped}"' if escaped != name or " " in name else name).encode()

@@ -1,9 +1,10 @@
 """A source's files in memory. Tools see this and never the disk."""
 
+import re
 from array import array
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from io import BytesIO
 from itertools import accumulate
@@ -14,6 +15,10 @@ from runs.engine.code.spans import Span
 from runs.errors import InputError
 
 CACHED_FILES = 64
+# Git refuses these on every system, because Windows reads them as .git.
+LIKE_GIT = re.compile(r"(?:^|[/\\])(?:\.git|git~1)[. ]*(?:$|[/\\:])", re.IGNORECASE)
+MAX_NAME_BYTES = 255
+MAX_PATH_BYTES = 1000
 
 
 class Workspace:
@@ -28,6 +33,8 @@ class Workspace:
         self._offsets = lru_cache(CACHED_FILES)(_line_offsets)
         self.version = 0
         self.written: set[str] = set()
+        self._reserved: set[str] = set()
+        self._reserved_folders: set[str] = set()
         self._index()
 
     def _index(self) -> None:
@@ -132,8 +139,26 @@ class Workspace:
         found = [path for path in namesakes if path.endswith("/" + suffix)]
         return found[0] if len(found) == 1 else None
 
-    def write(self, path: str, data: bytes | None) -> None:
-        """Replace or create a file, in memory only. None deletes it."""
+    def reserve(self, names: Iterable[str]) -> None:
+        """Keep writes away from what the source holds beyond these files. See `find_unseen`."""
+        self._reserved = set(names)
+        self._reserved_folders = {folder for name in self._reserved for folder in parents(name)}
+
+    def check_patchable(self, path: str) -> None:
+        """Raise InputError unless `git apply` would accept a change at this path."""
+        self._check_place(path)
+        longest = max(len(name.encode()) for name in path.split("/"))
+        if LIKE_GIT.search(path) or longest > MAX_NAME_BYTES or len(path.encode()) > MAX_PATH_BYTES:
+            raise InputError(f"Cannot write {path!r}: git would refuse that name. Choose another.")
+        in_the_way = self._reserved & {path, *(folder[:-1] for folder in parents(path))}
+        if in_the_way or path + "/" in self._reserved_folders:
+            raise InputError(
+                f"Cannot write {path!r}: the source has {min(in_the_way, default=path)!r}, which "
+                "is ignored, a link or otherwise left out of your copy. Choose another path, or "
+                "say in your answer what should change there."
+            )
+
+    def _check_place(self, path: str) -> None:
         if not stays_inside(path) or UNPRINTABLE.search(path):
             raise InputError(
                 f"Cannot write {path!r}. Give a plain path from the source's root, "
@@ -141,6 +166,10 @@ class Workspace:
             )
         if path + "/" in self.folders or any(folder[:-1] in self for folder in parents(path)):
             raise InputError(f"Cannot write {path!r}: one name would be both file and folder.")
+
+    def write(self, path: str, data: bytes | None) -> None:
+        """Replace or create a file, in memory only. None deletes it."""
+        self._check_place(path)
         existed = path in self
         if data is None:
             self._files.pop(path, None)

@@ -22,7 +22,7 @@ MAX_DEPTH = 4
 
 
 class TeamInputs(BaseModel):
-    """What a team's run is given, frozen at its launch."""
+    """What a team's run is given, frozen at its launch but for `extra_rounds`."""
 
     catalog: Catalog = Catalog()
     # By team.
@@ -30,6 +30,8 @@ class TeamInputs(BaseModel):
     # For a turn of a served agent: the conversation so far, and how many agents are above it.
     history: list[Message] = []
     depth: int = 0
+    # What resumes have added to the loop of the run's own team.
+    extra_rounds: int = 0
 
 
 def config_key(type_name: str) -> str:
@@ -81,6 +83,7 @@ class TeamRun:
         return key if agent_type.model and key in self.session.caller.configs else MAIN
 
     def save_file(self, agent: Agent, path: str, data: bytes | None) -> None:
+        self.workspace.check_patchable(path)
         self.workspace.write(path, data)
         self.ledger.save(Edit(agent_id=agent.id, path=path, data=data))
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from runs.engine.agent.records import Agent, Spec, ToolCall, ToolState
+from runs.engine.agent.records import Agent, AgentState, Spec, ToolCall, ToolState
 from runs.engine.agent.role import AgentRole
 from runs.engine.llm.messages import Reply
 from runs.engine.teams.context import Position, TeamRun
@@ -53,7 +53,22 @@ async def call_helper(team_run: TeamRun, position: Position, role: str, spec: Sp
             spec=spec,
             parent_id=position.parent_id,
             tool_call_id=position.tool_call_id,
+            retry=team_run.session.retry,
         )
     ]
     await team_run.session.see_through(HelperCall(agent, team_run))
     return agent
+
+
+async def call_until_done(
+    team_run: TeamRun, position: Position, role: str, spec: Spec, may_retry: bool
+) -> Agent:
+    """As `call_helper`, but each resume gives one that failed another attempt."""
+    while True:
+        agent = await call_helper(team_run, position, role, spec)
+        if agent.state != AgentState.SUPERSEDED:
+            if agent.is_done or not may_retry or agent.retry == team_run.session.retry:
+                return agent
+            agent.state = AgentState.SUPERSEDED
+            team_run.ledger.save(agent)
+        position = position.within("again")

@@ -25,9 +25,8 @@ async def run_team(team_run: TeamRun) -> list[str]:
         return [] if agent.is_done else [f"{agent.name} failed. {agent.note}"]
 
     position = Position("team", authority)
-    work = TeamStages(
-        team_run, position, team_run.catalog.teams[options.team], options.task, employ
-    )
+    team, extra_rounds = team_run.catalog.teams[options.team], team_run.inputs.extra_rounds
+    work = TeamStages(team_run, position, team, options.task, employ, extra_rounds)
     shortfall = await work.run()
     # A failed stage is yet to be resumed. Running out of rounds is an ending, and worth noting.
     if work.has_ended:
@@ -37,5 +36,7 @@ async def run_team(team_run: TeamRun) -> list[str]:
         spec = Spec(
             model=MAIN, instructions=prompts.MEMORY, task=f"The notes:\n{notes}\n\n{account}"
         )
-        await call_helper(team_run, position.within(MEMORY), MEMORY, spec)
+        # More rounds lead to another ending, which gets notes of its own.
+        ending = f"{MEMORY}+{extra_rounds}" if extra_rounds else MEMORY
+        await call_helper(team_run, position.within(ending), MEMORY, spec)
     return [shortfall] if shortfall else []

@@ -1,11 +1,13 @@
 """A remote type: its task goes to another process's POST /chat, once."""
 
 import asyncio
+import re
 from typing import Any
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from runs.engine.agent.prompts import paragraphs
 from runs.engine.agent.records import Agent, AgentState, now
 from runs.engine.catalog.types import AgentType
 from runs.engine.http_body import ACCEPT_GZIP, TooLarge, read_body
@@ -26,6 +28,8 @@ class Answer(BaseModel):
     errors: list[Any] | None = None
     usage: dict[str, Any] | None = None
     patch: str | None = None
+    # Another server may mean anything by it.
+    run: Any = None
 
 
 async def consult(team_run: TeamRun, agent: Agent, agent_type: AgentType, depth: int) -> None:
@@ -62,8 +66,11 @@ async def _exchange(team_run: TeamRun, agent: Agent, agent_type: AgentType, dept
     except ToolError as error:
         fault = str(error)
     else:
-        patch = answer.patch and f"Its edits, made there and not here:\n{answer.patch}"
-        agent.answer = clip("\n\n".join(filter(None, [answer.content, patch])))
+        agent.answer = clip(paragraphs(answer.content or "", _as_block(answer.patch or "")))
+        agent.remote_patch = answer.patch or ""
+        agent.remote_run = (
+            answer.run if type(answer.run) is int and 0 < answer.run < 2**31 else None
+        )
         counts = (answer.usage or {}).items()
         agent.reported_usage = {
             k[:40]: n for k, n in list(counts)[:20] if isinstance(n, int | float)
@@ -71,6 +78,14 @@ async def _exchange(team_run: TeamRun, agent: Agent, agent_type: AgentType, dept
         is_ok = answer.status == "ok" and answer.content
         fault = "" if is_ok else clip(f"{url} ended {answer.status}: {answer.errors or ''}", 1000)
     _finish(team_run, agent, fault)
+
+
+def _as_block(patch: str) -> str:
+    """Fenced, or Markdown would make bullets of its lines."""
+    if not patch:
+        return ""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", patch))])
+    return f"Its edits, made there and not here:\n\n{fence}diff\n{patch.rstrip()}\n{fence}"
 
 
 async def _post(url: str, prompt: str, headers: dict[str, str]) -> Answer:

@@ -1,5 +1,6 @@
 """A team: stages in order, some of which go round until their auditor passes the work."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
@@ -8,7 +9,7 @@ from runs.engine.agent.records import Agent, Spec
 from runs.engine.catalog.types import AgentType, Team
 from runs.engine.teams import prompts
 from runs.engine.teams.context import Position, TeamRun
-from runs.engine.teams.helper_calls import PASSED, GiveVerdict, call_helper
+from runs.engine.teams.helper_calls import PASSED, GiveVerdict, call_until_done
 from runs.engine.tools.base import clip
 
 # Has one agent do one task, read-only if the last argument says so.
@@ -16,6 +17,8 @@ Employ = Callable[[TeamRun, Position, AgentType, str, bool], Awaitable[Agent]]
 
 VERDICT = "verdict"
 MAX_RESULT_CHARS = 12_000
+# Finds the shortfall of a loop that ran out, in a stored run's reason.
+OUT_OF_ROUNDS = re.compile(r"\S+ had not passed the work after round (\d+)\.")
 
 
 @dataclass
@@ -25,25 +28,36 @@ class TeamStages:
     team: Team
     task: str
     employ: Employ
+    extra_rounds: int = 0
     # The latest answer of each stage, by its index.
     answers: dict[int, str] = field(default_factory=dict)
-    # False when a failed stage stopped it.
+    # False when a failed stage or verdict stopped it.
     has_ended: bool = True
 
     async def run(self) -> str:
         """Returns how it fell short: nothing, if it did not."""
         looped, index, round_number = self.team.looped, 0, 1
         while index < len(self.team.stages):
-            here = replace(self.position, teams=(*self.position.teams, self.team.name))
-            here = here.within(f"stage{index}.{round_number}")
+            here = self._position_of(index, round_number)
             agent = await self._play(here, index, round_number)
             if not agent.is_done:
                 self.has_ended = False
                 return f"Stage {index + 1} ({agent.name}) failed. {agent.note}"
             self.answers[index] = agent.answer
             index += 1
-            if self.team.loop and index == looped.stop and not await self._passes(here, agent):
-                if round_number == self.team.loop.max_iterations:
+            if not self.team.loop or index != looped.stop:
+                continue
+            # Release 1.0.0 went round again after a failed verdict. What it bought is used.
+            went_on = self._has_begun(looped.start, round_number + 1)
+            verdict = await self._verdict(here, agent, may_retry=not went_on)
+            if not (verdict.is_done or went_on):
+                self.has_ended = False
+                return (
+                    f"The call for the verdict on round {round_number} failed, so the work is "
+                    f"not judged yet. Resume asks again. {verdict.note}"
+                )
+            if verdict.answer != PASSED:
+                if round_number == self.team.loop.max_iterations + self.extra_rounds:
                     return f"{agent.name} had not passed the work after round {round_number}."
                 index, round_number = looped.start, round_number + 1
         return ""
@@ -56,6 +70,14 @@ class TeamStages:
                 if before is None or i < before
             )
         )
+
+    def _position_of(self, index: int, round_number: int) -> Position:
+        inside = replace(self.position, teams=(*self.position.teams, self.team.name))
+        return inside.within(f"stage{index}.{round_number}")
+
+    def _has_begun(self, index: int, round_number: int) -> bool:
+        prefix = self._position_of(index, round_number).key + "/"
+        return any(agent.key.startswith(prefix) for agent in self.team_run.ledger.all(Agent))
 
     async def _play(self, position: Position, index: int, round_number: int) -> Agent:
         stage, looped = self.team.stages[index], self.team.looped
@@ -80,7 +102,7 @@ class TeamStages:
             self.team_run, position, agent_type, briefing, stage.mode == "plan"
         )
 
-    async def _passes(self, position: Position, auditor: Agent) -> bool:
+    async def _verdict(self, position: Position, auditor: Agent, may_retry: bool) -> Agent:
         spec = Spec(
             model=auditor.spec.model,
             instructions=prompts.VERDICT,
@@ -88,5 +110,4 @@ class TeamStages:
             finisher=GiveVerdict.name,
         )
         below = replace(position.within(VERDICT), parent_id=auditor.id)
-        verdict = await call_helper(self.team_run, below, VERDICT, spec)
-        return verdict.is_done and verdict.answer == PASSED
+        return await call_until_done(self.team_run, below, VERDICT, spec, may_retry)

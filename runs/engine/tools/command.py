@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +12,7 @@ from pydantic import BaseModel, Field
 from runs.engine.code.lines import is_binary
 from runs.engine.code.workspace import Workspace
 from runs.engine.tools import sandbox
-from runs.engine.tools.base import Output, Tool, ToolError
+from runs.engine.tools.base import Output, Tool, ToolError, clip
 from runs.engine.tools.files import Save
 from runs.errors import InputError
 
@@ -104,9 +103,12 @@ class RunCommand(Tool[Arguments]):
             return "Its changes to files were thrown away: you may not edit."
         if len(changes) > MAX_CHANGED_FILES:
             return f"Its changes were thrown away: over the limit of {MAX_CHANGED_FILES} files."
-        kept = []
+        kept, refusals = [], []
         for path, data in changes.items():
-            with suppress(InputError):
+            try:
                 self.save(path, data)
+            except InputError as error:
+                refusals.append(str(error))
+            else:
                 kept.append(path)
-        return f"Changed: {', '.join(kept)}"
+        return clip("\n".join([f"Changed: {', '.join(kept) or 'nothing'}", *refusals]))

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from runs.engine.code.line_endings import restyle
+from runs.engine.code.line_endings import is_utf8, restyle
 from runs.engine.code.patches import file_patch
 from runs.engine.code.workspace import Workspace
 from runs.engine.tools.base import Output, Tool, ToolError
@@ -45,8 +45,13 @@ class Editor(Tool[Change]):
 
     def _outcome(self, arguments: Change) -> tuple[str, bytes | None, bytes]:
         path = arguments.path.strip().removeprefix("./")
-        old = self.workspace.data(path) if path in self.workspace else None
-        return path, old, restyle(old or b"", self.new_text(path, arguments))
+        self.workspace.check_patchable(path)
+        text = self.new_text(path, arguments)
+        if path not in self.workspace:
+            return path, None, restyle(b"", text)
+        old, saved = self.workspace.data(path), self.workspace.saved_data(path)
+        # Hiding a secret turns its line into UTF-8, so only the saved file has that line's bytes.
+        return path, old, restyle(old if is_utf8(saved) else saved, text, strict=True)
 
 
 class Content(File):

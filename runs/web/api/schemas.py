@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from ninja import Schema
 from pydantic import ConfigDict, Field, create_model
 
-from runs.execution.mending import CHOICES
+from runs.execution.mending import CHOICES, MORE_ROUNDS_HELP
 from runs.execution.obstacles import why_stuck
 from runs.models import Case, Run
 from runs.options import OPTIONS, Prose, RunOptions, Severity
@@ -66,6 +66,7 @@ class _Resumption(Schema):
     model_config = ConfigDict(extra="forbid")
 
     no_budget: bool = Field(False, description="Drop the cap in dollars.")
+    more_rounds: int | None = Field(None, description=MORE_ROUNDS_HELP)
 
 
 def _optional(name: str) -> Any:

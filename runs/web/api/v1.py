@@ -95,8 +95,10 @@ def pause(request: Request, run_id: Id) -> Run:
 @api.post("/runs/{int:run_id}/resume/preview", response={200: MendingOut, **PROBLEMS})
 def preview_resume(request: Request, run_id: Id, choices: Choices) -> Mending:
     """What resuming with these choices would change."""
-    given = choices.model_dump(exclude={"no_budget"})
-    return plan_mending(get_run(request, run_id), request.user, given, choices.no_budget)
+    given = choices.model_dump(exclude={"no_budget", "more_rounds"})
+    return plan_mending(
+        get_run(request, run_id), request.user, given, choices.no_budget, choices.more_rounds
+    )
 
 
 @api.post("/runs/{int:run_id}/resume", response={200: Resumed, **PROBLEMS})

@@ -5,18 +5,22 @@ from typing import Any
 from django import forms
 
 from runs.accounts.launch_policy import may_set
-from runs.execution.mending import CHOICES
+from runs.execution.mending import CHOICES, MAX_MORE_ROUNDS, MORE_ROUNDS_HELP
+from runs.execution.obstacles import rounds_used_up
 from runs.models import Run, User
 from runs.options import options_of
 from runs.providers.standing import MODEL_OPTIONS
 from runs.web.forms.choices import usable_providers
 from runs.web.forms.options import option_field
 
-FIRST = ("provider", "model", "budget", "no_budget", "max_tokens")
+FIRST = ("more_rounds", "provider", "model", "budget", "no_budget", "max_tokens")
 
 
 class ResumeForm(forms.Form):
     no_budget = forms.BooleanField(label="No budget", required=False)
+    more_rounds = forms.IntegerField(
+        min_value=1, max_value=MAX_MORE_ROUNDS, required=False, help_text=MORE_ROUNDS_HELP
+    )
 
     def __init__(self, run: Run, user: User, data: Any) -> None:
         super().__init__(data)
@@ -39,6 +43,8 @@ class ResumeForm(forms.Form):
                 field.choices = [("", "Unchanged"), *field.choices[1:]]  # type: ignore[index]
         if run.options.budget is None:
             del self.fields["no_budget"]
+        if not rounds_used_up(run):
+            del self.fields["more_rounds"]
 
     def first(self) -> list[forms.BoundField]:
         return [self[name] for name in FIRST if name in self.fields]

@@ -7,7 +7,8 @@ from django.template.loader import render_to_string
 
 from runs.engine.agent.budget import is_shortage
 from runs.engine.swarm.offline import LABEL
-from runs.execution.obstacles import can_resume_help, providers_at_fault, why_stuck
+from runs.execution.mending import MAX_MORE_ROUNDS
+from runs.execution.obstacles import can_resume_help, providers_at_fault, rounds_used_up, why_stuck
 from runs.models import Run
 from runs.reporting.counts import Counts
 from runs.reporting.figures import figures
@@ -38,6 +39,8 @@ def header_context(run: Run, rows: Rows) -> dict[str, Any]:
         "driven": driven,
         "stuck": why_stuck(run),
         "offers_resume": can_resume_help(run),
+        "rounds_used_up": rounds_used_up(run),
+        "max_more_rounds": MAX_MORE_ROUNDS,
         "is_at_cap": is_shortage(run.reason),
         "is_priced": all(config.price for config in run.model_configs.values()),
         "providers_at_fault": providers_at_fault(run),

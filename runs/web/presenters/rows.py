@@ -9,8 +9,11 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce, Left, NullIf
 
 from runs.engine.agent.records import AgentState, CallState, ToolState
+from runs.engine.swarm.fix_check import FIX_CHECK, FIXED
 from runs.engine.swarm.secrets import FINDER as SECRET_SCAN
+from runs.engine.teams.helper_calls import PASSED
 from runs.engine.teams.remote import REMOTE
+from runs.engine.teams.stages import VERDICT
 from runs.models import Agent, Call, Finding, Result, Run, ToolCall, Verdict
 from runs.models.findings import UNDECIDED, outcome, vote_in_words
 from runs.reporting.counts import unless_closed
@@ -29,6 +32,12 @@ SHOWN = unless_closed(
 GIST_CHARS = 120
 # It is cut to size only once it is masked, since half a secret would not be found.
 GIST = Left(Coalesce(NullIf("answer", Value("")), KT("spec__task"), output_field=TextField()), 5000)
+
+
+def shown_state(role: str, state: str, answer: str) -> str:
+    """A judge that turned the work down has ended well, but must not look like a pass."""
+    passing = {VERDICT: PASSED, FIX_CHECK: FIXED}.get(role, "")
+    return "rejected" if state == AgentState.DONE and not answer.startswith(passing) else state
 
 
 @dataclass

@@ -9,6 +9,7 @@ from runs.engine.agent.records import Spec
 from runs.models import Agent, Call, ToolCall
 from runs.reporting.masking import Mask
 from runs.reporting.spend import spend
+from runs.web.presenters.rows import shown_state
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ def inspect(agent: Agent) -> dict[str, Any]:
         tool_calls[tool_call.turn].append((tool_call, _laid_out(tool_call.arguments, mask)))
     return {
         "agent": agent,
+        "state": shown_state(agent.role, agent.state, agent.answer),
         "mask": mask,
         "spec": Spec.model_validate(agent.spec),
         "agent_spend": spend(agent.calls.all()),

@@ -14,7 +14,7 @@ from runs.engine.teams.stages import VERDICT
 from runs.reporting.counts import verdict_word
 from runs.reporting.spend import Spend
 from runs.reporting.wording import counted
-from runs.web.presenters.rows import AgentRow, FindingRow, Row
+from runs.web.presenters.rows import AgentRow, FindingRow, Row, shown_state
 
 ROOT = "root"
 CARRIED = "carried"
@@ -150,6 +150,7 @@ def _group_without_agent(finding: FindingRow) -> Node:
 
 def _agent_face(agent: AgentRow, driven: bool) -> Face:
     state, why = agent.activity(driven)
+    state = shown_state(agent.role, state, agent.gist)
     label, detail, vote = agent.name, "", ""
     if agent.role == WORKER and agent.spans:
         label, detail = _slice(agent.spans)

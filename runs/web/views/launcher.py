@@ -127,7 +127,7 @@ def _waits(request: Request, form: LaunchForm) -> bool:
 
 def _initial(request: Request) -> dict[str, Any]:
     again = request.GET.get("again", "")
-    earlier = chosen_for(get_run(request, int(again))) if again.isdecimal() else {}
+    earlier = _repeat(get_run(request, int(again))) if again.isdecimal() else {}
     asked = {name: value for name, value in request.GET.items() if name in OPTIONS}
     if (case := request.GET.get("case", "")).isdecimal():
         recheck = options_for_recheck(load(request, Case.objects.all(), pk=int(case)))
@@ -136,6 +136,10 @@ def _initial(request: Request) -> dict[str, Any]:
         if finding := request.GET.get("fix"):
             earlier = _fix_for(load(request, Finding.objects.all(), pk=finding))
     return earlier | asked | {"visit": uuid4().hex}
+
+
+def _repeat(run: Run) -> dict[str, Any]:
+    return chosen_for(run) | ({"fixing": run.fixing_id} if run.fixing_id else {})
 
 
 def _fix_for(finding: Finding) -> dict[str, Any]:

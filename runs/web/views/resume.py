@@ -11,7 +11,7 @@ from runs.accounts.run_actions import Action, refusal
 from runs.engine.agent.budget import is_shortage
 from runs.errors import InputError
 from runs.execution import control
-from runs.execution.mending import Mending, Unseen, plan_mending
+from runs.execution.mending import NEEDS_ROUNDS, Mending, Unseen, plan_mending
 from runs.models import Run, UserRole
 from runs.providers.credentials import stored_provider
 from runs.web.forms.options import in_form_words
@@ -28,25 +28,30 @@ def resume(request: Request, pk: int) -> HttpResponse:
         return redirect(run)
     is_post = request.method == "POST"
     caps = {"budget": run.options.budget, "max_tokens": run.options.max_tokens}
-    form = ResumeForm(run, user, request.POST if is_post else caps)
+    form = ResumeForm(run, user, request.POST if is_post else caps | {"more_rounds": 1})
     context = {"run": run, "form": form, "provider": stored_provider(run.main_model)}
     if form.is_valid():
         given, no_budget = form.given(), form.cleaned_data.get("no_budget", False)
+        more_rounds = form.cleaned_data.get("more_rounds")
         try:
             if is_post and "preview" not in request.POST:
-                _check_room(run, plan_mending(run, user, given, no_budget))
+                _check_room(run, plan_mending(run, user, given, no_budget, more_rounds))
                 with suppress(Unseen):
                     seen = request.POST.get("seen", "")
-                    control.resume(run, user, no_budget=no_budget, seen=seen, **given)
+                    control.resume(
+                        run, user, no_budget=no_budget, more_rounds=more_rounds, seen=seen, **given
+                    )
                     return redirect(run)
-            context["mending"] = plan_mending(run, user, given, no_budget)
+            context["mending"] = plan_mending(run, user, given, no_budget, more_rounds)
         except InputError as error:
             context["problem"] = in_form_words(str(error))
     return render(request, "runs/resume.html", context)
 
 
 def _check_room(run: Run, mending: Mending) -> None:
-    """A run that a cap stopped would stop again at once with the same caps and models."""
+    """A run would stop again at once with the caps, models and rounds that stopped it."""
+    if NEEDS_ROUNDS in mending.warnings:
+        raise InputError("Its team is out of rounds. Give it at least one more.")
     if not is_shortage(run.reason) or mending.configs != run.model_configs:
         return
     old, new = run.options, mending.options

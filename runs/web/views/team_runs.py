@@ -4,41 +4,35 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import path
+from django.utils.html import escape
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
-from django_htmx.http import HttpResponseClientRefresh
+from django_htmx.http import reswap, retarget
 
 from runs.errors import InputError
 from runs.execution import questions
 from runs.models import Question, UserRole
-from runs.reporting.concealed_changes import changes_of
-from runs.reporting.highlight import mark_reordering
 from runs.reporting.masking import Mask
 from runs.web.forms.options import in_form_words
 from runs.web.loaders import get_run, load
+from runs.web.presenters.changes import own_diffs, remote_changes
 from runs.web.views.access import Request, requires, reveal_for
 from runs.web.views.tabs import render_tab
 
-LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
 MAX_LINES_SHOWN = 2000
 
 
 def changes(request: Request, pk: int) -> HttpResponse:
-    run, diffs = get_run(request, pk), []
-    reveal = reveal_for(request)
-    for name, change in changes_of(run).items():
-        lines = reveal.choose(_hunks(change.real_diff), _hunks(change.concealed_diff))
-        shown = [mark_reordering(line.rstrip("\r")) for line in lines]
-        diffs.append((mark_reordering(name), [(LINE_KINDS.get(s[:1], ""), s) for s in shown]))
-    context = {"diffs": diffs, "limit": MAX_LINES_SHOWN, "reveal": reveal}
+    run, reveal = get_run(request, pk), reveal_for(request)
+    context = {
+        "diffs": own_diffs(run, reveal),
+        "remotes": remote_changes(run, request.user),
+        "limit": MAX_LINES_SHOWN,
+        "reveal": reveal,
+    }
     return render_tab(request, run, "changes", context)
-
-
-def _hunks(diff: bytes) -> list[str]:
-    _, start, hunks = diff.decode(errors="replace").partition("\n@@")
-    return (start + hunks).strip("\n").split("\n")
 
 
 @vary_on_headers("HX-Request")
@@ -58,8 +52,13 @@ def answer(request: Request, pk: UUID) -> HttpResponse:
     try:
         questions.answer(question, request.user, text, approves)
     except InputError as error:
+        if request.htmx:
+            return HttpResponse(escape(in_form_words(str(error))))
         messages.error(request, in_form_words(str(error)))
-    return HttpResponseClientRefresh()
+    if not request.htmx:
+        return redirect("inbox")
+    # Only this item goes, so that what was typed in the others stays.
+    return retarget(reswap(HttpResponse(), "delete"), f"#question-{pk}")
 
 
 urlpatterns = [

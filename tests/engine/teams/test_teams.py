@@ -56,9 +56,8 @@ def test_the_writing_team_starts_from_nothing_and_remembers(audit, team_model):
     assert Memory.objects.get().text in team_model.heard["researcher"][-1].user[0]
 
 
-@pytest.mark.parametrize("verdict", [False, Say("It is fine, I suppose.")])
-def test_work_that_never_gets_a_pass_ends_incomplete(verdict, audit, team_model):
-    team_model.verdicts = [verdict] * 20
+def test_work_that_never_gets_a_pass_ends_incomplete(audit, team_model):
+    team_model.verdicts = [False] * 20
     run = audit(team="fix", task="Mend it.")
     assert (run.status, stages(run).count("programmer")) == ("incomplete", 3)
 
