@@ -100,7 +100,6 @@ def test_answers_and_more_rounds_carry_a_team_to_its_end(page, run_options, team
     size.get_by_label("Answer").fill("Large.")
     colour.get_by_role("button", name="Send").click()
     expect(colour).to_contain_text("Write an answer first.")
-    page.screenshot(path="/tmp/tr_a.png")
     colour.get_by_label("Answer").fill("Green.")
     colour.get_by_role("button", name="Send").click()
     expect(page.locator("#inbox-count")).to_have_text("1")
@@ -112,10 +111,8 @@ def test_answers_and_more_rounds_carry_a_team_to_its_end(page, run_options, team
     team_model.verdicts = [False] * 3
     launch(page, run_options | {"task": "Mend it."}, "?team=fix")
     page.get_by_role("button", name="Give more rounds").click()
-    page.screenshot(path="/tmp/tr_b.png", full_page=True)
     page.get_by_role("dialog").get_by_role("button", name="Resume").click()
     expect_status(page, "Complete")
     page.get_by_role("link", name="Changes").click()
     expect(page.get_by_text("New file")).to_be_visible()
-    page.screenshot(path="/tmp/tr_c.png")
     assert serious_faults(page) == []

@@ -75,3 +75,12 @@ def test_compare_runs_both_tiers_under_one_cap(terminal, flags, endpoint, tmp_pa
     done = terminal.command("compare", "audit", *flags, *variants, "--max-output-tokens", "500")
     assert done.returncode == 3
     assert 0 < endpoint.input_tokens + endpoint.output_tokens - before <= 9000
+
+
+@pytest.mark.slow
+def test_the_command_gives_a_team_more_rounds(terminal, flags, team_model):
+    team_model.verdicts = [False] * 3
+    stopped = terminal.command("team", "run", "fix", "Mend it.", *flags)
+    assert "swarmweb resume 1 --more-rounds 1" in stopped.stdout
+    done = terminal.command("resume", "--more-rounds", 1)
+    assert (done.returncode, "was 3, now 4" in done.stderr) == (0, True)
