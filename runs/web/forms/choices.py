@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import PurePath
 
 from django.db.models import Max
 
@@ -48,18 +47,6 @@ def recent_sources(user: User) -> list[tuple[str, RunOptions]]:
         if place.path or place.repo:
             recent.append((labels[run.source.identity], place))
     return recent[:RECENT_SOURCES]
-
-
-def _told_apart(name: str, place: RunOptions, recent: list[tuple[str, RunOptions]]) -> str:
-    """The name, or if it is shared, as much of the end of the address as no other has."""
-    own = PurePath(place.path or place.repo)
-    others = [PurePath(o.path or o.repo) for n, o in recent if n == name and o is not place]
-    if not others:
-        return name
-    for length in range(2, len(own.parts)):
-        if all(other.parts[-length:] != own.parts[-length:] for other in others):
-            return str(PurePath(*own.parts[-length:]))
-    return place.path or place.repo
 
 
 def catalog_choices(user: User, kind: str, source: Source | None) -> list[tuple[str, str]]:
