@@ -35,12 +35,14 @@ PAGE_NAMES = {
     UserRole.MEMBER: """
         launch launch_plan run_pause run_resume run_cancel run_delete answer
         triage triage_undo verify_again case_recheck source_never_send
+        catalog_undo
         catalog_change catalog_import catalog_type catalog_team memory run_save_team
     """,
     UserRole.ADMIN: """
         catalog_adopt
         limits source_limit
         brief_import brief_copy brief_edit brief_delete fleet_add fleet_change fleet_log
+        fleet_edit
         providers provider provider-add provider-delete provider-test provider-models
         override-set override-remove users user-access user-link place-allow place-remove
     """,

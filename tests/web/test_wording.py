@@ -48,6 +48,19 @@ def test_a_verifier_verifies_and_closed_cases_are_counted_apart(audit, as_viewer
     assert figures(audit()).shown_findings["verified"] == 1
 
 
+def test_a_persons_word_looks_the_same_on_every_page(audit, as_viewer):
+    run = audit()
+    mark(case_in(run, VIEWS), "confirmed")
+    for url in (
+        f"/runs/{run.pk}/findings/",
+        f"/runs/{run.pk}/coverage/?path={VIEWS}",
+        f"/runs/compare/?a={run.pk}&b={audit().pk}",
+    ):
+        page = as_viewer.get(url).text
+        assert '<span class="badge decided upheld">Confirmed</span>' in page, url
+        assert '<span class="badge verified">Verified</span>' in page, url
+
+
 def test_a_fix_that_a_later_run_finds_is_counted_as_one(audit, repo):
     first = audit()
     commit(repo, {QUEUE: "def run(job):\n    job.start()\n    job.end()\n"})
@@ -75,6 +88,7 @@ def test_the_pages_of_troubled_runs_name_no_flag(audit, model, as_admin):
     urls = ["/", f"/runs/compare/?a={runs[1].pk}&b={runs[2].pk}"]
     for run in runs:
         tabs = ["", "coverage/", f"coverage/?path={QUEUE}", "timeline/", "costs/", "sent/"]
+        tabs += ["report/", "findings/"]
         urls += [run.get_absolute_url() + tab for tab in tabs]
         urls += [f"/runs/{run.pk}/agents/{a.pk}/" for a in run.agents.exclude(note="")]
     texts = {url: text_of(as_admin.get(url)) for url in urls}
@@ -136,7 +150,7 @@ def test_two_folders_of_one_name_are_told_apart(audit, tmp_path, as_admin):
     for parent in ("work", "home"):
         (tmp_path / parent).mkdir()
         run = audit(path=str(make_repo(tmp_path / parent, PROJECT, name="shop")))
-    for url in ("/", "/sources/", "/costs/", "/catalog/", "/runs/compare/"):
+    for url in ("/", "/sources/", "/costs/", "/catalog/", "/runs/compare/", "/launch/"):
         text = text_of(as_admin.get(url))
         assert "work/shop" in text, url
         assert "home/shop" in text, url

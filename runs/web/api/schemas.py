@@ -7,7 +7,7 @@ from ninja import Schema
 from ninja.pagination import LimitOffsetPagination
 from pydantic import ConfigDict, Field, create_model
 
-from runs.execution.mending import CHOICES
+from runs.execution.mending import CHOICES, MORE_ROUNDS_HELP
 from runs.execution.obstacles import why_stuck
 from runs.models import Case, Run
 from runs.options import OPTIONS, Prose, RunOptions, Severity
@@ -76,6 +76,7 @@ class _Resumption(Schema):
     model_config = ConfigDict(extra="forbid")
 
     no_budget: bool = Field(False, description="Drop the cap in dollars.")
+    more_rounds: int | None = Field(None, description=MORE_ROUNDS_HELP)
 
 
 def _optional(name: str) -> Any:
