@@ -8,6 +8,7 @@ from runs.models.fleet import FleetMember, ServedRequest
 from runs.models.live import LiveCalls, Watch
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
+from runs.models.schedules import Schedule
 from runs.models.site import SiteSettings
 from runs.models.sources import Blob, BlobIndex, File, SecretScan, Snapshot, Source
 from runs.models.spending import MonthlySpend
@@ -40,6 +41,7 @@ __all__ = [
     "Read",
     "Result",
     "Run",
+    "Schedule",
     "Scope",
     "SecretScan",
     "ServedRequest",
