@@ -1,4 +1,5 @@
 pytest_plugins = [
+    "tests.support.gitea",
     "tests.support.site",
     "tests.support.browser",
     "tests.support.swarm",

@@ -1,10 +1,11 @@
 from datetime import UTC
+from typing import Any
 
 from django.db import migrations, models
 from django.db.models.functions import TruncMonth
 
 
-def record_past_spend(apps, schema_editor):
+def record_past_spend(apps: Any, schema_editor: Any) -> None:
     calls = apps.get_model("runs", "Call").objects.order_by()
     MonthlySpend = apps.get_model("runs", "MonthlySpend")
     sums = calls.values_list("run", "run__source", TruncMonth("started_at", tzinfo=UTC)).annotate(

@@ -5,6 +5,7 @@ from runs.models.briefs import StoredBrief
 from runs.models.cases import Case, CaseLog, Sighting
 from runs.models.findings import Finding, Read, Result, Verdict
 from runs.models.fleet import FleetMember, ServedRequest
+from runs.models.hosts import GitHost, HostedRepository
 from runs.models.live import LiveCalls, Watch
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
@@ -30,6 +31,8 @@ __all__ = [
     "File",
     "Finding",
     "FleetMember",
+    "GitHost",
+    "HostedRepository",
     "LiveCalls",
     "MemberEdit",
     "Memory",

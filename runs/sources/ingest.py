@@ -15,6 +15,7 @@ from runs.engine.code.origin import Checkout, Origin, checkout_of, open_origin
 from runs.engine.code.reading import EARLIER_OUTPUT, read_folder
 from runs.engine.code.unseen import find_unseen
 from runs.engine.code.workspace import Workspace
+from runs.hosts.connecting import login_for
 from runs.models import User
 from runs.options import RunOptions
 from runs.remotes import parse_remote
@@ -63,7 +64,8 @@ def load_source(
         return LoadedSource(identify(options), fetch_pages(options.url), {})
     if options.empty:
         return LoadedSource(identify(options), Workspace({}), {})
-    origin = Origin(options.path, options.repo, options.ref)
+    login = login_for(options.repo) if options.repo else None
+    origin = Origin(options.path, options.repo, options.ref, login)
     with open_origin(
         origin, bool(options.diff), checkpoint, partial(check_folder, user)
     ) as checkout:

@@ -9,8 +9,10 @@ import os
 import signal
 import subprocess
 import time
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from runs.engine.code.limits import CLONE_SECONDS, GIT_SECONDS
@@ -51,8 +53,29 @@ CHECKPOINT_SECONDS = 0.2
 Checkpoint = Callable[[], None]
 
 
+@dataclass(frozen=True)
+class Login:
+    """A token for one host. Git gets it in its environment, never on its command line."""
+
+    url: str
+    user: str
+    token: str = field(repr=False)
+
+    def settings(self) -> dict[str, str]:
+        basic = b64encode(f"{self.user}:{self.token}".encode()).decode()
+        return {
+            f"http.{self.url}/.extraHeader": f"Authorization: Basic {basic}",
+            # A redirect would take the header along.
+            "http.followRedirects": "false",
+        }
+
+
 def run_git(
-    folder: Path, *arguments: str, stdin: bytes = b"", network: Checkpoint | None = None
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    network: Checkpoint | None = None,
+    login: Login | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Only with `network` may it reach a remote. That is called while it waits."""
     settings = [word for setting in SETTINGS for word in ("-c", setting)]
@@ -60,7 +83,7 @@ def run_git(
     try:
         process = subprocess.Popen(
             ["git", "--no-pager", "-C", str(folder), *settings, *arguments],
-            env=_environment(bool(network)),
+            env=_environment(bool(network)) | _added_settings(login.settings() if login else {}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -133,3 +156,11 @@ def _environment(network: bool) -> dict[str, str]:
     }
     # With no transport, a partial clone cannot fetch through a command that it configures.
     return inherited | ENVIRONMENT | {"GIT_ALLOW_PROTOCOL": TRANSPORTS if network else "none"}
+
+
+def _added_settings(settings: dict[str, str]) -> dict[str, str]:
+    """After any that the user's own environment holds."""
+    first, variables = int(os.environ.get("GIT_CONFIG_COUNT") or 0), {}
+    for number, (key, value) in enumerate(settings.items(), first):
+        variables[f"GIT_CONFIG_KEY_{number}"], variables[f"GIT_CONFIG_VALUE_{number}"] = key, value
+    return variables | {"GIT_CONFIG_COUNT": str(first + len(settings))}

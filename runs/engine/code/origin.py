@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from runs.engine.code.clone import clone
-from runs.engine.code.git import Checkpoint, ask_git, git_error, run_git
+from runs.engine.code.git import Checkpoint, Login, ask_git, git_error, run_git
 from runs.engine.code.paths import printable
 from runs.errors import InputError
 from runs.remotes import Remote, parse_remote, real_path
@@ -19,6 +19,7 @@ class Origin:
     path: str = ""
     repo: str = ""
     ref: str = ""
+    login: Login | None = None
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ def open_origin(
     remote = parse_remote(origin.repo)
     with TemporaryDirectory(prefix="swarmweb-clone-") as temporary:
         top = Path(temporary).resolve()
-        yield _in_repository(clone(remote, origin.ref.strip(), top, history, checkpoint), remote)
+        root = clone(remote, origin.ref.strip(), top, history, checkpoint, origin.login)
+        yield _in_repository(root, remote)
 
 
 def folder_named(name: str) -> Path:

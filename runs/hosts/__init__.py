@@ -1,0 +1,1 @@
+"""Git hosts: one adapter for each, behind `base.Host`."""
