@@ -1,5 +1,7 @@
 """Findings as the outputs give them, with their triage, and with leaked secrets masked."""
 
+from collections.abc import Collection
+
 from django.db.models import Prefetch, QuerySet
 
 from runs.engine.catalog.briefs import ResultShape, severity_rank
@@ -40,19 +42,32 @@ def failing(run: Run) -> list[Json]:
 
 
 def rejected(run: Run) -> list[Json]:
-    mask = Mask(run)
+    mask, fields = Mask(run), run.brief.result.properties
+
+    def with_reason(item: Json, reason: str | None) -> Json:
+        own = {free_name("reason", ["reason"], fields): item["reason"]} if "reason" in item else {}
+        return {**item, **own, "reason": reason}
+
     refuted = described(run, run.findings.refuted(), mask)
     invalid = [
-        {**result.payload, "found_by": [result.finder], "reason": result.rejection}
+        with_reason({**result.payload, "found_by": [result.finder]}, result.rejection)
         for result in run.results.exclude(rejection="")
     ]
     return [
         *(
-            {**item, "rejected": "refuted", "reason": (item["verdict"] or {}).get("reasoning")}
+            with_reason({**item, "rejected": "refuted"}, (item["verdict"] or {}).get("reasoning"))
             for item in refuted
         ),
         *({**item, "rejected": "invalid"} for item in mask(invalid)),
     ]
+
+
+def free_name(field: str, ours: Collection[str], fields: Collection[str]) -> str:
+    """A brief's field gives way to one of ours that has its name."""
+    name = field
+    while name in ours or (name != field and name in fields):
+        name = f"result_{name}"
+    return name
 
 
 def shown_verification(item: Json) -> str:

@@ -19,19 +19,12 @@ def spreadsheet(run: Run) -> str:
     text = io.StringIO("\ufeff")
     text.seek(1)
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(map(_cell, [*(_heading(name, fields) for name in fields), *OWN_COLUMNS]))
+    headings = [findings.free_name(name, OWN_COLUMNS, fields) for name in fields]
+    writer.writerow(map(_cell, [*headings, *OWN_COLUMNS]))
     for item in findings.standing(run):
         own = item | item["triage"]
         writer.writerow(map(_cell, [*map(item.get, fields), *map(own.get, OWN_COLUMNS)]))
     return text.getvalue()
-
-
-def _heading(field: str, fields: list[str]) -> str:
-    """A brief's field gives way to a column of ours that has its name."""
-    heading = field
-    while heading in OWN_COLUMNS or (heading != field and heading in fields):
-        heading = f"result_{heading}"
-    return heading
 
 
 def _cell(value: object) -> str:

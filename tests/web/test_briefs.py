@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from runs.engine.catalog.briefs import SEVERITIES, bundled_briefs
 from runs.library.briefs import find_brief, save_brief
+from runs.reporting.findings import rejected
 from runs.reporting.spreadsheet import spreadsheet
 from tests.support.swarm import finding, submit
 
@@ -117,3 +118,14 @@ def test_an_older_brief_runs_with_a_warning_and_keeps_the_triage_columns(as_admi
     assert (row["state"], row["reason"], row["version"]) == ("confirmed", "Seen", "")
     own = [row[name] for name in ("result_result_state", "result_reason", "result_state")]
     assert own == ["Ohio", "Mine", "Third"]
+
+
+def test_a_rejected_result_keeps_its_own_reason_beside_ours(as_admin, audit, model):
+    as_admin.post("/briefs/import/", {"file": SimpleUploadedFile("mine.toml", TOML.encode())})
+    found = finding("app/views.py", 5, "", reason="Mine")
+    model.worker = lambda prompt: submit(found)
+    run = audit(brief="mine")
+    run.findings.update(verification="refuted")
+    run.results.update(rejection="No such line.")
+    reasons = [(item["rejected"], item["reason"], item["result_reason"]) for item in rejected(run)]
+    assert set(reasons) == {("refuted", None, "Mine"), ("invalid", "No such line.", "Mine")}
