@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from runs.engine.agent.records import AgentState
 from runs.engine.code.patches import file_patch
@@ -57,14 +57,15 @@ def archive(run: Run) -> bytes:
     return buffer.getvalue()
 
 
-def report(run: Run) -> str:
-    return "\n\n".join(_blocks(run)) + "\n"
+def report(run: Run, reword: Callable[[str], str] = str) -> str:
+    """`reword` is for our own messages, and never touches the task or an agent's answer."""
+    return "\n\n".join(_blocks(run, reword)) + "\n"
 
 
-def _blocks(run: Run) -> Iterator[str]:
+def _blocks(run: Run, reword: Callable[[str], str]) -> Iterator[str]:
     partial = "" if run.status == Run.Status.COMPLETE else f" (partial: {run.status})"
     yield f"# {literal(run.name.capitalize())} on {literal(run.source.name)}{partial}"
-    yield from (f"> {literal(notice)}" for notice in [run.reason, *run.notices] if notice)
+    yield from (f"> {literal(reword(notice))}" for notice in [run.reason, *run.notices] if notice)
     mask = Mask(run)
     facts = {
         "Task": mask(run.options.task),

@@ -11,6 +11,7 @@ from runs.models.sources import source_labels
 from runs.options import RunOptions
 from runs.reporting.comparison import analysis
 from runs.reporting.figures import figures
+from runs.reporting.outputs import report_of
 from runs.reporting.wording import tally_of
 from runs.web.forms.options import in_form_words
 from tests.support.cases import QUEUE, VIEWS, case_in, dismiss, mark, output
@@ -95,6 +96,14 @@ def test_the_pages_of_troubled_runs_name_no_flag(audit, model, as_admin):
     assert {url: found for url, text in texts.items() if (found := JARGON.findall(text))} == {}
     for field in ("Budget", "Max files", "Max agents", "Max output tokens"):
         assert f"“{field}”" in " ".join(texts.values())
+
+
+def test_a_teams_report_names_fields_on_its_tab_and_flags_in_its_file(audit, team_model, as_admin):
+    run = audit(agent="programmer", task="Add a --model flag.", budget="0.0001")
+    shown = as_admin.get(f"{run.get_absolute_url()}report/").context["report"]
+    assert JARGON.findall(shown.replace("\\", "")) == ["--model"]
+    assert "“Budget”" in shown
+    assert "--budget" in report_of(run).replace("\\", "")
 
 
 def test_a_providers_own_words_stay(audit, model, as_viewer):

@@ -11,10 +11,12 @@ from django.views.decorators.vary import vary_on_headers
 
 from runs.errors import Forbidden
 from runs.models import Agent
+from runs.reporting import team_outputs
 from runs.reporting.document import document
+from runs.reporting.escapes import without_escapes
 from runs.reporting.figures import figures, steps
 from runs.reporting.masking import Mask
-from runs.reporting.outputs import outputs, report_of
+from runs.reporting.outputs import outputs
 from runs.web.forms.options import in_form_words
 from runs.web.loaders import get_run, load
 from runs.web.presenters import fragments, transcript
@@ -69,7 +71,7 @@ def run_report(request: Request, pk: int) -> HttpResponse:
     content = (
         {"document": document(run, site="", reword=in_form_words)}
         if run.pipeline == "swarm"
-        else {"report": report_of(run)}
+        else {"report": without_escapes("report.md", team_outputs.report(run, in_form_words))}
     )
     return render_tab(request, run, "report", {"files": outputs(run), **content})
 
