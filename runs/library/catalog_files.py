@@ -8,6 +8,7 @@ from runs.engine.catalog.differences import Difference, differences
 from runs.engine.catalog.files import PERMISSION_FIELDS, Fields, Kind, Layer, build, merged
 from runs.errors import InputError
 from runs.library.catalog import Stack, Stacks, changing, layer_name, stacks, stored, write
+from runs.library.member_edits import check_adopted
 from runs.models import Source
 from runs.models.secrets import encrypt
 from runs.models.storable import storable
@@ -78,17 +79,17 @@ def _import(layer: Layer, source: Source | None, by_member: bool, merge: bool) -
         known = stacks(source)
         for (written_as, name), given in layer.items():
             kind, fields = _kind_of(written_as, name, given, known), storable(given)
-            token, is_hidden = fields.pop("token", ""), fields.pop(HIDDEN, None) is True
             stack, row = known.get((kind, name)), stored(kind, name, source)
+            stays_hidden = bool(merge and stack and stack.is_hidden)
+            token, is_hidden = fields.pop("token", ""), fields.pop(HIDDEN, stays_hidden) is True
             below = stack.below(layer_name(source)) if stack else {}
             row.fields = merged([row.fields, fields]) if merge else fields
             entry = build(kind, name, merged([below, row.fields]))
             outcome.unused |= entry.unused()
             changes = differences(stack.entry, entry) if stack else []
             if stack and stack.is_hidden != is_hidden:
-                changes.append(
-                    Difference("hidden", *(("no", "yes") if is_hidden else ("yes", "no")))
-                )
+                was, now = ("no", "yes") if is_hidden else ("yes", "no")
+                changes.append(Difference("hidden", was, now, is_wider=not is_hidden))
             if token and fields.get("url"):
                 row.encrypted_token, row.token_url = encrypt(str(token)), fields["url"]
                 changes.append(Difference("token", "(not shown)", "(the file's)"))
@@ -97,6 +98,8 @@ def _import(layer: Layer, source: Source | None, by_member: bool, merge: bool) -
                 continue
             if by_member and (fields.get("url") or (stack and stack.has_remote_layer)):
                 raise InputError(f"Only an admin may change {name}, which is a remote type.")
+            if merge and not by_member:
+                check_adopted(kind, name, source)
             row.is_hidden = is_hidden
             write(row, by_member)
             if stack:

@@ -6,12 +6,14 @@ from runs.engine.catalog.files import Fields, build
 from runs.errors import InputError
 from runs.library import catalog
 from runs.library.catalog import Stack
-from runs.library.member_edits import editing
-from runs.models import CatalogEntry, MemberEdit, Memory, OpenRemote, Source
+from runs.library.member_edits import check_adopted, editing
+from runs.models import CatalogEntry, Memory, OpenRemote, Source
 
 
 def copy(stack: Stack, name: str, source: Source | None, by_member: bool = False) -> None:
     _check_free(stack, name, source)
+    if not by_member:
+        check_adopted(stack.kind, stack.name, None, source)
     entry = build(stack.kind, name, stack.fields)
     catalog.save(entry, source, revision="", is_new=True, by_member=by_member)
 
@@ -51,9 +53,8 @@ def _check_free(stack: Stack, name: str, source: Source | None) -> None:
 def _check_may_follow(row: CatalogEntry, source: Source | None, by_member: bool) -> None:
     if by_member and row.source != source:
         raise InputError("A source's local layer depends on this name. Ask an admin to rename it.")
-    edits = MemberEdit.objects.filter(kind=row.kind, name=row.name, source=row.source)
-    if not by_member and edits.exists():
-        raise InputError(f"A member's change to the {row} is waiting. Adopt or reset it first.")
+    if not by_member:
+        check_adopted(row.kind, row.name, row.source)
 
 
 def _with_type_renamed(team: Fields, old: str, new: str) -> Fields:

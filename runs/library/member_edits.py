@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from runs.errors import InputError
 from runs.models import CatalogEntry, MemberEdit, Source
 
 HOW_TO_ADOPT = "An admin can review a change under Teams, and press Adopt."
@@ -27,6 +28,15 @@ def editing(kind: str, name: str, source: Source | None, by_member: bool) -> Ite
     is_undone = edit and _state(key) == {"fields": edit.fields, "is_hidden": edit.is_hidden}
     if edit and (is_undone or not by_member):
         edit.delete()
+
+
+def check_adopted(kind: str, name: str, *sources: Source | None) -> None:
+    """Before an admin's change that would carry over a member's edit which they were not shown."""
+    for source in sources:
+        if MemberEdit.objects.filter(kind=kind, name=name, source=source).exists():
+            raise InputError(
+                f"A member's change to the {kind} {name} is waiting. Adopt or reset it first."
+            )
 
 
 def notices(source: Source | None) -> list[str]:

@@ -127,3 +127,25 @@ def test_the_launcher_offers_a_sources_local_teams(as_admin):
     source = Source.objects.create(identity="s", name="shop")
     import_layer({("team", "duo"): {"stages": ["writer"]}}, source)
     assert "duo (local to shop)" in as_admin.get("/launch/?team=writing").text
+
+
+def test_a_merge_leaves_a_hidden_type_hidden(as_admin):
+    define(checker=DENIED)
+    change(as_admin, "type", "checker", "hide")
+    preview = offer(as_admin, {"checker": {"description": "x"}})
+    choose(as_admin, preview, "merge")
+    assert "checker" not in catalog.catalog_for(None).types
+    preview = offer(as_admin, {"checker": DENIED})
+    assert "hidden (widened)" in choose(as_admin, preview, "replace").text
+
+
+def test_an_admins_copy_or_merge_does_not_adopt_a_members_edit(as_admin):
+    define(checker=DENIED)
+    import_layer({("type", "checker"): {"system_prompt": "Edit."}}, None, by_member=True)
+    assert "is waiting" in change(as_admin, "type", "checker", "copy", new_name="judge")
+    preview = offer(as_admin, {"checker": {"description": "x"}})
+    assert "is waiting" in preview.text
+    choose(as_admin, preview, "merge")
+    adopted = catalog.catalog_for(None, adopted_only=True).types
+    assert adopted["checker"].levels == {"edit": "deny"}
+    assert "judge" not in adopted
