@@ -42,6 +42,7 @@ def recording() -> Iterator[Step]:
 def undo(step: Step) -> None:
     with catalog.changing():
         now = _state()
+        step = _with_latest_notes(step, now)
         if any(now[key] != after for key, (_, after) in step.items()):
             raise InputError("That was changed again in the meantime, so it cannot be undone.")
         for before, after in step.values():
@@ -54,6 +55,32 @@ def undo(step: Step) -> None:
                     rows.create(**row)
 
 
+def _with_latest_notes(step: Step, now: defaultdict[str, Rows]) -> Step:
+    """A renamed team may have run since. What it remembers by now goes back to its old name."""
+    entry, memory = CatalogEntry.__name__, Memory.__name__
+    gone = [was[entry] for was, then in step.values() if entry in was and entry not in then]
+    made = [then[entry] for was, then in step.values() if entry in then and entry not in was]
+    # Only a rename both removes an entry and makes one.
+    if not (gone and made and made[0]["kind"] == "team"):
+        return step
+    step, owners = dict(step), {row["source_id"] for row in made}
+    for key, rows in list(now.items()):
+        notes = rows.get(memory)
+        if notes and notes["team"] == made[0]["name"] and owners & {None, notes["source_id"]}:
+            moved = notes | {"team": gone[0]["name"]}
+            old_key = _key(Memory, moved)
+            # A member's rename leaves a copy behind. Any other notes there refuse the undo.
+            copied = step[key][1].get(memory) if key in step and old_key not in step else None
+            left = {memory: copied | {"team": moved["team"]}} if copied else {}
+            step[key] = [step[key][0] if key in step else {}, rows]
+            step[old_key] = [{memory: moved}, left]
+    return step
+
+
+def _key(table: type[models.Model], row: dict[str, Any]) -> str:
+    return json.dumps({name: row[name] for name in KEYS[table]})
+
+
 def _check_source(pk: int | None) -> None:
     if pk and not Source.objects.filter(pk=pk).exists():
         raise InputError("Its source was deleted in the meantime, so that cannot be undone.")
@@ -61,9 +88,9 @@ def _check_source(pk: int | None) -> None:
 
 def _state() -> defaultdict[str, Rows]:
     state: defaultdict[str, Rows] = defaultdict(dict)
-    for table, key in KEYS.items():
+    for table in KEYS:
         for row in table._default_manager.values():
             # A restored entry gets a new revision, so an editor that is still open is out of date.
             kept = {name: value for name, value in row.items() if name not in ("id", "revision")}
-            state[json.dumps({name: row[name] for name in key})][table.__name__] = kept
+            state[_key(table, row)][table.__name__] = kept
     return state

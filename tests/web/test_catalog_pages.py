@@ -149,3 +149,16 @@ def test_an_admins_copy_or_merge_does_not_adopt_a_members_edit(as_admin):
     adopted = catalog.catalog_for(None, adopted_only=True).types
     assert adopted["checker"].levels == {"edit": "deny"}
     assert "judge" not in adopted
+
+
+@pytest.mark.parametrize("user", ["as_admin", "as_member"])
+@pytest.mark.parametrize("has_run", [True, False])
+def test_undoing_a_rename_keeps_what_the_team_has_learnt_since(user, has_run, request):
+    client, source = request.getfixturevalue(user), Source.objects.create(identity="s")
+    import_layer({("team", "duo"): {"stages": ["writer"]}}, None)
+    if has_run:
+        Memory.objects.create(team="duo", source=source, text="Bees.")
+    change(client, "team", "duo", "rename", new_name="pair")
+    Memory.objects.update_or_create(team="pair", source=source, defaults={"text": "Wasps."})
+    assert "Undid renaming" in undo(client)
+    assert list(Memory.objects.values_list("team", "text")) == [("duo", "Wasps.")]
