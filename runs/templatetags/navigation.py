@@ -25,6 +25,13 @@ def section_link(context: RequestContext, label: str, url: str, suffix: str = ""
 
 
 @register.simple_tag(takes_context=True)
+def tab_link(context: RequestContext, label: str, url: str) -> str:
+    if context.request.path == url:
+        return format_html('<a href="{}" aria-current="page">{}</a>', url, label)
+    return url and format_html('<a href="{}">{}</a>', url, label)
+
+
+@register.simple_tag(takes_context=True)
 def inbox_count(context: RequestContext, is_update: bool = False) -> str:
     """With `is_update`, it replaces the one that the page has."""
     count = waiting_count(cast(User, context.request.user))
