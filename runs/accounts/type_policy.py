@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from runs.accounts.fleet_access import hidden_members, leads_to
 from runs.accounts.launch_policy import check_accounts, check_launch
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.types import AgentType
@@ -16,7 +17,9 @@ def closed_to(user: User | None, types: Iterable[AgentType]) -> list[str]:
     if user is None or user.is_admin or not remotes:
         return []
     opened = set(OpenRemote.objects.values_list("name", "url"))
-    return [name for name, url in remotes if (name, url) not in opened]
+    # `member_could_launch` asks for no one in particular.
+    hidden = hidden_members(user) if user.pk else []
+    return [name for name, url in remotes if (name, url) not in opened or leads_to(url, hidden)]
 
 
 def check_remotes(user: User | None, types: Iterable[AgentType]) -> None:

@@ -29,6 +29,8 @@ def decide(
     cases = list(visible.select_for_update().order_by("pk"))
     if values and (changed := [case for case in cases if case.version != versions[case.pk]]):
         raise Conflict(_told(*changed))
+    if assignee := values.get("assignee"):
+        _check_assignee(assignee, cases)
     for case in cases:
         apply(case, values, user.username, comment, batch)
     return batch
@@ -46,7 +48,8 @@ def undo(user: User, batch: UUID) -> list[int]:
             raise Conflict(_told(case))
         before = {name: was for name, (was, _) in entry.changes.items()}
         if "assignee" in before:
-            before["assignee"] = User.objects.filter(username=before["assignee"]).first()
+            users = case.source.audience() if case.source.restricted else User.objects.all()
+            before["assignee"] = users.filter(username=before["assignee"]).first()
         apply(case, before, user.username, batch=undoing)
     said = logged.filter(author=user.username).exclude(comment="")
     touched = {entry.case_id for entry in (*entries, *said)}
@@ -82,6 +85,16 @@ def dismissals(source: Source, brief: str) -> list[str]:
         f"{case.title}: {case.reason}"[:MAX_DISMISSAL_CHARS]
         for case in cases.order_by("-id")[:MAX_DISMISSALS]
     ]
+
+
+def _check_assignee(assignee: User, cases: list[Case]) -> None:
+    # One who has lost access may stay on a case while its other fields change.
+    sources = {case.source_id for case in cases if case.assignee_id != assignee.pk}
+    if Source.objects.hidden_from(assignee).filter(pk__in=sources, restricted=True).exists():
+        raise InputError(
+            f"{assignee} cannot see this source, so nothing was saved. An admin can give access.",
+            "assignee",
+        )
 
 
 def _implied_by(state: str, author: str) -> dict[str, Any]:

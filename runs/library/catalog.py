@@ -29,6 +29,22 @@ CHANGED_MEANWHILE = (
 )
 
 
+class BreaksLayer(InputError):
+    """A change would break this source's catalog. The message tells what is in its layer."""
+
+    def __init__(self, error: InputError, source: Source) -> None:
+        super().__init__(str(error), error.field)
+        self.source = source
+
+
+class BreaksMember(InputError):
+    """A change would take away a fleet member's type. The message names the member."""
+
+    def __init__(self, message: str, member: FleetMember) -> None:
+        super().__init__(message)
+        self.member = member
+
+
 @dataclass(frozen=True)
 class Stack:
     """What each layer says of one type or team, lowest first."""
@@ -128,10 +144,15 @@ def changing() -> Iterator[None]:
         remotes: set[tuple[str, str]] = set()
         for source in dict.fromkeys([*before, *_layered_sources()]):
             was, now = before.get(source, before[None]), stacks(source)
-            _check_overrides(was, now, source)
-            _check_fleet(was, now, source)
-            catalog = catalog_for(source)
-            _check_teams(catalog, source)
+            try:
+                _check_overrides(was, now, source)
+                _check_fleet(was, now, source)
+                catalog = catalog_for(source)
+                _check_teams(catalog, source)
+            except InputError as error:
+                if source:
+                    raise BreaksLayer(error, source) from None
+                raise
             remotes |= {(t.name, t.url) for t in catalog.types.values()}
         # Another agent may get the same name and address later.
         for opened in OpenRemote.objects.all():
@@ -235,9 +256,10 @@ def _check_fleet(before: Stacks, after: Stacks, source: Source | None) -> None:
         key: tuple[Kind, str] = ("type", member.options["agent"])
         had, has = (key in known and not known[key].is_hidden for known in (before, after))
         if had and not has and (not source or _serves(member, source)):
-            raise InputError(
+            raise BreaksMember(
                 f"The fleet member {member.name} runs the type {key[1]}. "
-                "Keep that type, or remove the member. Nothing was saved."
+                "Keep that type, or remove the member. Nothing was saved.",
+                member,
             )
 
 

@@ -4,8 +4,9 @@ from functools import cached_property
 from typing import Self, TypeVar
 
 from django.db import models
+from django.db.models import Q
 
-from runs.models.accounts import User
+from runs.models.accounts import User, UserRole
 from runs.models.site import dollars_field
 
 M = TypeVar("M", bound=models.Model, covariant=True)
@@ -14,7 +15,25 @@ M = TypeVar("M", bound=models.Model, covariant=True)
 class SourceQuerySet(models.QuerySet["Source"]):
     def visible_to(self, user: User) -> Self:
         """The one rule for who sees what. All else is seen by whoever sees its source."""
-        return self.all() if user.is_active else self.none()
+        if not user.is_active:
+            return self.none()
+        return self.all() if user.is_admin else self.filter(_lets_in(user))
+
+    def hidden_from(self, user: User) -> Self:
+        if not user.is_active:
+            return self.all()
+        return self.none() if user.is_admin else self.exclude(_lets_in(user))
+
+
+def _lets_in(user: User) -> Q:
+    # Subqueries, since a join would repeat a source for each way in.
+    by_name = Source.users.through.objects.filter(user=user.pk)
+    by_group = Source.groups.through.objects.filter(group__user=user.pk)
+    return (
+        Q(restricted=False)
+        | Q(pk__in=by_name.values("source"))
+        | Q(pk__in=by_group.values("source"))
+    )
 
 
 class OfSourceQuerySet(models.QuerySet[M]):
@@ -45,6 +64,10 @@ class Source(models.Model):
     restricted = models.BooleanField(default=False)
     users = models.ManyToManyField(User, blank=True, related_name="sources")
     groups = models.ManyToManyField("auth.Group", blank=True, related_name="sources")
+    # The restricted sources whose code it holds. Its access follows theirs until an admin sets it.
+    follows = models.ManyToManyField(
+        "self", blank=True, symmetrical=False, related_name="followers"
+    )
 
     objects = SourceQuerySet.as_manager()
 
@@ -53,30 +76,47 @@ class Source(models.Model):
 
     @cached_property
     def label(self) -> str:
-        """Its name, with as much of its path or address as tells it from others of that name."""
-        namesakes = Source.objects.filter(name=self.name).values_list("identity", flat=True)
-        return _told_apart(self.name, self.identity, namesakes)
+        """Its name, with as much of its path or address as tells it from others of that name.
+
+        Anyone may be reading, so it takes no notice of a namesake that is restricted.
+        """
+        namesakes = Source.objects.filter(name=self.name, restricted=False)
+        return _told_apart(self.name, self.identity, namesakes.values_list("identity", flat=True))
+
+    def insiders(self) -> models.QuerySet[User]:
+        """The users whom it names, themselves or by a group."""
+        by_group = User.objects.filter(groups__sources=self)
+        return User.objects.filter(Q(pk__in=self.users.all()) | Q(pk__in=by_group))
+
+    def audience(self) -> models.QuerySet[User]:
+        """All the users to whom it is visible."""
+        active = User.objects.filter(is_active=True)
+        if not self.restricted:
+            return active
+        return active.filter(Q(role=UserRole.ADMIN) | Q(pk__in=self.insiders()))
 
     def lock(self) -> None:
         """Hold its cases and snapshots still until this transaction ends. Lock runs first."""
         list(Source.objects.select_for_update(no_key=True).filter(pk=self.pk).values_list("pk"))
 
 
-def source_labels() -> dict[str, str]:
-    """Every source's `label` by its identity, in one query."""
+def source_labels(user: User | None = None) -> dict[str, str]:
+    """Every source's `label` by its identity, in one query.
+
+    For a user, they are also told apart from the restricted namesakes that this user sees.
+    """
+    sources = Source.objects.visible_to(user) if user else Source.objects.all()
+    rows = list(sources.values_list("name", "identity", "restricted"))
     by_name = defaultdict(list)
-    for name, identity in Source.objects.values_list("name", "identity"):
-        by_name[name].append(identity)
-    return {
-        identity: _told_apart(name, identity, namesakes)
-        for name, namesakes in by_name.items()
-        for identity in namesakes
-    }
+    for name, identity, restricted in rows:
+        if user or not restricted:
+            by_name[name].append(identity)
+    return {identity: _told_apart(name, identity, by_name[name]) for name, identity, _ in rows}
 
 
-def label_sources(sources: Iterable[Source]) -> None:
+def label_sources(sources: Iterable[Source], user: User | None = None) -> None:
     """Spare a list one query for each `label`."""
-    labels = source_labels()
+    labels = source_labels(user)
     for source in sources:
         source.label = labels.get(source.identity, source.name)
 

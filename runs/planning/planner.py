@@ -18,7 +18,7 @@ from runs.planning.recheck_plan import plan_recheck
 from runs.planning.swarm_plan import choose_brief, plan_swarm
 from runs.planning.team_plan import plan_team
 from runs.providers.model_configs import choose_models, require_keys, require_prices
-from runs.sources.ingest import LoadedSource, load_source
+from runs.sources.ingest import LoadedSource, check_source, load_source
 from runs.sources.never_send import withhold
 
 # Each is a whole source in memory.
@@ -62,6 +62,8 @@ def preview(options: RunOptions, user: User, visit: str) -> Plan:
         return plan_run(options, user, needs_keys=False)
     admit(options, user)
     loaded = _read_once(user, visit, options.path, options.repo, options.ref, options.diff)
+    # Access may have been taken away since it was read.
+    check_source(user, loaded.checkout, options)
     return make_plan(options, loaded, user)
 
 

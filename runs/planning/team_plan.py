@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from runs.accounts.fleet_access import hidden_members, leads_to, members_serving
 from runs.accounts.type_policy import check_remotes, closed_to, member_could_launch
 from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.catalog.permissions import Authority
@@ -77,8 +78,16 @@ def _gather_inputs(
     catalog: Catalog,
 ) -> tuple[TeamInputs, dict[str, ModelConfig], list[str]]:
     """What the run is given, the models that it may use, and what the user should know."""
+    hidden = hidden_members(user)
+    catalog.types = {name: t for name, t in catalog.types.items() if not leads_to(t.url, hidden)}
     needed = {agent_type.name: agent_type for agent_type in stage_types(options, catalog)}
     check_remotes(user, needed.values())
+    # No model may choose to bring a restricted source's code into another source's transcripts.
+    others = Source.objects.filter(restricted=True).exclude(pk=source.pk if source else 0)
+    apart = members_serving(others)
+    catalog.types = {
+        name: t for name, t in catalog.types.items() if name in needed or not leads_to(t.url, apart)
+    }
     held = [Authority.of_run().hand_to(t).own for t in needed.values() if not t.url]
     if all(levels["delegate"] == levels["team"] == DENY for levels in held):
         catalog.types = needed

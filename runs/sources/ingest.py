@@ -9,6 +9,7 @@ from django.conf import settings
 from django.utils.text import slugify
 
 from runs.accounts.launch_policy import check_folder
+from runs.accounts.overlaps import check_reach
 from runs.engine.code.changes import Changes, changed_since
 from runs.engine.code.git import Checkpoint
 from runs.engine.code.origin import Checkout, Origin, checkout_of, open_origin
@@ -46,6 +47,17 @@ class LoadedSource:
 
 def identify(options: RunOptions, user: User | None = None) -> Checkout:
     """Which source this is, without reading or cloning it. A clone may reveal an inner folder."""
+    checkout = _identify(options, user)
+    check_source(user, checkout, options)
+    return checkout
+
+
+def check_source(user: User | None, checkout: Checkout, options: RunOptions) -> None:
+    field = next((name for name in ("url", "empty", "repo") if getattr(options, name)), "path")
+    check_reach(user, checkout, field)
+
+
+def _identify(options: RunOptions, user: User | None) -> Checkout:
     if options.url:
         return identify_pages(options.url)
     if options.empty:
@@ -60,13 +72,17 @@ def load_source(
     options: RunOptions, checkpoint: Checkpoint = lambda: None, user: User | None = None
 ) -> LoadedSource:
     if options.url:
-        return LoadedSource(identify(options), fetch_pages(options.url), {})
+        return LoadedSource(identify(options, user), fetch_pages(options.url), {})
     if options.empty:
-        return LoadedSource(identify(options), Workspace({}), {})
+        return LoadedSource(identify(options, user), Workspace({}), {})
+    if options.repo:
+        # Even a clone that fails tells something, such as which branches there are.
+        identify(options, user)
     origin = Origin(options.path, options.repo, options.ref)
     with open_origin(
         origin, bool(options.diff), checkpoint, partial(check_folder, user)
     ) as checkout:
+        check_source(user, checkout, options)
         files, omitted = read_folder(checkout, [settings.HOME])
         paths = [*files, *omitted]
         for path in earlier_outputs(paths, checkout.root, options.output, _slug(checkout.name)):

@@ -4,14 +4,19 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
+from runs.accounts.access import inherit_restrictions
 from runs.engine.code.origin import Checkout
 from runs.errors import Forbidden
 from runs.models import CatalogEntry, MemberEdit, Source, User
 
 
+@transaction.atomic
 def remember_source(checkout: Checkout) -> Source:
     details = {"name": checkout.name, "web_url": checkout.web_url, "prefix": checkout.prefix}
-    return Source.objects.update_or_create(identity=checkout.identity, defaults=details)[0]
+    source, is_new = Source.objects.update_or_create(identity=checkout.identity, defaults=details)
+    if is_new:
+        inherit_restrictions(source, checkout)
+    return source
 
 
 def save_notes(source: Source, by_identity: Mapping[str, str]) -> None:
@@ -45,7 +50,8 @@ def forget_if_unused(source: Source) -> None:
     """For a source that a run only named: a mistyped address must not stay in the lists."""
     source.lock()
     source.refresh_from_db()
-    is_set_up = source.options is not None or source.restricted or source.monthly_budget is not None
+    by_an_admin = source.restricted and not source.follows.exists()
+    is_set_up = source.options is not None or by_an_admin or source.monthly_budget is not None
     uses = (source.runs, source.cases, source.memories, source.snapshots, source.spending)
     has_layer = any(t.objects.filter(source=source).exists() for t in (CatalogEntry, MemberEdit))
     has_text = source.notes or source.never_send

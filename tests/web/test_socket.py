@@ -5,8 +5,7 @@ from asgiref.sync import async_to_sync, sync_to_async
 from channels.testing import WebsocketCommunicator
 from django.conf import settings
 
-from runs.models import User
-from runs.models.sources import SourceQuerySet
+from runs.models import Source, User
 from runs.web import consumers
 from swarmweb.asgi import application
 
@@ -20,14 +19,14 @@ def test_the_socket_closes_when_access_ends(ending, audit, viewer, as_viewer, mo
         (b"origin", b"http://localhost:8000"),
         (b"cookie", f"{name}={as_viewer.cookies[name].value}".encode()),
     ]
+    run.source.groups.add(viewer.groups.create(name="security"))
+    Source.objects.update(restricted=True)
     account = User.objects.filter(pk=viewer.pk)
     end_access = {
         "deactivated": lambda: account.update(is_active=False),
         "signed out": lambda: as_viewer.post("/sign-out/"),
         "new password": lambda: account.update(password="another hash"),
-        "source hidden": lambda: monkeypatch.setattr(
-            SourceQuerySet, "visible_to", lambda self, user: self.none()
-        ),
+        "source hidden": lambda: viewer.groups.clear(),
     }[ending]
 
     @async_to_sync

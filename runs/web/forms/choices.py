@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from django.db.models import Max
 
+from runs.accounts.fleet_access import hidden_members, leads_to
 from runs.accounts.launch_policy import check_launch
 from runs.engine.catalog.types import AgentType, Team
 from runs.engine.llm.presets import PRESETS
@@ -36,7 +37,7 @@ def recent_sources(user: User) -> list[tuple[str, RunOptions]]:
         .annotate(last=Max("pk"))
         .values("last")
     )
-    recent, labels = [], source_labels()
+    recent, labels = [], source_labels(user)
     for run in Run.objects.filter(pk__in=latest).select_related("source")[: RECENT_SOURCES * 5]:
         used = run.options
         place = RunOptions(path=used.path, repo=used.repo, ref=used.ref, provider=OFFLINE)
@@ -52,9 +53,13 @@ def recent_sources(user: User) -> list[tuple[str, RunOptions]]:
 def catalog_choices(user: User, kind: str, source: Source | None) -> list[tuple[str, str]]:
     """The teams or the types, then those that only some source has, since it may yet be chosen."""
 
+    hidden = hidden_members(user)
+
     def entries_of(owner: Source | None) -> Mapping[str, AgentType | Team]:
         catalog = catalog_for(owner)
-        return catalog.teams if kind == "team" else catalog.types
+        if kind == "team":
+            return catalog.teams
+        return {name: t for name, t in catalog.types.items() if not leads_to(t.url, hidden)}
 
     offered = {name: f"{name}: {entry.description}" for name, entry in entries_of(source).items()}
     layered = Source.objects.visible_to(user).filter(pk__in=CatalogEntry.objects.values("source"))

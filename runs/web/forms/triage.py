@@ -42,7 +42,7 @@ class TriageForm(forms.Form):
             initial={"severity": case.severity, "assignee": case.assignee, "reason": masked_reason}
         )
         assignee: Any = form.fields["assignee"]
-        assignee.queryset |= User.objects.filter(pk=case.assignee_id or 0)
+        assignee.queryset = case.source.audience() | User.objects.filter(pk=case.assignee_id or 0)
         return form
 
     @classmethod

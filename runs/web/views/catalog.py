@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
+from runs.accounts.fleet_access import hidden_members, leads_to
 from runs.engine.catalog.files import Kind
 from runs.errors import InputError
 from runs.library import catalog, catalog_names, memories, personas
@@ -40,11 +41,21 @@ def back_to_list(source: Source | None) -> HttpResponse:
     return redirect(reverse("catalog", query={"source": source.pk} if source else None))
 
 
+def visible_stacks(request: Request) -> catalog.Stacks:
+    """Those of the chosen layer, without the fleet members that serve a hidden source."""
+    hidden = hidden_members(request.user)
+    return {
+        key: stack
+        for key, stack in catalog.stacks(chosen_source(request)).items()
+        if not any(leads_to(fields.get("url"), hidden) for fields in stack.layers.values())
+    }
+
+
 def editable_stack(request: Request, kind: Kind) -> catalog.Stack | None:
     """None for an entry that is yet to be made."""
     if not (name := request.GET.get("name")):
         return None
-    if not (stack := catalog.stacks(chosen_source(request)).get((kind, name))):
+    if not (stack := visible_stacks(request).get((kind, name))):
         raise Http404
     if stack.has_remote_layer and not request.user.is_admin:
         raise PermissionDenied("Only an admin may change a remote type.")
@@ -53,7 +64,7 @@ def editable_stack(request: Request, kind: Kind) -> catalog.Stack | None:
 
 def entries(request: Request) -> HttpResponse:
     source = chosen_source(request)
-    stacks = catalog.stacks(source).values()
+    stacks = visible_stacks(request).values()
     opened = list(OpenRemote.objects.values_list("name", "url"))
     remembered = Memory.objects.visible_to(request.user).select_related("source")
     context = {

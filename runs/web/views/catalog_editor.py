@@ -15,7 +15,7 @@ from runs.library import catalog
 from runs.models import MemberEdit, OpenRemote, UserRole
 from runs.web.forms.catalog import EntryForm, TeamForm, TypeForm
 from runs.web.views.access import Request, requires
-from runs.web.views.catalog import back_to_list, chosen_source, editable_stack
+from runs.web.views.catalog import back_to_list, chosen_source, editable_stack, visible_stacks
 from runs.web.views.catalog_steps import undoable
 
 
@@ -32,6 +32,8 @@ def edit_type(request: Request) -> HttpResponse:
 @requires(UserRole.MEMBER)
 def edit_team(request: Request) -> HttpResponse:
     stack, known = editable_stack(request, "team"), catalog.catalog_for(chosen_source(request))
+    seen = visible_stacks(request)
+    known.types = {name: each for name, each in known.types.items() if ("type", name) in seen}
     team = Team.model_validate(stack.fields | {"name": stack.name}) if stack else None
     form = TeamForm(team, request.POST or None, **_opened(request, stack))
     if request.htmx:

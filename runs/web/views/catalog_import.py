@@ -15,7 +15,7 @@ from runs.models import Source, UserRole
 from runs.models.secrets import decrypt, encrypt
 from runs.web.views.access import Request, requires
 from runs.web.views.catalog import back_to_list, chosen_source
-from runs.web.views.catalog_steps import undoable
+from runs.web.views.catalog_steps import discreetly, undoable
 
 WAITING = "catalog_import"
 WAYS = ("merge", "replace")
@@ -73,7 +73,8 @@ def _rehearsed(
     for way in WAYS:
         try:
             by_member = not request.user.is_admin
-            ways[way] = rehearse(layer, source, by_member=by_member, merge=way == "merge")
+            with discreetly(request):
+                ways[way] = rehearse(layer, source, by_member=by_member, merge=way == "merge")
         except InputError as error:
             if any(isinstance(other, InputError) for other in ways.values()):
                 raise

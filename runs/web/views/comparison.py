@@ -12,7 +12,7 @@ from runs.web.views.access import Request
 class RunChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
     def __init__(self, label: str, user: User) -> None:
         swarms = Run.objects.visible_to(user).swarms().prepared().select_related("source")
-        self.labels = source_labels()
+        self.labels = source_labels(user)
         super().__init__(swarms, label=label, required=False)
 
     def label_from_instance(self, obj: Run) -> str:

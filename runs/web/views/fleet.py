@@ -5,6 +5,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
+from runs.accounts.fleet_access import hidden_members
 from runs.errors import InputError
 from runs.fleet import health, logs, members, supervisor
 from runs.fleet.allowance import Allowance
@@ -17,7 +18,8 @@ from runs.web.views.access import Request, requires
 
 @vary_on_headers("HX-Request")
 def member_list(request: Request, form: MemberForm | None = None) -> HttpResponse:
-    context = {"members": health.check_all()}
+    hidden = hidden_members(request.user)
+    context = {"members": [each for each in health.check_all() if each.member not in hidden]}
     if request.htmx:
         return render(request, "fleet/_members.html", context)
     return render(request, "fleet/list.html", {**context, "form": form or MemberForm(request.user)})

@@ -51,7 +51,7 @@ def _page(request: Request, refused: dict[int | None, MonthlyCapForm]) -> HttpRe
     month = monthly_caps.month_of()
     spent = monthly_caps.spent_by_source(MonthlySpend.objects.filter(month=month))
     sources = list(Source.objects.visible_to(request.user).order_by("name"))
-    label_sources(sources)
+    label_sources(sources, request.user)
     context = {
         "month": month,
         "spent": sum(spent.values(), Decimal(0)),

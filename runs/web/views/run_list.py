@@ -32,7 +32,7 @@ def run_list(request: Request) -> HttpResponse:
     context = {
         "form": form,
         "page": page,
-        "rows": summarise(list(page)),
+        "rows": summarise(list(page), request.user),
         "is_first_visit": not visible.exists(),
         "has_provider": Provider.objects.exists(),
     }

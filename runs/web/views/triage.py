@@ -130,6 +130,8 @@ def decide(request: Request) -> HttpResponse:
         return JsonResponse(
             {"error": str(error), "versions": _versions(request, versions)}, status=409
         )
+    except InputError as error:
+        return JsonResponse({"error": str(error)}, status=400)
     has_acted = CaseLog.objects.filter(batch=batch).exists()
     undo_url = reverse("triage_undo", args=[batch]) if has_acted else None
     return JsonResponse({"undo": undo_url, "versions": _versions(request, versions)})

@@ -89,7 +89,7 @@ def _show_link(request: Request, user: User) -> HttpResponse:
 
 def _page(request: Request, **context: Any) -> HttpResponse:
     usual = {
-        "accounts": User.objects.all(),
+        "accounts": User.objects.prefetch_related("groups"),
         "roles": UserRole.choices,
         "places": AllowedPlace.objects.all(),
         "user_form": NewUserForm(),

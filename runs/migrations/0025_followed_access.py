@@ -1,0 +1,16 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    dependencies = [
+        ('runs', '0020_past_spend'),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name='source',
+            name='follows',
+            field=models.ManyToManyField(blank=True, related_name='followers', to='runs.source'),
+        ),
+    ]
