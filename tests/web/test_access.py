@@ -55,6 +55,7 @@ API_ROLES = {
     "cancel": ("POST", UserRole.MEMBER),
     "decide": ("PATCH", UserRole.MEMBER),
     "read_limits": ("GET", UserRole.VIEWER),
+    "change_limits": ("PATCH", UserRole.ADMIN),
 }
 RANKS = [UserRole.VIEWER, UserRole.MEMBER, UserRole.ADMIN]
 # A viewer may post to these, since they change only the viewer's own account.
