@@ -3,10 +3,12 @@ from typing import cast
 from django import template
 from django.template import RequestContext
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.html import format_html
 
 from runs.models import User
 from runs.web.presenters.inbox import waiting_count
+from runs.web.presenters.settings_pages import settings_pages
 
 register = template.Library()
 
@@ -17,9 +19,20 @@ def section_link(context: RequestContext, label: str, url: str, suffix: str = ""
     if not url:
         return ""
     here = context.request.path
-    # The run list is the home page, and its runs lie under /runs/.
-    inside = here == url or here.startswith("/runs/" if url == "/" else url)
-    if inside:
+    return _link(label, url, here == url or (url != "/" and here.startswith(url)), suffix)
+
+
+@register.simple_tag(takes_context=True)
+def settings_link(context: RequestContext) -> str:
+    """The pages under Settings have addresses of their own."""
+    url = reverse("settings")
+    groups = settings_pages(cast(User, context.request.user)).values()
+    sections = (url, *(page.url for pages in groups for page in pages))
+    return _link("Settings", url, context.request.path.startswith(sections))
+
+
+def _link(label: str, url: str, is_current: bool, suffix: str = "") -> str:
+    if is_current:
         return format_html('<a href="{}" aria-current="true">{}{}</a>', url, label, suffix)
     return format_html('<a href="{}">{}{}</a>', url, label, suffix)
 

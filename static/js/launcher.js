@@ -1,12 +1,6 @@
-// Shortcuts that fill in the launcher's fields: a recent source, a folder's tick, and a kind to take in.
+// Shortcuts that fill in the launcher's fields: a folder's tick, and a kind to take in.
 
 const launcher = document.getElementById("launcher");
-
-launcher.querySelector(".recent")?.addEventListener("click", ({ target }) => {
-  if (!target.matches("button")) return;
-  for (const [name, value] of Object.entries(target.dataset)) launcher.elements[name].value = value;
-  launcher.dispatchEvent(new Event("change"));
-});
 
 document.getElementById("plan").addEventListener("change", ({ target }) => {
   const { exclude } = launcher.elements;

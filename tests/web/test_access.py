@@ -30,9 +30,11 @@ PAGE_NAMES = {
         sign-out password tokens token_revoke api-root
         runs run agent run_timeline run_costs run_report run_download run_changes run_coverage
         run_sent run_findings compare costs inbox sources source_findings sighting
+        settings
         briefs brief_export catalog catalog_export fleet
     """,
     UserRole.MEMBER: """
+        source_add source_settings source_remove
         launch launch_plan run_pause run_resume run_cancel run_delete answer
         triage triage_undo verify_again case_recheck source_never_send
         catalog_undo

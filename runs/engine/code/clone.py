@@ -17,8 +17,7 @@ REF = re.compile(r"[^\s:*?\[\\^~+-][^\s:*?\[\\^~]*")
 
 def clone(remote: Remote, ref: str, folder: Path, history: bool, checkpoint: Checkpoint) -> Path:
     """Checks the ref out, and returns the folder to read: a pasted page may name an inner one."""
-    if ref and not (REF.fullmatch(ref) and ref.isprintable()):
-        raise InputError(f"{ref!r} is not the name of a branch, tag or commit.", "ref")
+    check_ref(ref)
     require_git(folder, "init", "--quiet", "--template=")
     (folder / ".git/info").mkdir(exist_ok=True)
     (folder / ".git/info/attributes").write_text(ATTRIBUTES)
@@ -29,6 +28,11 @@ def clone(remote: Remote, ref: str, folder: Path, history: bool, checkpoint: Che
     if inner and not (stays_inside(inner) and root.exists() and root.resolve() == root):
         raise InputError(f"{remote.identity} has no folder {inner!r}. Check the address.", "repo")
     return root if root.is_dir() else root.parent
+
+
+def check_ref(ref: str) -> None:
+    if ref and not (REF.fullmatch(ref) and ref.isprintable()):
+        raise InputError(f"{ref!r} is not the name of a branch, tag or commit.", "ref")
 
 
 def _read_page(remote: Remote, folder: Path, checkpoint: Checkpoint) -> tuple[str, str]:

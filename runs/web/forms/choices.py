@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Mapping
+from itertools import islice
 
-from django.db.models import Max
+from django.db.models import F, Max, Q
 
-from runs.accounts.launch_policy import check_launch
 from runs.engine.catalog.types import AgentType, Team
 from runs.engine.llm.presets import PRESETS
-from runs.errors import InputError
 from runs.library.catalog import catalog_for
 from runs.models import CatalogEntry, Provider, Run, Source, User
 from runs.models.sources import source_labels
-from runs.options import OFFLINE, RunOptions
+from runs.options import OFFLINE
+from runs.watching.sources import may_launch_at, settings_of
 
 RECENT_SOURCES = 6
 
@@ -27,26 +27,24 @@ def usable_providers(user: User) -> dict[str, str]:
     return dict(sorted(models.items(), key=lambda entry: entry[0] != last))
 
 
-def recent_sources(user: User) -> list[tuple[str, RunOptions]]:
-    """Each source's label, and the options by which its latest run reached it."""
-    latest = (
-        Run.objects.visible_to(user)
-        .prepared()
-        .values("source")
-        .annotate(last=Max("pk"))
-        .values("last")
+def provider_choices(user: User) -> list[tuple[str, str]]:
+    models = usable_providers(user).items()
+    choices = [(name, f"{name} ({model})" if model else name) for name, model in models]
+    return [*choices, (OFFLINE, "offline: static analysis, no model")]
+
+
+def recent_sources(user: User) -> list[tuple[str, Source]]:
+    """By label, those last run and then those only saved."""
+    last_run = Max("runs__pk", filter=Q(runs__submission__isnull=True))
+    known = (
+        Source.objects.visible_to(user)
+        .annotate(last=last_run)
+        .filter(Q(last__isnull=False) | Q(options__isnull=False))
+        .order_by(F("last").desc(nulls_last=True), "-pk")
     )
-    recent, labels = [], source_labels()
-    for run in Run.objects.filter(pk__in=latest).select_related("source")[: RECENT_SOURCES * 5]:
-        used = run.options
-        place = RunOptions(path=used.path, repo=used.repo, ref=used.ref, provider=OFFLINE)
-        try:
-            check_launch(user, place)
-        except InputError:
-            continue
-        if place.path or place.repo:
-            recent.append((labels[run.source.identity], place))
-    return recent[:RECENT_SOURCES]
+    usable = (s for s in known[: RECENT_SOURCES * 5] if may_launch_at(user, settings_of(s)))
+    labels = source_labels()
+    return [(labels[source.identity], source) for source in islice(usable, RECENT_SOURCES)]
 
 
 def catalog_choices(user: User, kind: str, source: Source | None) -> list[tuple[str, str]]:

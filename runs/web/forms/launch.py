@@ -8,10 +8,12 @@ from runs.accounts.launch_policy import may_set
 from runs.errors import InputError
 from runs.library.briefs import all_briefs
 from runs.models import Case, Source, User
-from runs.options import OFFLINE, OPTIONS, Group, Kind, RunOptions, options_of
-from runs.web.forms.choices import catalog_choices, usable_providers
+from runs.options import OPTIONS, Group, Kind, RunOptions, options_of
+from runs.planning.repeating import SOURCE_OPTIONS
+from runs.watching.sources import settings_of, with_saved_token
+from runs.web.forms.choices import catalog_choices, provider_choices
 from runs.web.forms.never_send import NeverSendForm
-from runs.web.forms.options import ProseField, in_form_words, option_field
+from runs.web.forms.options import ProseField, in_form_words, notes_field, offer, option_field
 
 # The rest are folded away.
 IN_VIEW = {
@@ -23,13 +25,7 @@ FIRST_CHOICES = {"team": "programming", "agent": "lead"}
 
 
 class LaunchForm(NeverSendForm):
-    notes = ProseField(
-        label="Notes on this source",
-        help_text="What it is, what is trusted, what does not matter. "
-        "Kept with the source, and given to the agents of every run.",
-        required=False,
-        max_length=20_000,
-    )
+    notes = notes_field()
     # As they were loaded, which tells what was typed since.
     notes_seen = ProseField(widget=forms.HiddenInput, required=False)
     # The source that `notes` and `patterns` were loaded for.
@@ -50,7 +46,7 @@ class LaunchForm(NeverSendForm):
         self, user: User, kind: Kind, *args: Any, source: Source | None = None, **kwargs: Any
     ) -> None:
         super().__init__(*args, **kwargs)
-        self.kind = kind
+        self.user, self.kind = user, kind
         if isinstance(cases := self.initial.get("recheck"), list):
             self.initial["recheck"] = [str(number) for number in cases]
         fixing: Any = self.fields["fixing"]
@@ -61,38 +57,39 @@ class LaunchForm(NeverSendForm):
             # A link's "False" is text, which would show as a tick.
             if isinstance(field := self.fields[name], forms.BooleanField):
                 self.initial[name] = field.to_python(self.initial[name])
-        providers = [
-            (name, f"{name} ({model})" if model else name)
-            for name, model in usable_providers(user).items()
-        ]
-        providers.append((OFFLINE, "offline: static analysis, no model"))
+        providers = provider_choices(user)
         if user.is_admin:
             providers.append(("", "another endpoint: see More, under Model"))
-        self._offer("provider", providers)
+        offer(self, "provider", providers)
         self.initial.setdefault("provider", "" if "base_url" in self.initial else providers[0][0])
         self.fields["budget"].help_text = "A hard cap, in dollars. Left empty, it is the plan's."
         if kind == "swarm":
             briefs = all_briefs().items()
-            self._offer("brief", [(name, f"{name}: {brief.description}") for name, brief in briefs])
+            offer(self, "brief", [(name, f"{name}: {brief.description}") for name, brief in briefs])
         else:
             del self.fields["agent" if kind == "team" else "team"]
             self.names = [name for name in self.names if name in self.fields]
-            self._offer(kind, catalog_choices(user, kind, source))
-
-    def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
-        """Keeps a value that an earlier run used. Whether it may be used is checked later."""
-        given = self.data.get(name) or self.initial.get(name)
-        if given and given not in dict(choices):
-            choices.append((given, given))
-        self.fields[name].widget = forms.Select(choices=choices)
-        self.fields[name].help_text = ""
+            offer(self, kind, catalog_choices(user, kind, source))
 
     def options(self) -> RunOptions:
         values = {name: self.cleaned_data[name] for name in self.names}
-        return RunOptions.parse({name: value for name, value in values.items() if value != ""})
+        typed = RunOptions.parse({name: value for name, value in values.items() if value != ""})
+        return with_saved_token(typed, self.user)
 
     def switched(self, user: User, kind: Kind, source: Source | None) -> "LaunchForm":
         """The form for another kind of run, with all that was typed into this one."""
+        return self._showing(user, kind, source, self._typed())
+
+    def moved_to(self, source: Source) -> "LaunchForm":
+        """The form with this source's settings, and whatever else was typed."""
+        settings = settings_of(source)
+        replaced = {*SOURCE_OPTIONS, "url", "empty", "base_url"}
+        if "provider" not in settings:
+            replaced -= {"provider", "model", "base_url"}
+        kept = {name: value for name, value in self._typed().items() if name not in replaced}
+        return self._showing(self.user, self.kind, source, kept | settings)
+
+    def _typed(self) -> dict[str, Any]:
         self.is_valid()
         earlier = self.cleaned_data.get("set_aside")
         typed = {field.name: field.value() for field in self if _is_set(field)}
@@ -100,6 +97,12 @@ class LaunchForm(NeverSendForm):
         values = FIRST_CHOICES | (earlier if isinstance(earlier, dict) else {}) | typed
         values.pop("set_aside", None)
         values.pop("no_cap", None)
+        return values
+
+    @staticmethod
+    def _showing(
+        user: User, kind: Kind, source: Source | None, values: dict[str, Any]
+    ) -> "LaunchForm":
         form = LaunchForm(user, kind, initial=values, source=source)
         shown = form.fields.keys() - ({"fixing"} if kind != "team" else set())
         aside = {name: form.initial.pop(name) for name in list(values) if name not in shown}

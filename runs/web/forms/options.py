@@ -80,6 +80,25 @@ def option_field(name: str) -> forms.Field:
     return forms.CharField(widget=forms.TextInput(hints | {"placeholder": default or ""}), **common)
 
 
+def notes_field() -> ProseField:
+    return ProseField(
+        label="Notes on this source",
+        help_text="What it is, what is trusted, what does not matter. "
+        "Kept with the source, and given to the agents of every run.",
+        required=False,
+        max_length=20_000,
+    )
+
+
+def offer(form: forms.Form, name: str, choices: list[tuple[str, str]]) -> None:
+    """Keeps a value that an earlier run used. Whether it may be used is checked later."""
+    given = form.data.get(name) or form.initial.get(name)
+    if given and given not in dict(choices):
+        choices = [*choices, (given, given)]
+    form.fields[name].widget = forms.Select(choices=choices)
+    form.fields[name].help_text = ""
+
+
 def label(name: str) -> str:
     return LABELS.get(name) or name.replace("_", " ").capitalize()
 

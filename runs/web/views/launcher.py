@@ -26,9 +26,10 @@ from runs.planning.repeating import chosen_for
 from runs.reporting.findings import described
 from runs.reporting.report import describe
 from runs.sources.saved import remember_source
+from runs.watching.sources import settings_of
 from runs.web.forms.choices import recent_sources
 from runs.web.forms.launch import LaunchForm
-from runs.web.loaders import get_run, load
+from runs.web.loaders import get_run, get_source, load
 from runs.web.presenters.folders import outline
 from runs.web.views.access import Request, requires
 from runs.web.views.catalog import chosen_source
@@ -44,7 +45,7 @@ def launch(request: Request) -> HttpResponse:
     user, source = request.user, chosen_source(request)
     if request.method != "POST":
         try:
-            initial = _initial(request)
+            initial = _initial(request, source)
         except InputError as error:
             raise PermissionDenied(str(error)) from None
         form = LaunchForm(user, _kind(initial), initial=initial, source=source)
@@ -52,6 +53,8 @@ def launch(request: Request) -> HttpResponse:
         form = LaunchForm(user, _kind(request.POST), request.POST, source=source)
         if (tab := request.POST.get("tab")) in TABS:
             form = form.switched(user, cast(Kind, tab), source)
+        elif (recent := request.POST.get("recent", "")).isdecimal():
+            form = form.moved_to(get_source(request, recent))
         elif form.is_valid():
             try:
                 return redirect(_start(request, form))
@@ -125,7 +128,7 @@ def _waits(request: Request, form: LaunchForm) -> bool:
     return is_linked and not was_clicked
 
 
-def _initial(request: Request) -> dict[str, Any]:
+def _initial(request: Request, source: Source | None) -> dict[str, Any]:
     again = request.GET.get("again", "")
     earlier = _repeat(get_run(request, int(again))) if again.isdecimal() else {}
     asked = {name: value for name, value in request.GET.items() if name in OPTIONS}
@@ -135,6 +138,8 @@ def _initial(request: Request) -> dict[str, Any]:
     with suppress(ValidationError):
         if finding := request.GET.get("fix"):
             earlier = _fix_for(load(request, Finding.objects.all(), pk=finding))
+    if source and not earlier and not asked.keys() & SOURCES:
+        earlier = settings_of(source)
     return earlier | asked | {"visit": uuid4().hex}
 
 

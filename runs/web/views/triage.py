@@ -41,6 +41,7 @@ def sources(request: Request) -> HttpResponse:
     audited = Source.objects.visible_to(request.user).filter(
         Q(runs__in=Run.objects.swarms().prepared())
         | Exists(Case.objects.filter(source=OuterRef("pk")))
+        | Q(options__isnull=False)
     )
     listed = audited.annotate(run_count=Count("runs", distinct=True), last=Max("runs__created_at"))
     return render(request, "triage/sources.html", {"sources": listed.order_by("-last")})
