@@ -238,6 +238,8 @@ def world(audit, endpoint, admin):
         "verify_again": finding.pk,
         "case_recheck": finding.case_id,
         "run_changes": team.pk,
+        "source_settings": swarm.source_id,
+        "source_remove": swarm.source_id,
     }
 
     def address(route):
