@@ -10,10 +10,11 @@ from pydantic import ConfigDict, Field, create_model
 from runs.execution.mending import CHOICES, MORE_ROUNDS_HELP
 from runs.execution.obstacles import why_stuck
 from runs.models import Case, Run
-from runs.options import OPTIONS, Prose, RunOptions, Severity
+from runs.options import OPTIONS, Dollars, Prose, RunOptions, Severity
 from runs.reporting.summary import summary
 
 Id = Annotated[int, Field(ge=0, lt=2**31)]
+Cap = Annotated[Dollars, Field(decimal_places=6)]
 
 
 class Problem(Schema):
@@ -79,13 +80,13 @@ class _Resumption(Schema):
     more_rounds: int | None = Field(None, description=MORE_ROUNDS_HELP)
 
 
-def _optional(name: str) -> Any:
+def optional_option(name: str) -> Any:
     kind: Any = RunOptions.model_fields[name].rebuild_annotation()
     return kind | None, Field(None, description=OPTIONS[name].help)
 
 
 Choices: Any = create_model(
-    "Choices", __base__=_Resumption, **{name: _optional(name) for name in CHOICES}
+    "Choices", __base__=_Resumption, **{name: optional_option(name) for name in CHOICES}
 )
 
 
