@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+import httpx
 from django.conf import settings
 from django.db import connection
 
@@ -27,8 +28,11 @@ class Diagnosis(NamedTuple):
 def examine(contact_providers: bool) -> Iterator[tuple[str, Diagnosis]]:
     yield "git", _git()
     yield "sandbox", _sandbox()
-    subject = "home"
+    subject = "sign-on"
     try:
+        if provider := environment.openid_provider():
+            yield subject, _sign_on(provider, contact_providers)
+        subject = "home"
         yield subject, _home()
         subject = "database"
         home.prepare()
@@ -56,6 +60,21 @@ def _sandbox() -> Diagnosis:
         remedy = "Install bubblewrap (Linux only), and allow unprivileged user namespaces."
         return Diagnosis("note", f"{why}. {remedy} {without}")
     return Diagnosis("ok", "bubblewrap works.")
+
+
+def _sign_on(provider: environment.OpenIdProvider, contact: bool) -> Diagnosis:
+    site = environment.origin("SWARMWEB_URL") or "this site's address followed by "
+    callback = f"Its redirect URI must be {site}/sso/callback/."
+    if not contact:
+        return Diagnosis("ok", f"{provider.issuer}. {callback} --providers tests it.")
+    address = f"{provider.issuer}/.well-known/openid-configuration"
+    try:
+        answer = httpx.get(address, timeout=10, follow_redirects=True).raise_for_status()
+        endpoint = answer.json()["authorization_endpoint"]
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError) as error:
+        why = f"{address} gives no OpenID configuration ({type(error).__name__})."
+        return Diagnosis("fault", f"{why} Start the provider, or mend SWARMWEB_OIDC_ISSUER.")
+    return Diagnosis("ok", f"People sign in at {endpoint}. {callback}")
 
 
 def _home() -> Diagnosis:

@@ -2,12 +2,24 @@
 
 import math
 import os
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import environ
 
 from runs.errors import InputError
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class OpenIdProvider(NamedTuple):
+    name: str
+    issuer: str
+    client_id: str
+    client_secret: str
+    scopes: list[str]
+    groups_claim: str
+    groups_by_role: dict[str, list[str]]
 
 
 def text(name: str) -> str:
@@ -50,3 +62,47 @@ def postgresql(name: str) -> dict[str, Any]:
     # A process frozen inside a transaction would hold its run's row, and nobody could take over.
     own = {"options": "-c idle_in_transaction_session_timeout=120s"}
     return database | {"OPTIONS": own | database.get("OPTIONS", {})}
+
+
+def openid_provider() -> OpenIdProvider | None:
+    prefix = "SWARMWEB_OIDC_"
+    if not any(text(name) for name in os.environ if name.startswith(prefix)):
+        return None
+    needed = [prefix + name for name in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")]
+    missing = [name for name in needed if not text(name)]
+    roles = ("viewer", "member", "admin")
+    groups_by_role = {role: _names(f"{prefix}{role.upper()}_GROUPS") for role in roles}
+    # No default: at a public provider, it would let the whole world in.
+    if not any(groups_by_role.values()):
+        missing.append(f"one of {prefix}ADMIN_GROUPS, _MEMBER_GROUPS and _VIEWER_GROUPS")
+    if missing:
+        raise InputError(
+            f"Single sign-on is half set up. Set {', '.join(missing)}, "
+            f"or unset every {prefix} variable."
+        )
+    scopes = text(prefix + "SCOPES").replace(",", " ").split() or ["profile", "email"]
+    return OpenIdProvider(
+        name=text(prefix + "NAME") or "single sign-on",
+        issuer=_issuer(prefix + "ISSUER"),
+        client_id=text(prefix + "CLIENT_ID"),
+        client_secret=text(prefix + "CLIENT_SECRET"),
+        scopes=sorted({"openid", *scopes}),
+        groups_claim=text(prefix + "GROUPS_CLAIM") or "groups",
+        groups_by_role=groups_by_role,
+    )
+
+
+def _names(name: str) -> list[str]:
+    return [part.strip() for part in text(name).split(",") if part.strip()]
+
+
+def _issuer(name: str) -> str:
+    value = url(name, "https", "http").partition("/.well-known/")[0].rstrip("/")
+    try:
+        host = urlsplit(value).hostname
+    except ValueError:
+        host = None
+    # TLS is what vouches for the provider's answers.
+    if not host or (value.startswith("http://") and host not in LOOPBACK):
+        raise InputError(f"{name} must be an https:// address, such as https://id.example.com.")
+    return value

@@ -123,6 +123,35 @@ LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "sign-in"
 
+# Single sign-on. Without it allauth is not loaded, and no command waits for it.
+
+OIDC = environment.openid_provider()
+if OIDC:
+    INSTALLED_APPS += [
+        "allauth",
+        "allauth.account",
+        "allauth.socialaccount",
+        "allauth.socialaccount.providers.openid_connect",
+    ]
+    MIDDLEWARE.insert(-1, "allauth.account.middleware.AccountMiddleware")
+    SOCIALACCOUNT_ADAPTER = "swarmweb.sso.Adapter"
+    SOCIALACCOUNT_REQUESTS_TIMEOUT = 10
+    SOCIALACCOUNT_PROVIDERS = {
+        "openid_connect": {
+            "APP": {
+                "provider_id": "sso",
+                "name": OIDC.name,
+                "client_id": OIDC.client_id,
+                "secret": OIDC.client_secret,
+                "settings": {
+                    "server_url": OIDC.issuer,
+                    "scope": OIDC.scopes,
+                    "oauth_pkce_enabled": True,
+                },
+            },
+        },
+    }
+
 # The address that people use, and what follows from it
 
 SITE_URL = environment.origin("SWARMWEB_URL")

@@ -21,6 +21,14 @@ from runs.web.views.access import Request
 # A session key. A link is how someone who forgot their password gets to choose another.
 MAY_RESET_UNTIL = "may_reset_until"
 RESET_WINDOW = timedelta(minutes=15)
+SSO_SESSION = timedelta(hours=12)
+
+
+def start_session(request: HttpRequest, user: User) -> None:
+    login(request, user)
+    if user.uses_sso:
+        # Only at a sign-in can the provider say that someone has left.
+        request.session.set_expiry(SSO_SESSION)
 
 
 def _count_attempt(username: str) -> None:
@@ -65,7 +73,9 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
         return redirect("sign-in")
     if not is_pressed:
         return render(request, "accounts/sign_in_link.html", {"holder": user})
-    login(request, user)
+    start_session(request, user)
+    if user.uses_sso:
+        return redirect("runs")
     request.session[MAY_RESET_UNTIL] = (timezone.now() + RESET_WINDOW).timestamp()
     # An admin gets a link at every start. Anyone else needs a password to come back.
     return redirect("runs" if user.is_admin or user.has_usable_password() else "password")
@@ -73,6 +83,9 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
 
 def change_password(request: Request) -> HttpResponse:
     user = request.user
+    if user.uses_sso:
+        # A password would go on working after the provider had shut them out.
+        return render(request, "accounts/no_password.html", status=403 if request.POST else 200)
     may_reset = timezone.now().timestamp() < request.session.get(MAY_RESET_UNTIL, 0)
     needs_old = user.has_usable_password() and not may_reset
     form_class = ThrottledPasswordChangeForm if needs_old else SetPasswordForm

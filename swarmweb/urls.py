@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
@@ -7,7 +8,9 @@ from swarmweb import signin
 from swarmweb.health import health
 
 sign_in = LoginView.as_view(
-    template_name="accounts/sign_in.html", authentication_form=signin.ThrottledSignInForm
+    template_name="accounts/sign_in.html",
+    authentication_form=signin.ThrottledSignInForm,
+    extra_context={"sso_name": settings.OIDC.name if settings.OIDC else ""},
 )
 
 urlpatterns = [
@@ -19,3 +22,5 @@ urlpatterns = [
     path("api/v1/", v1.urls),
     path("", include("runs.web.urls")),
 ]
+if settings.OIDC:
+    urlpatterns.append(path("sso/", include("swarmweb.sso")))

@@ -9,6 +9,8 @@ os.environ["SWARMWEB_HOME"] = tempfile.mkdtemp(prefix="swarmweb-test-")
 atexit.register(shutil.rmtree, os.environ["SWARMWEB_HOME"], ignore_errors=True)
 for name in ("SWARMWEB_URL", "SWARMWEB_SECRET_KEY", "SWARMWEB_API_KEY"):
     os.environ.pop(name, None)
+for name in [name for name in os.environ if name.startswith("SWARMWEB_OIDC_")]:
+    del os.environ[name]
 # Otherwise each of the hundreds of processes that the tests start would compile the source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 

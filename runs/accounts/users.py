@@ -58,8 +58,7 @@ def change_access(user: User, *, role: str, is_active: bool) -> None:
     account = User.objects.filter(pk=user.pk)
     # On the way back in too: release 1.0.0 deactivated users and left these in place.
     if not (is_active and account.filter(is_active=True).exists()):
-        revoke_tokens(user)
-        _end_sessions(user)
+        sign_out_everywhere(user)
     account.update(role=role, is_active=is_active)
 
 
@@ -69,7 +68,8 @@ def revoke_tokens(user: User) -> None:
     User.objects.filter(pk=user.pk).update(link_digest="")
 
 
-def _end_sessions(user: User) -> None:
+def sign_out_everywhere(user: User) -> None:
+    revoke_tokens(user)
     live = Session.objects.filter(expire_date__gt=timezone.now())
     theirs = [s.pk for s in live if s.get_decoded().get(SESSION_KEY) == str(user.pk)]
     Session.objects.filter(pk__in=theirs).delete()
@@ -78,12 +78,18 @@ def _end_sessions(user: User) -> None:
 @transaction.atomic
 def set_password(user: User, password: str) -> None:
     """A reset by whoever owns the site. Django ends the sessions of the old password."""
+    if user.uses_sso and settings.OIDC:
+        raise InputError(
+            f"{user} uses single sign-on, and has no password here. "
+            "`swarmweb users link` lets them in once."
+        )
     try:
         validate_password(password, user)
     except ValidationError as error:
         raise InputError(" ".join(error.messages)) from error
     user.set_password(password)
-    user.save(update_fields=["password"])
+    user.sso_identity = None  # a site that has left its provider takes the account over
+    user.save(update_fields=["password", "sso_identity"])
     revoke_tokens(user)
     forget_attempts(user.username)
 

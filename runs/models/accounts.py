@@ -9,6 +9,7 @@ from django.db import models
 from django.utils import timezone
 
 LINK_LIFETIME = timedelta(hours=1)
+SSO_TOKEN_LIFETIME = timedelta(days=30)
 
 
 class UserRole(models.TextChoices):
@@ -23,6 +24,11 @@ class User(AbstractUser):
     role = models.CharField(max_length=10, choices=UserRole, default=UserRole.VIEWER)
     link_digest = models.CharField(max_length=64, blank=True, editable=False)
     link_expires_at = models.DateTimeField(null=True, editable=False)
+    # Who they are at the single sign-on provider, and when it last let them in.
+    sso_identity = models.CharField(
+        max_length=64, null=True, blank=True, unique=True, editable=False
+    )
+    sso_confirmed_at = models.DateTimeField(null=True, editable=False)
 
     REQUIRED_FIELDS = ["role"]
 
@@ -39,6 +45,16 @@ class User(AbstractUser):
     @property
     def is_admin(self) -> bool:
         return self.has_role(UserRole.ADMIN)
+
+    @property
+    def uses_sso(self) -> bool:
+        return self.sso_identity is not None
+
+    @property
+    def has_lapsed(self) -> bool:
+        """Whether the provider's word for them is too old for their API tokens to count."""
+        confirmed = self.sso_confirmed_at
+        return self.uses_sso and not (confirmed and timezone.now() < confirmed + SSO_TOKEN_LIFETIME)
 
     def issue_link_token(self) -> str:
         """A token that signs this user in once. It replaces any earlier one."""

@@ -39,9 +39,11 @@ class ApiToken(models.Model):
     def holder_of(cls, secret: str) -> User | None:
         valid = cls.objects.filter(digest=_digest(secret), user__is_active=True)
         token, now = valid.select_related("user").first(), timezone.now()
-        if token and (not token.used_at or now - token.used_at > USE_NOTED_EVERY):
+        if token is None or token.user.has_lapsed:
+            return None
+        if not token.used_at or now - token.used_at > USE_NOTED_EVERY:
             valid.update(used_at=now)
-        return token.user if token else None
+        return token.user
 
 
 def _digest(secret: str) -> str:

@@ -13,7 +13,7 @@ def doctor(
         ),
     ] = False,
 ) -> None:
-    """Check the home, database, broker, git, sandbox and providers, and name the remedies."""
+    """Check the home, database, broker, git, sandbox, sign-on and providers; name remedies."""
     from swarmweb.diagnostics import examine
 
     healthy = True
