@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
 
 from runs.cases import triage
 from runs.cases.claims import LastClaim, Origin, is_live, is_same_flaw
@@ -44,6 +45,7 @@ def remember(run: Run, sightings: list[Sighting], finder: LineFinder) -> None:
     if not sightings:
         return
     origin, later, changed = Origin.of(run), set(spoken_of_later(run)), []
+    merged = []
     for sighting in sightings:
         case, finding = sighting.case, sighting.finding
         if not finding or finding.resolution or case.pk in later:
@@ -52,6 +54,8 @@ def remember(run: Run, sightings: list[Sighting], finder: LineFinder) -> None:
         if case.claim and case.claim["origin"] > origin:
             continue
         before = (case.title, case.claim, case.landmark)
+        if case.claim and case.claim["origin"] == Origin.BRANCH < origin:
+            merged.append(case.pk)
         _keep_the_graver_severity(case, finding, origin)
         case.title = finding.title
         case.claim = LastClaim.made_by(finding, origin).model_dump(mode="json")
@@ -60,6 +64,8 @@ def remember(run: Run, sightings: list[Sighting], finder: LineFinder) -> None:
         if (case.title, case.claim, case.landmark) != before:
             changed.append(case)
     Case.objects.bulk_update(changed, ["title", "claim", "landmark"], batch_size=100)
+    # The time that a flaw spent on a branch does not count towards its due date.
+    Case.objects.filter(pk__in=merged, closed_at=None).update(opened_at=timezone.now())
 
 
 def mark_of(finding: Finding, finder: LineFinder) -> LineFingerprint | None:

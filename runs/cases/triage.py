@@ -69,7 +69,9 @@ def apply(
     after = {name: _shown(case, name) for name in values}
     changes = {name: [before[name], after[name]] for name in values if before[name] != after[name]}
     if changes:
-        implied = _implied_by(case.state, author) if "state" in changes else {}
+        implied = {}
+        if "state" in changes:
+            implied = _implied_by(case.state, author) | _dates(case, before["state"], author)
         Case.objects.filter(pk=case.pk).update(**values, **implied, version=F("version") + 1)
     if changes or comment:
         case.log.create(author=author, changes=changes, comment=comment, batch=batch or uuid4())
@@ -89,6 +91,14 @@ def _implied_by(state: str, author: str) -> dict[str, Any]:
         return {"marked_fixed_at": timezone.now() if author else None}
     is_real = state in (Case.State.CONFIRMED, Case.State.ACCEPTED_RISK)
     return {"marked_fixed_at": None, "is_upheld": is_real}
+
+
+def _dates(case: Case, was: str, author: str) -> dict[str, Any]:
+    if case.state not in Case.LIVE:
+        return {"closed_at": timezone.now()} if was in Case.LIVE else {}
+    # A regression gets its days afresh. A person who reopens a case, or undoes, buys no time.
+    is_regression = was == Case.State.FIXED and not author
+    return {"closed_at": None} | ({"opened_at": timezone.now()} if is_regression else {})
 
 
 def _shown(case: Case, name: str) -> str:

@@ -1,10 +1,59 @@
+from datetime import timedelta
+from typing import Any, Self
+
 from django.conf import settings
 from django.db import models
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Coalesce, NullIf
 from django.utils import timezone
 
 from runs.engine.catalog.briefs import SEVERITIES
+from runs.engine.swarm.records import Verification
 from runs.models.runs import Run
+from runs.models.site import SiteSettings
 from runs.models.sources import OfSourceQuerySet, Source
+
+
+def _of_the_claim(key: str) -> Any:
+    """The database keeps it as a column, so that counting cases parses no JSON."""
+    text = models.TextField()
+    value = Coalesce(Cast(KT(f"claim__{key}"), text), models.Value(""), output_field=text)
+    return models.GeneratedField(expression=value, output_field=text, db_persist=True)
+
+
+class CaseQuerySet(OfSourceQuerySet["Case"]):
+    def mainline(self) -> Self:
+        """Without those that only a baseline, or only a branch (origin 0), has told of."""
+        return self.exclude(claimed_origin__in=("", "0"))
+
+    def standing(self) -> Self:
+        """No verifier has refuted it, or a person has overruled that."""
+        return self.exclude(claimed_verification=Verification.REFUTED, is_upheld=False)
+
+    def live(self) -> Self:
+        return self.mainline().standing().filter(state__in=Case.LIVE)
+
+    def with_severity(self) -> Self:
+        """A person's override wins."""
+        override = NullIf("severity", models.Value(""))
+        shown = Coalesce(override, "claimed_severity", output_field=models.TextField())
+        return self.annotate(shown_severity=shown)
+
+    def with_due_date(self) -> Self:
+        """`due_at` is null where its severity has no days. Only a live case is held to it."""
+        dates = [
+            models.When(shown_severity=severity, then=models.F("opened_at") + timedelta(days))
+            for severity, days in SiteSettings.load().due_days.items()
+        ]
+        due_at = models.Case(*dates, default=None, output_field=models.DateTimeField())
+        return self.with_severity().annotate(due_at=due_at)
+
+    def overdue(self) -> Self:
+        now = timezone.now()
+        is_late = models.Q(pk__in=[])
+        for severity, days in SiteSettings.load().due_days.items():
+            is_late |= models.Q(shown_severity=severity, opened_at__lt=now - timedelta(days))
+        return self.live().with_severity().filter(is_late)
 
 
 class Case(models.Model):
@@ -29,6 +78,14 @@ class Case(models.Model):
     landmark = models.JSONField(null=True)
     # A `runs.cases.claims.LastClaim`. Null for a case that only a baseline has told of.
     claim = models.JSONField(null=True)
+    claimed_origin = _of_the_claim("origin")
+    claimed_severity = _of_the_claim("severity")
+    claimed_verification = _of_the_claim("verification")
+
+    # When it reached the mainline, or when a run last found it again after a fix.
+    opened_at = models.DateTimeField(default=timezone.now)
+    # Null while it is open or confirmed.
+    closed_at = models.DateTimeField(null=True, blank=True)
 
     state = models.CharField(max_length=20, choices=State, default=State.OPEN)
     # A person holds it to be real, whatever a verifier says. It outlasts a fix.
@@ -43,7 +100,7 @@ class Case(models.Model):
     # Grows with each change to the triage, so that nobody overwrites what they have not seen.
     version = models.PositiveIntegerField(default=0)
 
-    objects = OfSourceQuerySet.as_manager()
+    objects = CaseQuerySet.as_manager()
 
     class Meta:
         constraints = [

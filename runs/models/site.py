@@ -11,10 +11,16 @@ def dollars_field() -> "models.DecimalField[Decimal | None, Decimal | None]":
     )
 
 
+def default_due_days() -> dict[str, int]:
+    return {"critical": 7, "high": 30, "medium": 90, "low": 180}
+
+
 class SiteSettings(models.Model):
     """What an admin sets for the whole site. It has one row."""
 
     monthly_budget = dollars_field()
+    # How long a case may stay open, by severity. One that is not here is never due.
+    due_days = models.JSONField(default=default_due_days, blank=True)
 
     def __str__(self) -> str:
         return "Site settings"
