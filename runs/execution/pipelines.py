@@ -11,6 +11,7 @@ from runs.cases.concealing import conceal_cases
 from runs.cases.cwe import are_related
 from runs.cases.fixes import fix_to_check
 from runs.cases.locating import locate
+from runs.cases.owners import keep_codeowners
 from runs.cases.rechecks import unreported
 from runs.engine.agent.session import Session
 from runs.engine.code.changes import MADE_UNREADABLE
@@ -58,6 +59,10 @@ class Pipeline(ABC):
 class SwarmPipeline(Pipeline):
     def prepare(self, plan: Plan, atomic: Atomic) -> None:
         run, finder = self.run, LineFinder(plan.workspace)
+        # A branch under review does not get to name its own owners.
+        if not run.options.diff:
+            with atomic("storing the owners"):
+                keep_codeowners(run.source, plan.loaded.codeowners)
         for sightings in in_batches(locate(run, finder)):
             with atomic("matching known cases"):
                 Sighting.objects.bulk_create(sightings)

@@ -1,15 +1,17 @@
+from typing import Any
+
 from django.db import migrations
 from django.db.models import F, OuterRef, Subquery
 from django.db.models.functions import Coalesce, Least
 
 
-def date_past_cases(apps, schema_editor):
+def date_past_cases(apps: Any, schema_editor: Any) -> None:
     cases = apps.get_model("runs", "Case").objects
     log = apps.get_model("runs", "CaseLog").objects.filter(case=OuterRef("pk"))
     seen = apps.get_model("runs", "Sighting").objects.filter(case=OuterRef("pk"))
     seen = seen.filter(run__frozen_options__diff="").exclude(change="")
 
-    def first(rows, order):
+    def first(rows: Any, order: str) -> Subquery:
         return Subquery(rows.order_by(order).values(order.lstrip("-"))[:1])
 
     # Its first runs may have been deleted, so its history can be older than any that is left.

@@ -16,7 +16,7 @@ from runs.models.sources import OfSourceQuerySet, Source
 
 def _of_the_claim(key: str) -> Any:
     """The database keeps it as a column, so that counting cases parses no JSON."""
-    text = models.TextField()
+    text: models.TextField[str, str] = models.TextField()
     value = Coalesce(Cast(KT(f"claim__{key}"), text), models.Value(""), output_field=text)
     return models.GeneratedField(expression=value, output_field=text, db_persist=True)
 

@@ -36,6 +36,8 @@ class Source(models.Model):
     notes = models.TextField(blank=True)
     # Patterns, one to a line, of the files that none of its runs may send.
     never_send = models.TextField(blank=True)
+    # A `CodeOwners`, as its latest run found it.
+    codeowners = models.JSONField(null=True, blank=True, editable=False)
     # What its runs start from, by option name. Null until a person saves it.
     options = models.JSONField(null=True, blank=True)
     # Its address as it was given, which may hold a token.

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 
 from runs.accounts.launch_policy import check_folder
 from runs.engine.code.changes import Changes, changed_since
+from runs.engine.code.codeowners import CodeOwners, find_codeowners
 from runs.engine.code.git import Checkpoint
 from runs.engine.code.origin import Checkout, Origin, checkout_of, open_origin
 from runs.engine.code.reading import EARLIER_OUTPUT, read_folder
@@ -31,6 +32,7 @@ class LoadedSource:
     changes: Changes | None = None
     # For a team, whose patch must keep clear of it: what else the folder holds.
     unseen: Sequence[str] = ()
+    codeowners: CodeOwners | None = None
 
     # As it was before the files that are never sent were taken out.
     whole: "LoadedSource | None" = None
@@ -77,7 +79,8 @@ def load_source(
             changed_since(checkout, options.diff, workspace, omitted) if options.diff else None
         )
         unseen = [] if options.kind == "swarm" else find_unseen(checkout.root, files, omitted)
-        return LoadedSource(checkout, workspace, omitted, changes, unseen)
+        owners = find_codeowners(checkout, files)
+        return LoadedSource(checkout, workspace, omitted, changes, unseen, owners)
 
 
 def output_name(work: str, source: str) -> str:

@@ -205,12 +205,13 @@ async function decide(versions, fields, outcome) {
 
 const stateName = (button) => button.value.replace("_", " ");
 
-// These two take the state's button, if one was pressed, and return the fields that they saved.
+// These two take the button of a state or an owner, if one was pressed, and return the fields that they saved.
 async function saveOpened(button) {
   const { id } = opened;
-  const fields = { ...draftOf(id), ...(button && { state: button.value }) };
+  const fields = { ...draftOf(id), ...(button && { [button.name]: button.value }) };
   if (!Object.keys(fields).length) return fields;
-  await decide({ [id]: seenVersion(id) }, fields, button ? `#${id} marked ${stateName(button)}.` : "Saved.");
+  await decide({ [id]: seenVersion(id) }, fields, fields.state ? `#${id} marked ${stateName(button)}.` : "Saved.");
+  if (button) setDraft(id, button.name, null);
   forgetDraft(id, fields);
   await show(opened);
   return fields;

@@ -164,7 +164,7 @@ def test_hostile_text_stays_text_and_every_page_passes_axe(page, run_options, mo
     check()
     agents = page.locator(".node.agent").evaluate_all("all => all.map(a => a.href)")
     tabs = ["findings/", "coverage/", f"coverage/?path={path}", "timeline/", "costs/", "report/"]
-    others = ["/", "/costs/", "/sources/", f"/launch/?again={url.split('/')[-2]}"]
+    others = ["/", "/costs/", "/findings/", f"/launch/?again={url.split('/')[-2]}"]
     for address in (*agents, *(url + tab for tab in tabs), *others):
         page.goto(address, wait_until="networkidle")
         check()

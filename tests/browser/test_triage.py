@@ -155,3 +155,25 @@ def test_the_keyboard_keeps_its_place_across_pages_and_in_a_shrinking_list(page,
     expect(page.locator(".cases a[aria-current]")).to_have_count(0)
     page.keyboard.press("j")
     expect_cursor(page, "app/many.py:99")
+
+
+@pytest.mark.slow
+def test_an_owner_is_assigned_in_one_click_and_finds_it_under_mine(page, run_options, repo):
+    page.goto(launch(page, run_options))
+    expect_status(page, "Complete")
+    me = page.locator(".account summary").inner_text().strip()
+    commit(repo, {".github/CODEOWNERS": f"* @org/team\n/app/ @{me} @org/web\n"})
+    url = launch(page, run_options)
+    expect_status(page, "Complete")
+    page.goto(url.split("/runs/")[0] + "/findings/?sort=path")
+    expect(page.locator("#owners")).to_contain_text("@org/web")
+    page.screenshot(path="/tmp/cases.png")
+    page.get_by_role("button", name=f"Assign to {me}").click()
+    expect(page.locator("#only-mine")).to_have_text("Mine 1")
+    page.locator("#only-mine").click()
+    expect_case = expect(page.locator(".cases a"))
+    expect_case.to_have_count(1)
+    expect(page.locator("#decision")).to_be_visible()
+    page.keyboard.type("c")
+    expect_case.to_contain_text("confirmed", ignore_case=True)
+    assert not serious_faults(page)

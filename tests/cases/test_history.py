@@ -127,7 +127,7 @@ def test_cases_stay_in_findings_when_the_last_run_goes(first, audit, model, as_v
     source, case = first.source, case_in(first, VIEWS)
     dismiss(case)
     delete_run(first, None)
-    assert f"/sources/{source.pk}/" in as_viewer.get("/sources/").text
+    assert case.title in as_viewer.get("/sources/", follow=True).text
     assert case.title in as_viewer.get(f"/sources/{source.pk}/").text
     assert "Only staff reach it." in as_viewer.get(f"/sightings/{listed(source)[case.pk].id}/").text
     model.worker = lambda prompt: submit()

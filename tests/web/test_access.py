@@ -30,6 +30,7 @@ PAGE_NAMES = {
         sign-out password tokens token_revoke api-root
         runs run agent run_timeline run_costs run_report run_download run_changes run_coverage
         run_sent run_findings compare costs inbox sources source_findings sighting
+        findings
         briefs brief_export catalog catalog_export fleet
     """,
     UserRole.MEMBER: """
@@ -39,6 +40,7 @@ PAGE_NAMES = {
         catalog_change catalog_import catalog_type catalog_team memory run_save_team
     """,
     UserRole.ADMIN: """
+        due_dates
         catalog_adopt
         limits source_limit
         brief_import brief_copy brief_edit brief_delete fleet_add fleet_change fleet_log
@@ -52,6 +54,7 @@ API_ROLES = {
     "list_runs": ("GET", UserRole.VIEWER),
     "watch": ("GET", UserRole.VIEWER),
     "list_findings": ("GET", UserRole.VIEWER),
+    "list_cases": ("GET", UserRole.VIEWER),
     "fetch_output": ("GET", UserRole.VIEWER),
     "start": ("POST", UserRole.MEMBER),
     "pause": ("POST", UserRole.MEMBER),
@@ -295,7 +298,7 @@ def test_no_route_shows_or_changes_a_source_that_the_user_cannot_see(
     for method, url, name, names_one in requests:
         if method == "GET" and names_one:
             assert ask(method, url, name).status_code in (200, 405), url
-    for url in ("/", "/sources/", "/costs/", "/catalog/", "/launch/", *lists):
+    for url in ("/", "/findings/", "/costs/", "/catalog/", "/launch/", *lists):
         assert TRACES.search(as_admin.get(url).text), url
 
     before = stored_state()

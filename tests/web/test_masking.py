@@ -62,7 +62,10 @@ def crawl(client):
         for link in re.findall(r'(?:href|data-url|data-live)="([/?][^"#]*)', pages[url]):
             link = url.partition("?")[0] * link.startswith("?") + unescape(link)
             is_new_view = "?" not in link or re.search(r"\?(path|run)=[^&]*$", link)
-            if link.startswith(("/runs/", "/sources/", "/sightings/", "/inbox/")) and is_new_view:
+            if (
+                link.startswith(("/runs/", "/sources/", "/findings/", "/sightings/", "/inbox/"))
+                and is_new_view
+            ):
                 waiting.append(link)
     return pages
 

@@ -150,7 +150,7 @@ def test_two_folders_of_one_name_are_told_apart(audit, tmp_path, as_admin):
     for parent in ("work", "home"):
         (tmp_path / parent).mkdir()
         run = audit(path=str(make_repo(tmp_path / parent, PROJECT, name="shop")))
-    for url in ("/", "/sources/", "/costs/", "/catalog/", "/runs/compare/", "/launch/"):
+    for url in ("/", "/findings/", "/costs/", "/catalog/", "/runs/compare/", "/launch/"):
         text = text_of(as_admin.get(url))
         assert "work/shop" in text, url
         assert "home/shop" in text, url

@@ -23,7 +23,7 @@ from runs.models.findings import outcome
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
 from runs.reporting import findings
-from runs.web.api import limits
+from runs.web.api import cases, limits
 from runs.web.api.schemas import (
     PROBLEMS,
     CaseOut,
@@ -144,6 +144,7 @@ def fetch_output(request: Request, run_id: Id, name: str) -> HttpResponse:
     return output_file(request.user, get_run(request, run_id), name)
 
 
+api.add_router("", cases.router)
 api.add_router("", limits.router)
 
 urls = api.urls

@@ -2,14 +2,18 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
+
 from runs.cases.fixes import has_passed_recheck
+from runs.cases.owners import suggested_owners
 from runs.engine.swarm.traces import TraceStep
-from runs.models import Case, CaseLog, Finding, Sighting
+from runs.models import Case, CaseLog, Finding, Run, Sighting
 from runs.reporting.entries import HEADLINE_FIELDS
 from runs.reporting.findings import described
 from runs.reporting.links import Links
 from runs.reporting.masking import Mask
 from runs.reporting.report import as_markdown
+from runs.web.presenters.due import due_dates
 from runs.web.presenters.reveal import Reveal, ShownFiles
 
 LINES_AROUND = 7
@@ -21,8 +25,7 @@ UNSET = {"severity": "as reported", "assignee": "nobody"}
 
 def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
     case, finding = sighting.case, sighting.finding
-    runs = case.source.runs.swarms().mainline().prepared().filter(name=case.brief)
-    mask = Mask(finding.run if finding else sighting.run or runs.first()).about(finding)
+    mask = Mask(run_to_mask_by(sighting)).about(finding)
     context = {
         "mask": mask,
         "history": [(entry, _changes(entry, mask)) for entry in case.log.all()],
@@ -30,9 +33,11 @@ def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
         "sighting": sighting,
         "case": case,
         "finding": finding,
+        "due": due_dates(Case.objects.filter(pk=case.pk)).get(case.pk),
+        "owners": suggested_owners(case.source, sighting.path),
         "fixes": [(run, has_passed_recheck(run)) for run in case.fixes.all()],
         "can_recheck": bool(
-            case.claim and case.landmark and case.claim["severity"] and runs.exists()
+            case.claim and case.landmark and case.claim["severity"] and _runs_of(case).exists()
         ),
     }
     if not finding:
@@ -59,6 +64,15 @@ def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
         "lines": _excerpt(finding, files) if finding.line else [],
         "host_url": Links(finding.run, None).to_code(finding.path, finding.line),
     }
+
+
+def run_to_mask_by(sighting: Sighting) -> Run | None:
+    finding = sighting.finding
+    return finding.run if finding else sighting.run or _runs_of(sighting.case).first()
+
+
+def _runs_of(case: Case) -> QuerySet[Run]:
+    return case.source.runs.swarms().mainline().prepared().filter(name=case.brief)
 
 
 def _changes(entry: CaseLog, mask: Mask) -> list[str]:

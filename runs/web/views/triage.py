@@ -1,4 +1,4 @@
-"""Findings, of one run or across a source's runs, and the decisions about them."""
+"""Findings, of one run, one source or all sources, and the decisions about them."""
 
 import re
 from contextlib import suppress
@@ -8,7 +8,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
-from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
@@ -19,7 +19,7 @@ from runs.cases import triage
 from runs.errors import InputError
 from runs.execution import control
 from runs.execution.submit import submit_run
-from runs.models import Case, CaseLog, Finding, Run, Sighting, Source, UserRole
+from runs.models import Case, CaseLog, Finding, Run, Sighting, UserRole
 from runs.planning.planner import admit
 from runs.planning.recheck_plan import options_for_recheck
 from runs.web.forms.never_send import NeverSendForm, patterns_of
@@ -37,13 +37,14 @@ DOWNLOADS = ("report.html", "report.md", "findings.csv", "findings.sarif", "find
 STATE_KEYS = dict(zip("ocfad", Case.State, strict=True))
 
 
+@vary_on_headers("HX-Request")
+def findings(request: Request) -> HttpResponse:
+    context = _list(request, triage_list.of_all_sources(request.user), is_across=True)
+    return render(request, "triage/_list.html" if request.htmx else "triage/findings.html", context)
+
+
 def sources(request: Request) -> HttpResponse:
-    audited = Source.objects.visible_to(request.user).filter(
-        Q(runs__in=Run.objects.swarms().prepared())
-        | Exists(Case.objects.filter(source=OuterRef("pk")))
-    )
-    listed = audited.annotate(run_count=Count("runs", distinct=True), last=Max("runs__created_at"))
-    return render(request, "triage/sources.html", {"sources": listed.order_by("-last")})
+    return redirect("findings")
 
 
 @vary_on_headers("HX-Request")
@@ -90,8 +91,10 @@ def run_findings(request: Request, pk: int) -> HttpResponse:
     )
 
 
-def _list(request: Request, sightings: QuerySet[Sighting]) -> dict[str, Any]:
-    context = triage_list.listing(sightings, request.GET)
+def _list(
+    request: Request, sightings: QuerySet[Sighting], is_across: bool = False
+) -> dict[str, Any]:
+    context = triage_list.listing(sightings, request.GET, request.user.username, is_across)
     wanted = request.GET.get("case", "")
     cases = [str(row.case) for _, row in context["rows"]]
     its_page = cases.index(wanted) // PAGE_SIZE + 1 if wanted in cases else 1
@@ -181,6 +184,7 @@ def recheck(request: Request, pk: int) -> HttpResponse:
 
 
 urlpatterns = [
+    path("findings/", findings, name="findings"),
     path("sources/", sources, name="sources"),
     path("sources/<int:pk>/", source_findings, name="source_findings"),
     path("sources/<int:pk>/never-send/", source_never_send, name="source_never_send"),
