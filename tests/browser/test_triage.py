@@ -159,15 +159,13 @@ def test_the_keyboard_keeps_its_place_across_pages_and_in_a_shrinking_list(page,
 
 @pytest.mark.slow
 def test_an_owner_is_assigned_in_one_click_and_finds_it_under_mine(page, run_options, repo):
-    page.goto(launch(page, run_options))
-    expect_status(page, "Complete")
+    page.goto("/findings/")
     me = page.locator(".account summary").inner_text().strip()
     commit(repo, {".github/CODEOWNERS": f"* @org/team\n/app/ @{me} @org/web\n"})
-    url = launch(page, run_options)
+    launch(page, run_options)
     expect_status(page, "Complete")
-    page.goto(url.split("/runs/")[0] + "/findings/?sort=path")
+    page.goto("/findings/?sort=path")
     expect(page.locator("#owners")).to_contain_text("@org/web")
-    page.screenshot(path="/tmp/cases.png")
     page.get_by_role("button", name=f"Assign to {me}").click()
     expect(page.locator("#only-mine")).to_have_text("Mine 1")
     page.locator("#only-mine").click()
