@@ -24,6 +24,7 @@ from runs.options import RunOptions
 from runs.planning.planner import plan_run
 from runs.reporting import findings
 from runs.web.api import limits, sources
+from runs.web.api import cases, limits
 from runs.web.api.schemas import (
     PROBLEMS,
     CaseOut,
@@ -145,6 +146,7 @@ def fetch_output(request: Request, run_id: Id, name: str) -> HttpResponse:
 
 
 api.add_router("", sources.router)
+api.add_router("", cases.router)
 api.add_router("", limits.router)
 
 urls = api.urls
