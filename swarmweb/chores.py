@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db import close_old_connections
 
 from runs.execution import tasks
+from runs.watching import read_shares
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +23,7 @@ class Chore(NamedTuple):
 def chores(threads: int) -> Iterable[Chore]:
     # Never rely on one message: ask again for the runs that nobody drives.
     yield Chore("look for waiting runs", 1.5, lambda: tasks.rewake(threads))
+    yield Chore("count the lines read", 2, read_shares.recount_changed)
 
 
 def start(threads: int) -> None:

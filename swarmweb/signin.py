@@ -60,7 +60,7 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
     user = User.redeem_link_token(token) if is_pressed else User.link_holders(token).first()
     if user is None:
         if request.user.is_authenticated:
-            return redirect("runs")
+            return redirect("overview")
         messages.error(request, "That link has been used already, or has expired.")
         return redirect("sign-in")
     if not is_pressed:
@@ -68,7 +68,7 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
     login(request, user)
     request.session[MAY_RESET_UNTIL] = (timezone.now() + RESET_WINDOW).timestamp()
     # An admin gets a link at every start. Anyone else needs a password to come back.
-    return redirect("runs" if user.is_admin or user.has_usable_password() else "password")
+    return redirect("overview" if user.is_admin or user.has_usable_password() else "password")
 
 
 def change_password(request: Request) -> HttpResponse:
@@ -89,4 +89,4 @@ def change_password(request: Request) -> HttpResponse:
     request.session.pop(MAY_RESET_UNTIL, None)
     users.forget_attempts(user.username)
     messages.success(request, "Your password is set." + " Your API tokens are revoked." * is_reset)
-    return redirect("runs")
+    return redirect("overview")

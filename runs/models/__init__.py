@@ -7,6 +7,7 @@ from runs.models.findings import Finding, Read, Result, Verdict
 from runs.models.fleet import FleetMember, ServedRequest
 from runs.models.live import LiveCalls, Watch
 from runs.models.providers import Provider, ProviderModel
+from runs.models.read_shares import ReadShare
 from runs.models.runs import Event, Run, Scope
 from runs.models.schedules import Schedule
 from runs.models.site import SiteSettings
@@ -39,6 +40,7 @@ __all__ = [
     "ProviderModel",
     "Question",
     "Read",
+    "ReadShare",
     "Result",
     "Run",
     "Schedule",

@@ -11,7 +11,7 @@ def test_every_page_that_polls_says_when_it_is_disconnected(page, site, flags, c
     assert added.returncode == 0, added.stderr
     notice = page.locator("#disconnected")
     failures = [lambda route: route.abort(), lambda route: route.fulfill(status=502)]
-    for number, path in enumerate(["/", "/inbox/", "/fleet/lone/log/", "/fleet/"]):
+    for number, path in enumerate(["/runs/", "/inbox/", "/fleet/lone/log/", "/fleet/"]):
         page.goto(path)
         expect(notice).to_be_hidden()
         page.route("**/*", failures[number % 2])

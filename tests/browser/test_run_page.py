@@ -135,7 +135,7 @@ def test_one_click_takes_a_kind_in_and_the_header_tells_the_rest(page, run_optio
     press_launch(page)
     expect(page.locator("#figures")).to_contain_text("1 file left out")
     expect_status(page, "Complete")
-    page.goto("/")
+    page.goto("/runs/")
     expect(page.locator("tbody")).to_contain_text("1 file left out")
 
 

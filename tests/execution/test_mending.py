@@ -207,7 +207,7 @@ def test_a_queued_run_says_why_no_worker_takes_it(why, ours, queue_run, as_admin
     ours.delete() if "removed" in why else move(ours, f"{ours.base_url}/moved")
     page = as_admin.get(run.get_absolute_url()).text
     assert why in page and 'id="resume-button"' in page and "a free worker" not in page
-    assert why in as_admin.get("/").text
+    assert why in as_admin.get("/runs/").text
     assert why in api(admin, "get", "/runs").json()["items"][0]["reason"]
 
 

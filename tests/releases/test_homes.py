@@ -31,7 +31,7 @@ from runs.library import catalog
 
 client = Client(headers={"Host": "localhost"})
 client.force_login(User.objects.get(username="ada"))
-pages = ["/", "/costs/", "/inbox/", "/catalog/", "/briefs/mine/edit/"]
+pages = ["/", "/runs/", "/costs/", "/inbox/", "/catalog/", "/briefs/mine/edit/"]
 pages += [f"/sightings/{s.pk}/" for s in Sighting.objects.all()]
 pages += [f"/runs/{a.run_id}/agents/{a.pk}/" for a in Agent.objects.all()]
 pages += [f"/runs/{run.pk}/sent/" for run in Run.objects.all()]

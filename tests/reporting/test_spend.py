@@ -48,7 +48,7 @@ def test_with_no_usage_reported_the_cost_is_unknown_everywhere(audit, read, monk
         f"/runs/{run.pk}/costs/": "Cost unknown",
         f"/runs/{run.pk}/report/": "unknown for 0 tokens",
         "/costs/": "Cost unknown",
-        "/": "unknown",
+        "/runs/": "unknown",
     }.items():
         assert words in read(url), url
         assert not re.search(r"\$0\.00\b", read(url)), url
@@ -97,7 +97,7 @@ def test_an_overruled_finding_is_refuted_nowhere(audit, read, admin, as_viewer):
 
     def refuted():
         tab = as_viewer.get(f"/runs/{run.pk}/findings/", {"view": "refuted"})
-        listed = re.search(r"(\d+) refuted", read("/"))
+        listed = re.search(r"(\d+) refuted", read("/runs/"))
         return {
             "header": int(re.search(r"(\d+) refuted ·", read(f"/runs/{run.pk}/"))[1]),
             "list": int(listed[1]) if listed else 0,

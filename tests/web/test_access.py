@@ -28,6 +28,7 @@ OPEN = {"health", "sign-in", "sign-in-link", "openapi-json"}
 PAGE_NAMES = {
     UserRole.VIEWER: """
         sign-out password tokens token_revoke api-root
+        overview
         runs run agent run_timeline run_costs run_report run_download run_changes run_coverage
         run_sent run_findings compare costs inbox sources source_findings sighting
         briefs brief_export catalog catalog_export fleet
@@ -287,7 +288,7 @@ def test_no_route_shows_or_changes_a_source_that_the_user_cannot_see(
     by_source = ("launch", "catalog", "catalog/export", "catalog/type", "catalog/team")
     named = [f"/{page}/?source={swarm.source_id}" for page in by_source]
     named += [f"/launch/?again={swarm.pk}", f"/launch/?fix={world.finding.pk}"]
-    lists = [f"/?source={swarm.source_id}", f"/inbox/?run={world.team.pk}"]
+    lists = [f"/runs/?source={swarm.source_id}", f"/inbox/?run={world.team.pk}"]
     lists += [f"/runs/compare/?a={swarm.pk}&b={swarm.pk}"]
     requests += [("GET", url, "", url in named) for url in named + lists]
 
@@ -295,7 +296,7 @@ def test_no_route_shows_or_changes_a_source_that_the_user_cannot_see(
     for method, url, name, names_one in requests:
         if method == "GET" and names_one:
             assert ask(method, url, name).status_code in (200, 405), url
-    for url in ("/", "/sources/", "/costs/", "/catalog/", "/launch/", *lists):
+    for url in ("/", "/runs/", "/sources/", "/costs/", "/catalog/", "/launch/", *lists):
         assert TRACES.search(as_admin.get(url).text), url
 
     before = stored_state()

@@ -52,7 +52,7 @@ def team(audit, endpoint, repo):
 
 
 def crawl(client):
-    pages, waiting = {}, ["/", "/runs/compare/"]
+    pages, waiting = {}, ["/", "/runs/", "/runs/compare/"]
     while waiting:
         if (url := waiting.pop()) in pages:
             continue

@@ -29,14 +29,14 @@ def text_of(response):
 
 def test_a_verifier_verifies_and_closed_cases_are_counted_apart(audit, as_viewer):
     run = audit()
-    for url in ("/", run.get_absolute_url(), f"/runs/{run.pk}/coverage/?path={VIEWS}"):
+    for url in ("/runs/", run.get_absolute_url(), f"/runs/{run.pk}/coverage/?path={VIEWS}"):
         text = text_of(as_viewer.get(url)).lower()
         assert "2 verified" in text
         assert "confirmed" not in text
 
     dismiss(case_in(run, VIEWS))
     mark(case_in(run, QUEUE), "fixed")
-    for url in ("/", run.get_absolute_url()):
+    for url in ("/runs/", run.get_absolute_url()):
         text = text_of(as_viewer.get(url))
         assert "1 dismissed" in text
         assert "1 fixed" in text
@@ -85,7 +85,7 @@ def test_the_pages_of_troubled_runs_name_no_flag(audit, model, as_admin):
     runs = [audit(budget="0.0001"), audit(max_files=1), audit(max_agents=1)]
     model.worker = lambda prompt: Say("I was about to", cut_off=True)
     runs.append(audit())
-    urls = ["/", f"/runs/compare/?a={runs[1].pk}&b={runs[2].pk}"]
+    urls = ["/runs/", f"/runs/compare/?a={runs[1].pk}&b={runs[2].pk}"]
     for run in runs:
         tabs = ["", "coverage/", f"coverage/?path={QUEUE}", "timeline/", "costs/", "sent/"]
         tabs += ["report/", "findings/"]
@@ -150,7 +150,7 @@ def test_two_folders_of_one_name_are_told_apart(audit, tmp_path, as_admin):
     for parent in ("work", "home"):
         (tmp_path / parent).mkdir()
         run = audit(path=str(make_repo(tmp_path / parent, PROJECT, name="shop")))
-    for url in ("/", "/sources/", "/costs/", "/catalog/", "/runs/compare/", "/launch/"):
+    for url in ("/", "/runs/", "/sources/", "/costs/", "/catalog/", "/runs/compare/", "/launch/"):
         text = text_of(as_admin.get(url))
         assert "work/shop" in text, url
         assert "home/shop" in text, url

@@ -70,7 +70,7 @@ def _act(
 
 
 urlpatterns = [
-    path("", run_list, name="runs"),
+    path("runs/", run_list, name="runs"),
     path("runs/<int:pk>/pause/", pause, name="run_pause"),
     path("runs/<int:pk>/cancel/", cancel, name="run_cancel"),
     path("runs/<int:pk>/delete/", delete, name="run_delete"),

@@ -46,7 +46,7 @@ def change_access(request: Request, pk: int) -> HttpResponse:
     else:
         messages.success(request, f"Saved {user}.")
     request.user.refresh_from_db()
-    return redirect("users" if request.user.is_admin else "runs")
+    return redirect("users" if request.user.is_admin else "overview")
 
 
 @requires(UserRole.ADMIN)
