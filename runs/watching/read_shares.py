@@ -30,7 +30,9 @@ def stamps(sources: Iterable[Source]) -> dict[int, str]:
     by_id = {source.pk: source for source in sources}
     runs = Run.objects.prepared().filter(source__in=by_id).order_by().values_list("source")
     return {
-        pk: repr((count, newest, str(changed), _saved(by_id[pk], "ref"), _saved(by_id[pk], "brief")))
+        pk: repr(
+            (count, newest, str(changed), _saved(by_id[pk], "ref"), _saved(by_id[pk], "brief"))
+        )
         for pk, count, newest, changed in runs.annotate(Count("pk"), Max("pk"), Max("status_since"))
     }
 

@@ -18,7 +18,15 @@ from runs.web.presenters.weekly_chart import weekly_chart
 
 UNRATED = "unrated"
 RANKS = (*SEVERITIES, UNRATED)
-LAST_RUN_FIELDS = ("source", "name", "status", "reason", "created_at", "lease_expires", "submission")
+LAST_RUN_FIELDS = (
+    "source",
+    "name",
+    "status",
+    "reason",
+    "created_at",
+    "lease_expires",
+    "submission",
+)
 
 
 @dataclass
@@ -72,7 +80,7 @@ def overview(user: User) -> dict[str, Any]:
         "troubled": [row for row in ordered if row.needs_attention],
         "open_count": open_cases.total(),
         "severities": _worst_first(open_cases),
-        "chart": weekly_chart(Case.objects.filter(source__in=rows)),
+        "chart": weekly_chart(Case.objects.filter(source__in=rows).mainline().standing()),
         "month": monthly_caps.month_of(),
         "spent": sum(spent.values(), Decimal(0)),
         "cap": SiteSettings.load().monthly_budget,

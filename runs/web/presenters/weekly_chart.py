@@ -62,7 +62,9 @@ def weekly_chart(cases: QuerySet[Case]) -> Chart:
         return Bar(count, count and max(2, round(TALLEST * count / most)))
 
     weeks = [
-        Week(start, f"{100 * n / WEEKS:.2f}%", bar(counts[f"opened_{n}"]), bar(counts[f"closed_{n}"]))
+        Week(
+            start, f"{100 * n / WEEKS:.2f}%", bar(counts[f"opened_{n}"]), bar(counts[f"closed_{n}"])
+        )
         for n, start in enumerate(starts)
     ]
     return Chart(weeks, sum(w.opened.cases for w in weeks), sum(w.closed.cases for w in weeks))
