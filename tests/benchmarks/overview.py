@@ -1,4 +1,4 @@
-"""The Overview of 25 repositories, 300 runs and 10,000 cases: python -m tests.benchmarks.overview"""
+"""The Overview of 25 sources, 300 runs and 10,000 cases: python -m tests.benchmarks.overview"""
 
 import random
 import time

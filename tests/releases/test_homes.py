@@ -29,6 +29,10 @@ from runs.models import *
 from runs.execution import tables
 from runs.library import catalog
 
+from runs.watching.read_shares import recount_changed
+recount_changed()
+assert any(share.lines_read for share in ReadShare.objects.all())
+
 client = Client(headers={"Host": "localhost"})
 client.force_login(User.objects.get(username="ada"))
 pages = ["/", "/runs/", "/costs/", "/inbox/", "/catalog/", "/briefs/mine/edit/"]

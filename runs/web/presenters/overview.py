@@ -114,7 +114,8 @@ def _rows(sources: list[Source], spent: dict[int | None, Decimal]) -> dict[int, 
 
 
 def _count_cases(rows: dict[int, Row]) -> None:
-    cases = Case.objects.filter(source__in=rows).live().with_severity().order_by()
+    # The type checker cannot see a field that a queryset's method annotates.
+    cases: Any = Case.objects.filter(source__in=rows).live().with_severity().order_by()
     groups = cases.values_list("source", "shown_severity").annotate(Count("pk"), Min("opened_at"))
     for source, severity, count, oldest in groups:
         row = rows[source]
