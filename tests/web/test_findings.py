@@ -37,7 +37,7 @@ def test_cases_of_all_sources_are_filtered_alike_on_the_page_and_in_the_api(
     def listed(**query):
         return [item["id"] for item in api(**query).json()["items"]]
 
-    assert as_member.get("/sources/").url == "/findings/"
+    assert as_member.get("/sources/").url == "/"
     assert sorted(shown(as_member)) == listed() == sorted([mine.pk, late.pk, other.pk])
     assert shown(as_member, source=other.source_id) == listed(source=other.source_id) == [other.pk]
     assert shown(as_member, mine=1) == listed(assignee=member.username) == [mine.pk]

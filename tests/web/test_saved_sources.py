@@ -42,7 +42,7 @@ def test_a_folder_is_added_listed_and_launched_from_its_settings(as_admin, folde
         folder | {"exclude": ["docs/"], "budget": "3"},
         "Internal",
     )
-    assert list(as_admin.get("/sources/").context["sources"]) == [source]
+    assert f"/sources/{source.pk}/" in as_admin.get("/").text
     assert "Run now" in as_admin.get(f"/sources/{source.pk}/").text
     form = filled(as_admin.get(f"/launch/?source={source.pk}").context["form"])
     assert as_admin.post("/launch/", shown(as_admin, form)).status_code == 302
@@ -89,7 +89,7 @@ def test_adding_again_leads_to_it_unless_it_is_hidden(as_admin, hosted, monkeypa
     before = list(Source.objects.values())
     again = {"repo": f"{ADDRESS}.git", "notes": "New", **OFFLINE}
     assert as_admin.post("/sources/add/", again).url == f"/sources/{hosted.pk}/settings/"
-    as_admin.get("/sources/")
+    as_admin.get("/")
     hide_all(monkeypatch)
     page = as_admin.post("/sources/add/", again)
     assert page.context["form"].errors == {"repo": ["That place is not open to you. Ask an admin."]}
@@ -158,7 +158,7 @@ def test_a_source_from_a_run_appears_as_it_is_and_stays(queue_run, as_admin, rep
 
 def test_only_an_admin_removes_a_source_with_limits_or_cases(as_member, member, admin, folder):
     allow(folder["path"])
-    assert as_member.post(f"/sources/{add_source(member, folder).pk}/remove/").url == "/sources/"
+    assert as_member.post(f"/sources/{add_source(member, folder).pk}/remove/").url == "/"
     source = add_source(member, folder)
     for limit in ({"monthly_budget": 0}, {"monthly_budget": None, "never_send": "*.pem"}):
         Source.objects.update(**limit)

@@ -66,7 +66,7 @@ def remove(request: Request, pk: int) -> HttpResponse:
         messages.error(request, str(error))
         return redirect("source_settings", pk)
     messages.success(request, f"Removed {label}.")
-    return redirect("sources")
+    return redirect("overview")
 
 
 def _why_it_stays(request: Request, source: Source) -> str:
