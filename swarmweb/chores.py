@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db import close_old_connections
 
 from runs.execution import tasks
+from runs.watching.turns import take_turns
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +23,7 @@ class Chore(NamedTuple):
 def chores(threads: int) -> Iterable[Chore]:
     # Never rely on one message: ask again for the runs that nobody drives.
     yield Chore("look for waiting runs", 1.5, lambda: tasks.rewake(threads))
+    yield Chore("start scheduled runs", 3, take_turns)
 
 
 def start(threads: int) -> None:

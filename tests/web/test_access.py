@@ -36,6 +36,7 @@ PAGE_NAMES = {
         launch launch_plan run_pause run_resume run_cancel run_delete answer
         triage triage_undo verify_again case_recheck source_never_send
         catalog_undo
+        source_schedule
         catalog_change catalog_import catalog_type catalog_team memory run_save_team
     """,
     UserRole.ADMIN: """
