@@ -5,7 +5,6 @@ very transaction that stores its run.
 """
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -19,6 +18,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from runs.accounts.monthly_caps import is_held_by_cap
+from runs.engine.code.origin import folder_named
 from runs.errors import InputError
 from runs.execution import control
 from runs.execution.submit import submit_run
@@ -81,7 +81,7 @@ def _look_at(schedule: Schedule) -> None:
 
 def _is_elsewhere(options: RunOptions) -> bool:
     is_on_disk = options.path or options.repo.startswith("/")
-    return bool(is_on_disk) and not os.path.exists(os.path.expanduser(options.path or options.repo))
+    return bool(is_on_disk) and not folder_named(options.path or options.repo).exists()
 
 
 def _held_by(last: Run | None) -> str:
