@@ -5,11 +5,11 @@ from django.utils import timezone
 
 from runs.errors import Forbidden, InputError
 from runs.models import Schedule, Source, User
-from runs.models.secrets import encrypt
 from runs.options import RunOptions
 from runs.planning.planner import admit
 from runs.planning.repeating import options_for
 from runs.watching.cron import NAMED, cron_line, in_words, next_time
+from runs.watching.sources import change_source
 
 
 @transaction.atomic
@@ -36,10 +36,11 @@ def set_schedule(source: Source, user: User, text: str, time_zone: str = "UTC") 
         "waits_for": "",
         "surveyed_at": None,
     }
-    source.schedule = Schedule.objects.update_or_create(source=source, defaults=values)[0]
+    schedule = Schedule.objects.update_or_create(source=source, defaults=values)[0]
     if source.options is None:
-        _keep_settings(source)
-    return source.schedule
+        # Or the next run that anyone launched would decide what the schedule does.
+        change_source(source, user, options_for(source))
+    return schedule
 
 
 def describe(schedule: Schedule) -> str:
@@ -76,11 +77,3 @@ def scheduled_options(source: Source, user: User | None) -> RunOptions:
 
 def _may_run(user: User, source: Source) -> bool:
     return user.is_member and Source.objects.visible_to(user).filter(pk=source.pk).exists()
-
-
-def _keep_settings(source: Source) -> None:
-    """Or the next run that anyone launched would decide what the schedule does."""
-    options = options_for(source)
-    repo = options.pop("repo", "")
-    source.options, source.encrypted_repo = options, repo and encrypt(repo)
-    source.save(update_fields=["options", "encrypted_repo"])
