@@ -9,6 +9,7 @@ from django.db import close_old_connections
 
 from runs.execution import tasks
 from runs.watching import read_shares
+from runs.watching.turns import take_turns
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +25,7 @@ def chores(threads: int) -> Iterable[Chore]:
     # Never rely on one message: ask again for the runs that nobody drives.
     yield Chore("look for waiting runs", 1.5, lambda: tasks.rewake(threads))
     yield Chore("count the lines read", 2, read_shares.recount_changed)
+    yield Chore("start scheduled runs", 3, take_turns)
 
 
 def start(threads: int) -> None:
