@@ -6,6 +6,7 @@ from runs.models.cases import Case, CaseLog, Sighting
 from runs.models.findings import Finding, Read, Result, Verdict
 from runs.models.fleet import FleetMember, ServedRequest
 from runs.models.live import LiveCalls, Watch
+from runs.models.outbox import Delivery
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
 from runs.models.schedules import Schedule
@@ -25,6 +26,7 @@ __all__ = [
     "Case",
     "CaseLog",
     "CatalogEntry",
+    "Delivery",
     "Edit",
     "Event",
     "File",
