@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from django.db import close_old_connections
 
-from runs.execution import tasks
+from runs import outbox
+from runs.execution import news, tasks
+from runs.watching import deliveries, digests
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +24,9 @@ class Chore(NamedTuple):
 def chores(threads: int) -> Iterable[Chore]:
     # Never rely on one message: ask again for the runs that nobody drives.
     yield Chore("look for waiting runs", 1.5, lambda: tasks.rewake(threads))
+    yield Chore("send from the outbox", 2, lambda: outbox.send_due(deliveries.HANDLERS))
+    yield Chore("warn of monthly caps", 30, news.warn_of_caps)
+    yield Chore("queue the weekly digests", 300, digests.put_digests)
 
 
 def start(threads: int) -> None:

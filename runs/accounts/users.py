@@ -96,12 +96,14 @@ def remember_address() -> None:
 def sign_in_link(user: User, site: str = "") -> str:
     if not user.is_active:
         raise InputError(f"{user} is deactivated. Activate them on the Users page first.")
-    site = site or settings.SITE_URL or _last_address()
+    site = site or site_address()
     # Not reverse(): that would load every view into a command.
     return f"{site}/sign-in/{user.issue_link_token()}/"
 
 
-def _last_address() -> str:
+def site_address() -> str:
+    if settings.SITE_URL:
+        return settings.SITE_URL
     note = settings.HOME / "address"
     return note.read_text() if note.exists() else "http://127.0.0.1:8000"
 

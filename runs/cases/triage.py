@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from runs.cases import notices
 from runs.errors import InputError
 from runs.models import Case, CaseLog, Source, User
 
@@ -31,6 +32,7 @@ def decide(
         raise Conflict(_told(*changed))
     for case in cases:
         apply(case, values, user.username, comment, batch)
+    notices.tell(user, batch, comment)
     return batch
 
 

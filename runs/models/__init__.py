@@ -3,9 +3,11 @@ from runs.models.agents import Agent, Call, ToolCall
 from runs.models.api_tokens import ApiToken
 from runs.models.briefs import StoredBrief
 from runs.models.cases import Case, CaseLog, Sighting
+from runs.models.channels import Announcement, Channel
 from runs.models.findings import Finding, Read, Result, Verdict
 from runs.models.fleet import FleetMember, ServedRequest
 from runs.models.live import LiveCalls, Watch
+from runs.models.notices import Notice
 from runs.models.outbox import Delivery
 from runs.models.providers import Provider, ProviderModel
 from runs.models.runs import Event, Run, Scope
@@ -19,6 +21,7 @@ from runs.models.teams import CatalogEntry, Edit, MemberEdit, Memory, OpenRemote
 __all__ = [
     "Agent",
     "AllowedPlace",
+    "Announcement",
     "ApiToken",
     "Blob",
     "BlobIndex",
@@ -26,6 +29,7 @@ __all__ = [
     "Case",
     "CaseLog",
     "CatalogEntry",
+    "Channel",
     "Delivery",
     "Edit",
     "Event",
@@ -36,6 +40,7 @@ __all__ = [
     "MemberEdit",
     "Memory",
     "MonthlySpend",
+    "Notice",
     "OpenRemote",
     "Provider",
     "ProviderModel",

@@ -7,7 +7,7 @@ from typing import Any, Self
 from runs.cases.concealing import conceal_earlier_cases
 from runs.engine.code.secrets.records import PLACEHOLDER
 from runs.engine.code.secrets.view import in_texts
-from runs.models import Finding, Run
+from runs.models import Case, Finding, Run
 from runs.sources.secrets import load_secrets
 
 MASK = "[masked]"
@@ -58,6 +58,17 @@ def masks_for_findings(run_ids: Iterable[int | None]) -> dict[int | None, Mask]:
     told = Run.objects.filter(pk__in=ids - {None}).given_secrets()
     masks = dict.fromkeys({None, *ids}, Mask(None))
     return masks | {run.pk: Mask(run) for run in told.select_related("source", "snapshot")}
+
+
+def masked_titles(case_ids: Iterable[int]) -> dict[int, str]:
+    """By case. A title may come from any run that reported the case."""
+    titles = dict(Case.objects.filter(pk__in=list(case_ids)).values_list("pk", "title"))
+    told = list(Finding.objects.filter(case__in=titles, run__in=Run.objects.given_secrets()))
+    masks = masks_for_findings(finding.run_id for finding in told)
+    for finding in told:
+        assert finding.case_id
+        titles[finding.case_id] = masks[finding.run_id](titles[finding.case_id], finding)
+    return {case: masked(title) for case, title in titles.items()}
 
 
 def masked(text: str) -> str:

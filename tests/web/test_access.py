@@ -30,6 +30,7 @@ PAGE_NAMES = {
         sign-out password tokens token_revoke api-root
         runs run agent run_timeline run_costs run_report run_download run_changes run_coverage
         run_sent run_findings compare costs inbox sources source_findings sighting
+        inbox_clear
         briefs brief_export catalog catalog_export fleet
     """,
     UserRole.MEMBER: """
@@ -39,6 +40,7 @@ PAGE_NAMES = {
         catalog_change catalog_import catalog_type catalog_team memory run_save_team
     """,
     UserRole.ADMIN: """
+        channels channel_add channel_edit channel_test channel_delete
         catalog_adopt
         limits source_limit
         brief_import brief_copy brief_edit brief_delete fleet_add fleet_change fleet_log
@@ -63,7 +65,7 @@ API_ROLES = {
 }
 RANKS = [UserRole.VIEWER, UserRole.MEMBER, UserRole.ADMIN]
 # A viewer may post to these, since they change only the viewer's own account.
-OWN_ACCOUNT = {"sign-out", "password", "tokens", "token_revoke"}
+OWN_ACCOUNT = {"sign-out", "password", "tokens", "token_revoke", "inbox_clear"}
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 
@@ -214,7 +216,7 @@ async def test_a_socket_from_our_own_page_is_let_through(origin, django_user_mod
 # What gives away the source below, its code, its findings or its teams' work.
 TRACES = re.compile(r"shop|views\.py|Code injection|test-model|Which colour|Remember the bees")
 # Their ids and names are of things that belong to the whole site.
-SITE_WIDE = ("/briefs/", "/fleet/", "/providers/", "/tokens/", "/users/")
+SITE_WIDE = ("/channels/", "/briefs/", "/fleet/", "/providers/", "/tokens/", "/users/")
 
 
 @pytest.fixture

@@ -1,9 +1,42 @@
 """What waits for a person."""
 
+from typing import Any
+
+from django.db.models import QuerySet
+
+from runs.cases import notices
 from runs.execution import questions
-from runs.models import User
+from runs.models import Case, User
+from runs.models.sources import label_sources
+from runs.reporting.masking import masked_titles
+
+MAX_SHOWN = 50
 
 
 def waiting_count(user: User) -> int:
     """Of every kind of item that the Inbox shows this user."""
-    return questions.unanswered().visible_to(user).count()
+    asked = questions.unanswered().visible_to(user)
+    return asked.count() + notices.standing(user).count() + _overdue(user).count()
+
+
+def about_cases(user: User) -> dict[str, Any]:
+    """The newest notices, and the oldest of the user's overdue cases."""
+    standing, late = notices.standing(user), _overdue(user)
+    told = list(standing.select_related("entry__case__source").order_by("-pk")[:MAX_SHOWN])
+    overdue = list(late.select_related("source").order_by("opened_at", "pk")[:MAX_SHOWN])
+    if not (cases := [*overdue, *(notice.entry.case for notice in told)]):
+        return {}
+    titles = masked_titles(case.pk for case in cases)
+    for case in cases:
+        case.title = titles.get(case.pk, "")
+    label_sources(case.source for case in cases)
+    return {
+        "notices": told,
+        "more_notices": standing.count() - len(told),
+        "overdue": overdue,
+        "more_overdue": late.count() - len(overdue),
+    }
+
+
+def _overdue(user: User) -> QuerySet[Case]:
+    return Case.objects.visible_to(user).filter(assignee=user).overdue()

@@ -35,15 +35,6 @@ def changes(request: Request, pk: int) -> HttpResponse:
     return render_tab(request, run, "changes", context)
 
 
-@vary_on_headers("HX-Request")
-def inbox(request: Request) -> HttpResponse:
-    template = "runs/_inbox.html" if request.htmx else "runs/inbox.html"
-    waiting, run = questions.unanswered().visible_to(request.user), request.GET.get("run", "")
-    shown = waiting.filter(run_id=int(run)) if run.isdecimal() else waiting
-    masks = {run: Mask(run) for run in {question.run for question in shown}}
-    return render(request, template, {"questions": [(q, masks[q.run]) for q in shown]})
-
-
 @requires(UserRole.MEMBER)
 @require_POST
 def answer(request: Request, pk: UUID) -> HttpResponse:
@@ -63,6 +54,5 @@ def answer(request: Request, pk: UUID) -> HttpResponse:
 
 urlpatterns = [
     path("runs/<int:pk>/changes/", changes, name="run_changes"),
-    path("inbox/", inbox, name="inbox"),
     path("questions/<uuid:pk>/", answer, name="answer"),
 ]
