@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('runs', '0020_past_spend'),
+        ('runs', '0022_past_case_dates'),
     ]
 
     operations = [

@@ -5,7 +5,6 @@ that act are replaced by ones that look alike and do nothing.
 """
 
 import re
-import textwrap
 
 from runs.reporting.invisible import spell_out
 

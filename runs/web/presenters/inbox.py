@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
-
 from runs.cases import notices
 from runs.execution import questions
 from runs.models import Case, User
+from runs.models.cases import CaseQuerySet
 from runs.models.sources import label_sources
 from runs.reporting.masking import masked_titles
 
@@ -20,10 +19,12 @@ def waiting_count(user: User) -> int:
 
 
 def about_cases(user: User) -> dict[str, Any]:
-    """The newest notices, and the oldest of the user's overdue cases."""
+    """The newest notices, and the user's cases that are longest overdue."""
     standing, late = notices.standing(user), _overdue(user)
     told = list(standing.select_related("entry__case__source").order_by("-pk")[:MAX_SHOWN])
-    overdue = list(late.select_related("source").order_by("opened_at", "pk")[:MAX_SHOWN])
+    overdue = list(
+        late.with_due_date().select_related("source").order_by("due_at", "pk")[:MAX_SHOWN]
+    )
     if not (cases := [*overdue, *(notice.entry.case for notice in told)]):
         return {}
     titles = masked_titles(case.pk for case in cases)
@@ -38,5 +39,5 @@ def about_cases(user: User) -> dict[str, Any]:
     }
 
 
-def _overdue(user: User) -> QuerySet[Case]:
+def _overdue(user: User) -> CaseQuerySet:
     return Case.objects.visible_to(user).filter(assignee=user).overdue()

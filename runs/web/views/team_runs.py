@@ -4,17 +4,15 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import path
 from django.utils.html import escape
 from django.views.decorators.http import require_POST
-from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import reswap, retarget
 
 from runs.errors import InputError
 from runs.execution import questions
 from runs.models import Question, UserRole
-from runs.reporting.masking import Mask
 from runs.web.forms.options import in_form_words
 from runs.web.loaders import get_run, load
 from runs.web.presenters.changes import own_diffs, remote_changes
