@@ -87,7 +87,8 @@ def _cap(facts: Facts, sources: QuerySet[Source]) -> Message:
 
 def _digest(facts: Facts, sources: QuerySet[Source]) -> Message:
     end = datetime.fromisoformat(facts["end"])
-    start, cases = end - timedelta(weeks=1), Case.objects.filter(source__in=sources)
+    start = end - timedelta(weeks=1)
+    cases = Case.objects.filter(source__in=sources).mainline().standing()
     columns = {
         "opened": cases.filter(opened_at__gte=start, opened_at__lt=end),
         "closed": cases.filter(closed_at__gte=start, closed_at__lt=end),

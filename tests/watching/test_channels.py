@@ -208,8 +208,8 @@ def test_each_cap_warns_once_at_four_fifths(hook, heard):
     set_site_cap(10)
     shop = Source.objects.create(identity="shop", name="shop", monthly_budget=5)
     vault = Source.objects.create(identity="vault", name="vault", monthly_budget=1, restricted=True)
-    MonthlySpend.objects.create(source=vault, month=month_of(), run_id=1, dollars=1)
-    spend = MonthlySpend.objects.create(source=shop, month=month_of(), run_id=2, dollars=0)
+    MonthlySpend.objects.create(source=vault, month=month_of(), dollars=1)
+    spend = MonthlySpend.objects.create(source=shop, month=month_of(), dollars=0)
     for dollars, warned in (("3.99", []), ("4", ["shop"]), ("7", ["the site"]), ("9", [])):
         spend.dollars = dollars
         spend.save()

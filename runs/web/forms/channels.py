@@ -45,7 +45,7 @@ class ChannelForm(forms.ModelForm):  # type: ignore[type-arg]
             self.fields["address"].required = False
             self.fields["address"].help_text = "Leave it empty to keep the stored address."
         else:
-            self.initial |= {"events": Channel.Event.values, "severity": "high"}
+            self.initial.update(events=Channel.Event.values, severity="high")
         if restricted := Source.objects.visible_to(user).filter(restricted=True).order_by("name"):
             cast(Any, self.fields["sources"]).queryset = restricted
         else:
