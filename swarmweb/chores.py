@@ -10,6 +10,9 @@ from django.db import close_old_connections
 from runs.execution import tasks
 from runs.watching import read_shares
 from runs.watching.turns import take_turns
+from runs import outbox
+from runs.execution import news, tasks
+from runs.watching import deliveries, digests
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +29,9 @@ def chores(threads: int) -> Iterable[Chore]:
     yield Chore("look for waiting runs", 1.5, lambda: tasks.rewake(threads))
     yield Chore("count the lines read", 2, read_shares.recount_changed)
     yield Chore("start scheduled runs", 3, take_turns)
+    yield Chore("send from the outbox", 2, lambda: outbox.send_due(deliveries.HANDLERS))
+    yield Chore("warn of monthly caps", 30, news.warn_of_caps)
+    yield Chore("queue the weekly digests", 300, digests.put_digests)
 
 
 def start(threads: int) -> None:

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from runs.cases import notices
 from runs.errors import InputError
 from runs.models import Case, CaseLog, Source, User
 
@@ -33,6 +34,7 @@ def decide(
         _check_assignee(assignee, cases)
     for case in cases:
         apply(case, values, user.username, comment, batch)
+    notices.tell(user, batch, comment)
     return batch
 
 
