@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from django.db import close_old_connections
 
-from runs.execution import tasks
-from runs.watching import read_shares
-from runs.watching.turns import take_turns
 from runs import outbox
 from runs.execution import news, tasks
-from runs.watching import deliveries, digests
+from runs.watching import deliveries, digests, read_shares
+from runs.watching.turns import take_turns
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('runs', '0020_past_spend'),
+        ("runs", "0024_outbox_channels"),
     ]
 
     operations = [

@@ -1,21 +1,27 @@
 """Every route and socket that exists, tried by a stranger and by each role."""
 
+import json
 import re
 import uuid
+from types import SimpleNamespace
 
 import pytest
+from asgiref.sync import async_to_sync
 from channels.testing import WebsocketCommunicator
 from django.conf import settings
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import URLResolver, get_resolver
+from django.urls import URLResolver, get_resolver, reverse
 
-from runs.models import ApiToken, UserRole
+from runs.cases import triage
+from runs.models import ApiToken, Case, CaseLog, Memory, Question, Run, UserRole
+from runs.models.sources import SourceQuerySet
 from runs.web.consumers import websocket_urlpatterns
 from swarmweb.asgi import application
 from swarmweb.middleware import SocketAuthMiddleware
 from tests.support.site import signed_in
+from tests.support.teams import TeamModel, use
 
 OPEN = {"health", "sign-in", "sign-in-link", "openapi-json"}
 # The least role for every other route, by its name. The API's take a token in place of a session.

@@ -33,7 +33,9 @@ def test_a_change_touches_only_the_fields_that_were_sent(admin, shop):
 
 def test_a_restricted_source_is_there_only_for_those_named(admin, member, viewer, shop):
     address = f"/{shop['id']}"
-    assert call(admin, "PATCH", address, restricted=True, users=["vera"]).json()["users"] == ["vera"]
+    assert call(admin, "PATCH", address, restricted=True, users=["vera"]).json()["users"] == [
+        "vera"
+    ]
 
     assert [call(user, "GET", address).status_code for user in (viewer, member)] == [200, 404]
     assert call(member, "GET").json()["count"] == 0

@@ -103,7 +103,9 @@ def _options_in(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _set_the_rest(source: Source, user: User, values: dict[str, Any]) -> None:
-    set_access(source, user, **{name: values.get(name) for name in ("restricted", "users", "groups")})
+    set_access(
+        source, user, **{name: values.get(name) for name in ("restricted", "users", "groups")}
+    )
     if "monthly_budget" in values:
         if not user.is_admin:
             raise Forbidden("Only an admin may change a monthly cap.", "monthly_budget")

@@ -23,8 +23,7 @@ from runs.models.findings import outcome
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
 from runs.reporting import findings
-from runs.web.api import limits, sources
-from runs.web.api import cases, limits
+from runs.web.api import cases, limits, sources
 from runs.web.api.schemas import (
     PROBLEMS,
     CaseOut,

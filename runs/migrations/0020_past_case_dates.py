@@ -27,6 +27,6 @@ def date_past_cases(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("runs", "0022_case_dates")]
+    dependencies = [("runs", "0019_case_dates")]
 
     operations = [migrations.RunPython(date_past_cases, migrations.RunPython.noop, elidable=True)]

@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('runs', '0020_past_spend'),
+        ("runs", "0018_past_spend"),
     ]
 
     operations = [

@@ -2,7 +2,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("runs", "0022_past_case_dates")]
+    dependencies = [("runs", "0020_past_case_dates")]
 
     operations = [
         migrations.AddField(

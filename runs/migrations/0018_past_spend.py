@@ -19,7 +19,7 @@ def record_past_spend(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("runs", "0019_monthly_caps")]
+    dependencies = [("runs", "0017_monthly_caps")]
 
     operations = [
         migrations.RunPython(record_past_spend, migrations.RunPython.noop, elidable=True),
