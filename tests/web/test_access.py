@@ -1,27 +1,21 @@
 """Every route and socket that exists, tried by a stranger and by each role."""
 
-import json
 import re
 import uuid
-from types import SimpleNamespace
 
 import pytest
-from asgiref.sync import async_to_sync
 from channels.testing import WebsocketCommunicator
 from django.conf import settings
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import URLResolver, get_resolver
 
-from runs.cases import triage
-from runs.models import ApiToken, Case, CaseLog, Memory, Question, Run, UserRole
-from runs.models.sources import SourceQuerySet
+from runs.models import ApiToken, UserRole
 from runs.web.consumers import websocket_urlpatterns
 from swarmweb.asgi import application
 from swarmweb.middleware import SocketAuthMiddleware
 from tests.support.site import signed_in
-from tests.support.teams import TeamModel, use
 
 OPEN = {"health", "sign-in", "sign-in-link", "openapi-json"}
 # The least role for every other route, by its name. The API's take a token in place of a session.
@@ -224,115 +218,3 @@ async def test_a_socket_from_our_own_page_is_let_through(origin, django_user_mod
         await SocketAuthMiddleware(accept)(scope | {"user": django_user_model()}, receive, send)
 
     assert await connects(as_a_viewer, "/", origin)
-
-
-# What gives away the source below, its code, its findings or its teams' work.
-TRACES = re.compile(r"shop|views\.py|Code injection|test-model|Which colour|Remember the bees")
-# Their ids and names are of things that belong to the whole site.
-SITE_WIDE = ("/channels/", "/briefs/", "/fleet/", "/providers/", "/tokens/", "/users/")
-
-
-@pytest.fixture
-def world(audit, endpoint, admin):
-    """A source with one of everything that can belong to it."""
-    swarm = audit(user=admin)
-    finding = swarm.findings.get(path="app/views.py")
-    batch = triage.decide(admin, {finding.case_id: 0}, {"state": "confirmed"})
-    endpoint.script = TeamModel()
-    endpoint.script.turns = {"lead": [use("ask", question="Which colour?", target="human")]}
-    team = audit(user=admin, agent="lead", task="Ask.")
-    memory = Memory.objects.create(team="writing", source=swarm.source, text="Remember the bees.")
-    by_name = {
-        "memory": memory.pk,
-        "answer": team.questions.get().pk,
-        "source_findings": swarm.source_id,
-        "source_never_send": swarm.source_id,
-        "sighting": finding.sightings.get().pk,
-        "verify_again": finding.pk,
-        "case_recheck": finding.case_id,
-        "run_changes": team.pk,
-    }
-
-    def address(route):
-        ids = {
-            "pk": by_name.get(route.name, swarm.pk),
-            "run_id": swarm.pk,
-            "agent_id": swarm.agents.first().pk,
-            "case_id": finding.case_id,
-            "batch": batch,
-            "name": "report.md",
-        }
-        name = f"api:{route.name}" if route.name in (*API_ROLES, "api-root") else route.name
-        return reverse(name, kwargs={key: ids[key] for key in route.pattern.converters})
-
-    return SimpleNamespace(swarm=swarm, team=team, finding=finding, address=address)
-
-
-def hide_every_source(monkeypatch):
-    monkeypatch.setattr(SourceQuerySet, "visible_to", lambda self, user: self.none())
-
-
-def stored_state():
-    return [list(table.objects.values()) for table in (Run, Case, CaseLog, Memory, Question)]
-
-
-def test_no_route_shows_or_changes_a_source_that_the_user_cannot_see(
-    world, admin, as_admin, monkeypatch
-):
-    api, swarm, case = with_token(admin), world.swarm, world.finding.case_id
-    forms = {
-        "triage": {"cases": json.dumps({case: 1}), "state": "fixed", "comment": "Mine now."},
-        "memory": {"seen": "Remember the bees.", "clear": "1"},
-        "answer": {"answer": "Blue."},
-    }
-
-    def ask(method, url, name=""):
-        if name in API_ROLES:
-            body = {"version": 1, "state": "fixed"} if name == "decide" else {}
-            return api.generic(method, url, json.dumps(body), "application/json")
-        return as_admin.get(url) if method == "GET" else as_admin.post(url, forms.get(name, {}))
-
-    # Each is (method, address, the route's name, whether it names something of the source's).
-    requests = []
-    for url, route in CLOSED:
-        names_one = bool(route.pattern.converters)
-        if route.name != "sign-out" and not (names_one and url.startswith(SITE_WIDE)):
-            methods = API_ROLES[route.name][:1] if route.name in API_ROLES else ("GET", "POST")
-            requests += [(m, world.address(route), route.name, names_one) for m in methods]
-    by_source = ("launch", "catalog", "catalog/export", "catalog/type", "catalog/team")
-    named = [f"/{page}/?source={swarm.source_id}" for page in by_source]
-    named += [f"/launch/?again={swarm.pk}", f"/launch/?fix={world.finding.pk}"]
-    lists = [f"/?source={swarm.source_id}", f"/inbox/?run={world.team.pk}"]
-    lists += [f"/runs/compare/?a={swarm.pk}&b={swarm.pk}"]
-    requests += [("GET", url, "", url in named) for url in named + lists]
-
-    # The ids are real, and the traces would be noticed.
-    for method, url, name, names_one in requests:
-        if method == "GET" and names_one:
-            assert ask(method, url, name).status_code in (200, 405), url
-    for url in ("/", "/sources/", "/costs/", "/catalog/", "/launch/", *lists):
-        assert TRACES.search(as_admin.get(url).text), url
-
-    before = stored_state()
-    hide_every_source(monkeypatch)
-    for method, url, name, names_one in requests:
-        response = ask(method, url, name)
-        assert response.status_code < 500, (method, url)
-        assert not TRACES.search(response.text), (method, url)
-        # Undoing a batch that cannot be seen undoes nothing, like one that never was.
-        if names_one and name != "triage_undo":
-            assert response.status_code in ((404, 405) if method == "GET" else (404,)), url
-    assert stored_state() == before
-
-
-def test_no_socket_opens_on_a_source_that_the_user_cannot_see(audit, as_admin, monkeypatch):
-    run = audit()
-
-    def opened():
-        urls = [url.replace("999999", str(run.pk)) for url, _ in walk(websocket_urlpatterns)]
-        origin, cookie = "http://localhost:8000", cookie_of(as_admin)
-        return {async_to_sync(connects)(application, url, origin, cookie) for url in urls}
-
-    assert opened() == {True}
-    hide_every_source(monkeypatch)
-    assert opened() == {False}

@@ -54,9 +54,8 @@ class _Described(Schema):
     groups: list[str]
 
 
-SourceOut: Any = create_model(
-    "SourceOut", __base__=_Described, **OPTION_FIELDS | {"budget": (float | None, None)}
-)
+SHOWN_OPTIONS: dict[str, Any] = OPTION_FIELDS | {"budget": (float | None, None)}
+SourceOut: Any = create_model("SourceOut", __base__=_Described, **SHOWN_OPTIONS)
 
 
 class DescribedPaging(Paging):
