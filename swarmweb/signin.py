@@ -21,6 +21,14 @@ from runs.web.views.access import Request
 # A session key. A link is how someone who forgot their password gets to choose another.
 MAY_RESET_UNTIL = "may_reset_until"
 RESET_WINDOW = timedelta(minutes=15)
+SSO_SESSION = timedelta(hours=12)
+
+
+def start_session(request: HttpRequest, user: User) -> None:
+    login(request, user)
+    if user.uses_sso:
+        # Only at a sign-in can the provider say that someone has left.
+        request.session.set_expiry(SSO_SESSION)
 
 
 def _count_attempt(username: str) -> None:
@@ -60,19 +68,24 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
     user = User.redeem_link_token(token) if is_pressed else User.link_holders(token).first()
     if user is None:
         if request.user.is_authenticated:
-            return redirect("runs")
+            return redirect("overview")
         messages.error(request, "That link has been used already, or has expired.")
         return redirect("sign-in")
     if not is_pressed:
         return render(request, "accounts/sign_in_link.html", {"holder": user})
-    login(request, user)
+    start_session(request, user)
+    if user.uses_sso:
+        return redirect("runs")
     request.session[MAY_RESET_UNTIL] = (timezone.now() + RESET_WINDOW).timestamp()
     # An admin gets a link at every start. Anyone else needs a password to come back.
-    return redirect("runs" if user.is_admin or user.has_usable_password() else "password")
+    return redirect("overview" if user.is_admin or user.has_usable_password() else "password")
 
 
 def change_password(request: Request) -> HttpResponse:
     user = request.user
+    if user.uses_sso:
+        # A password would go on working after the provider had shut them out.
+        return render(request, "accounts/no_password.html", status=403 if request.POST else 200)
     may_reset = timezone.now().timestamp() < request.session.get(MAY_RESET_UNTIL, 0)
     needs_old = user.has_usable_password() and not may_reset
     form_class = ThrottledPasswordChangeForm if needs_old else SetPasswordForm
@@ -89,4 +102,4 @@ def change_password(request: Request) -> HttpResponse:
     request.session.pop(MAY_RESET_UNTIL, None)
     users.forget_attempts(user.username)
     messages.success(request, "Your password is set." + " Your API tokens are revoked." * is_reset)
-    return redirect("runs")
+    return redirect("overview")

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from runs.cases import notices
 from runs.errors import InputError
 from runs.models import Case, CaseLog, Source, User
 
@@ -29,8 +30,11 @@ def decide(
     cases = list(visible.select_for_update().order_by("pk"))
     if values and (changed := [case for case in cases if case.version != versions[case.pk]]):
         raise Conflict(_told(*changed))
+    if assignee := values.get("assignee"):
+        _check_assignee(assignee, cases)
     for case in cases:
         apply(case, values, user.username, comment, batch)
+    notices.tell(user, batch, comment)
     return batch
 
 
@@ -46,7 +50,8 @@ def undo(user: User, batch: UUID) -> list[int]:
             raise Conflict(_told(case))
         before = {name: was for name, (was, _) in entry.changes.items()}
         if "assignee" in before:
-            before["assignee"] = User.objects.filter(username=before["assignee"]).first()
+            users = case.source.audience() if case.source.restricted else User.objects.all()
+            before["assignee"] = users.filter(username=before["assignee"]).first()
         apply(case, before, user.username, batch=undoing)
     said = logged.filter(author=user.username).exclude(comment="")
     touched = {entry.case_id for entry in (*entries, *said)}
@@ -69,7 +74,9 @@ def apply(
     after = {name: _shown(case, name) for name in values}
     changes = {name: [before[name], after[name]] for name in values if before[name] != after[name]}
     if changes:
-        implied = _implied_by(case.state, author) if "state" in changes else {}
+        implied = {}
+        if "state" in changes:
+            implied = _implied_by(case.state, author) | _dates(case, before["state"], author)
         Case.objects.filter(pk=case.pk).update(**values, **implied, version=F("version") + 1)
     if changes or comment:
         case.log.create(author=author, changes=changes, comment=comment, batch=batch or uuid4())
@@ -84,11 +91,29 @@ def dismissals(source: Source, brief: str) -> list[str]:
     ]
 
 
+def _check_assignee(assignee: User, cases: list[Case]) -> None:
+    # One who has lost access may stay on a case while its other fields change.
+    sources = {case.source_id for case in cases if case.assignee_id != assignee.pk}
+    if Source.objects.hidden_from(assignee).filter(pk__in=sources, restricted=True).exists():
+        raise InputError(
+            f"{assignee} cannot see this source, so nothing was saved. An admin can give access.",
+            "assignee",
+        )
+
+
 def _implied_by(state: str, author: str) -> dict[str, Any]:
     if state == Case.State.FIXED:
         return {"marked_fixed_at": timezone.now() if author else None}
     is_real = state in (Case.State.CONFIRMED, Case.State.ACCEPTED_RISK)
     return {"marked_fixed_at": None, "is_upheld": is_real}
+
+
+def _dates(case: Case, was: str, author: str) -> dict[str, Any]:
+    if case.state not in Case.LIVE:
+        return {"closed_at": timezone.now()} if was in Case.LIVE else {}
+    # A regression gets its days afresh. A person who reopens a case, or undoes, buys no time.
+    is_regression = was == Case.State.FIXED and not author
+    return {"closed_at": None} | ({"opened_at": timezone.now()} if is_regression else {})
 
 
 def _shown(case: Case, name: str) -> str:

@@ -2,8 +2,11 @@
 
 import json
 
+from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
+from runs.engine.catalog.briefs import SEVERITIES
 from runs.models.secrets import decrypt, encrypt
 from runs.models.sources import OfSourceQuerySet, Source
 
@@ -45,6 +48,17 @@ class HostedRepository(models.Model):
     # Whether findings may be described on the host even where the repository is public.
     details_in_public = models.BooleanField(default=False)
 
+    reviews_pull_requests = models.BooleanField(default=False)
+    # Whose rights its reviews run with.
+    reviewer = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    # The commit status fails from this severity up.
+    fail_on = models.CharField(max_length=10, default="high", choices=[(s, s) for s in SEVERITIES])
+    # When its pull requests are next looked at, and why the last look failed.
+    poll_at = models.DateTimeField(default=timezone.now)
+    failure = models.TextField(blank=True)
+
     objects = OfSourceQuerySet.as_manager()
 
     def __str__(self) -> str:
@@ -53,3 +67,44 @@ class HostedRepository(models.Model):
     @property
     def clone_url(self) -> str:
         return f"{self.host.url}/{self.name}.git"
+
+
+class Review(models.Model):
+    """One head of one pull request."""
+
+    class State(models.TextChoices):
+        # For a member, since it comes from a fork or a stranger.
+        WAITING = "waiting"
+        DECLINED = "declined"
+        APPROVED = "approved"
+        STARTED = "started"
+        # It has a newer head, or was closed.
+        SUPERSEDED = "superseded"
+
+    repository = models.ForeignKey(HostedRepository, models.CASCADE, related_name="reviews")
+    number = models.PositiveIntegerField()
+    head = models.CharField(max_length=64)
+    title = models.TextField()
+    author = models.TextField()
+    base_branch = models.TextField()
+    web_url = models.TextField()
+    state = models.CharField(max_length=12, choices=State)
+    decided_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    run = models.OneToOneField("Run", models.SET_NULL, null=True, blank=True, related_name="review")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    source_lookup = "repository__source"
+
+    objects = OfSourceQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["repository", "number", "head"], name="one_review_a_head"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.repository}#{self.number}"

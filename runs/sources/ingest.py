@@ -9,7 +9,9 @@ from django.conf import settings
 from django.utils.text import slugify
 
 from runs.accounts.launch_policy import check_folder
+from runs.accounts.overlaps import check_reach
 from runs.engine.code.changes import Changes, changed_since
+from runs.engine.code.codeowners import CodeOwners, find_codeowners
 from runs.engine.code.git import Checkpoint
 from runs.engine.code.origin import Checkout, Origin, checkout_of, open_origin
 from runs.engine.code.reading import EARLIER_OUTPUT, read_folder
@@ -32,6 +34,7 @@ class LoadedSource:
     changes: Changes | None = None
     # For a team, whose patch must keep clear of it: what else the folder holds.
     unseen: Sequence[str] = ()
+    codeowners: CodeOwners | None = None
 
     # As it was before the files that are never sent were taken out.
     whole: "LoadedSource | None" = None
@@ -47,6 +50,17 @@ class LoadedSource:
 
 def identify(options: RunOptions, user: User | None = None) -> Checkout:
     """Which source this is, without reading or cloning it. A clone may reveal an inner folder."""
+    checkout = _identify(options, user)
+    check_source(user, checkout, options)
+    return checkout
+
+
+def check_source(user: User | None, checkout: Checkout, options: RunOptions) -> None:
+    field = next((name for name in ("url", "empty", "repo") if getattr(options, name)), "path")
+    check_reach(user, checkout, field)
+
+
+def _identify(options: RunOptions, user: User | None) -> Checkout:
     if options.url:
         return identify_pages(options.url)
     if options.empty:
@@ -61,14 +75,18 @@ def load_source(
     options: RunOptions, checkpoint: Checkpoint = lambda: None, user: User | None = None
 ) -> LoadedSource:
     if options.url:
-        return LoadedSource(identify(options), fetch_pages(options.url), {})
+        return LoadedSource(identify(options, user), fetch_pages(options.url), {})
     if options.empty:
-        return LoadedSource(identify(options), Workspace({}), {})
+        return LoadedSource(identify(options, user), Workspace({}), {})
+    if options.repo:
+        # Even a clone that fails tells something, such as which branches there are.
+        identify(options, user)
     login = login_for(options.repo) if options.repo else None
     origin = Origin(options.path, options.repo, options.ref, login)
     with open_origin(
         origin, bool(options.diff), checkpoint, partial(check_folder, user)
     ) as checkout:
+        check_source(user, checkout, options)
         files, omitted = read_folder(checkout, [settings.HOME])
         paths = [*files, *omitted]
         for path in earlier_outputs(paths, checkout.root, options.output, _slug(checkout.name)):
@@ -79,7 +97,8 @@ def load_source(
             changed_since(checkout, options.diff, workspace, omitted) if options.diff else None
         )
         unseen = [] if options.kind == "swarm" else find_unseen(checkout.root, files, omitted)
-        return LoadedSource(checkout, workspace, omitted, changes, unseen)
+        owners = find_codeowners(checkout, files)
+        return LoadedSource(checkout, workspace, omitted, changes, unseen, owners)
 
 
 def output_name(work: str, source: str) -> str:

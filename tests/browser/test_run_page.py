@@ -135,7 +135,7 @@ def test_one_click_takes_a_kind_in_and_the_header_tells_the_rest(page, run_optio
     press_launch(page)
     expect(page.locator("#figures")).to_contain_text("1 file left out")
     expect_status(page, "Complete")
-    page.goto("/")
+    page.goto("/runs/")
     expect(page.locator("tbody")).to_contain_text("1 file left out")
 
 
@@ -164,7 +164,7 @@ def test_hostile_text_stays_text_and_every_page_passes_axe(page, run_options, mo
     check()
     agents = page.locator(".node.agent").evaluate_all("all => all.map(a => a.href)")
     tabs = ["findings/", "coverage/", f"coverage/?path={path}", "timeline/", "costs/", "report/"]
-    others = ["/", "/costs/", "/sources/", f"/launch/?again={url.split('/')[-2]}"]
+    others = ["/", "/costs/", "/findings/", f"/launch/?again={url.split('/')[-2]}"]
     for address in (*agents, *(url + tab for tab in tabs), *others):
         page.goto(address, wait_until="networkidle")
         check()

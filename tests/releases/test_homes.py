@@ -29,9 +29,13 @@ from runs.models import *
 from runs.execution import tables
 from runs.library import catalog
 
+from runs.watching.read_shares import recount_changed
+recount_changed()
+assert any(share.lines_read for share in ReadShare.objects.all())
+
 client = Client(headers={"Host": "localhost"})
 client.force_login(User.objects.get(username="ada"))
-pages = ["/", "/costs/", "/inbox/", "/catalog/", "/briefs/mine/edit/"]
+pages = ["/", "/runs/", "/costs/", "/inbox/", "/catalog/", "/briefs/mine/edit/"]
 pages += [f"/sightings/{s.pk}/" for s in Sighting.objects.all()]
 pages += [f"/runs/{a.run_id}/agents/{a.pk}/" for a in Agent.objects.all()]
 pages += [f"/runs/{run.pk}/sent/" for run in Run.objects.all()]

@@ -127,3 +127,38 @@ def test_the_launcher_offers_a_sources_local_teams(as_admin):
     source = Source.objects.create(identity="s", name="shop")
     import_layer({("team", "duo"): {"stages": ["writer"]}}, source)
     assert "duo (local to shop)" in as_admin.get("/launch/?team=writing").text
+
+
+def test_a_merge_leaves_a_hidden_type_hidden(as_admin):
+    define(checker=DENIED)
+    change(as_admin, "type", "checker", "hide")
+    preview = offer(as_admin, {"checker": {"description": "x"}})
+    choose(as_admin, preview, "merge")
+    assert "checker" not in catalog.catalog_for(None).types
+    preview = offer(as_admin, {"checker": DENIED})
+    assert "hidden (widened)" in choose(as_admin, preview, "replace").text
+
+
+def test_an_admins_copy_or_merge_does_not_adopt_a_members_edit(as_admin):
+    define(checker=DENIED)
+    import_layer({("type", "checker"): {"system_prompt": "Edit."}}, None, by_member=True)
+    assert "is waiting" in change(as_admin, "type", "checker", "copy", new_name="judge")
+    preview = offer(as_admin, {"checker": {"description": "x"}})
+    assert "is waiting" in preview.text
+    choose(as_admin, preview, "merge")
+    adopted = catalog.catalog_for(None, adopted_only=True).types
+    assert adopted["checker"].levels == {"edit": "deny"}
+    assert "judge" not in adopted
+
+
+@pytest.mark.parametrize("user", ["as_admin", "as_member"])
+@pytest.mark.parametrize("has_run", [True, False])
+def test_undoing_a_rename_keeps_what_the_team_has_learnt_since(user, has_run, request):
+    client, source = request.getfixturevalue(user), Source.objects.create(identity="s")
+    import_layer({("team", "duo"): {"stages": ["writer"]}}, None)
+    if has_run:
+        Memory.objects.create(team="duo", source=source, text="Bees.")
+    change(client, "team", "duo", "rename", new_name="pair")
+    Memory.objects.update_or_create(team="pair", source=source, defaults={"text": "Wasps."})
+    assert "Undid renaming" in undo(client)
+    assert list(Memory.objects.values_list("team", "text")) == [("duo", "Wasps.")]

@@ -11,6 +11,7 @@ from runs.models.sources import source_labels
 from runs.options import RunOptions
 from runs.reporting.comparison import analysis
 from runs.reporting.figures import figures
+from runs.reporting.outputs import report_of
 from runs.reporting.wording import tally_of
 from runs.web.forms.options import in_form_words
 from tests.support.cases import QUEUE, VIEWS, case_in, dismiss, mark, output
@@ -29,14 +30,14 @@ def text_of(response):
 
 def test_a_verifier_verifies_and_closed_cases_are_counted_apart(audit, as_viewer):
     run = audit()
-    for url in ("/", run.get_absolute_url(), f"/runs/{run.pk}/coverage/?path={VIEWS}"):
+    for url in ("/runs/", run.get_absolute_url(), f"/runs/{run.pk}/coverage/?path={VIEWS}"):
         text = text_of(as_viewer.get(url)).lower()
         assert "2 verified" in text
         assert "confirmed" not in text
 
     dismiss(case_in(run, VIEWS))
     mark(case_in(run, QUEUE), "fixed")
-    for url in ("/", run.get_absolute_url()):
+    for url in ("/runs/", run.get_absolute_url()):
         text = text_of(as_viewer.get(url))
         assert "1 dismissed" in text
         assert "1 fixed" in text
@@ -85,7 +86,7 @@ def test_the_pages_of_troubled_runs_name_no_flag(audit, model, as_admin):
     runs = [audit(budget="0.0001"), audit(max_files=1), audit(max_agents=1)]
     model.worker = lambda prompt: Say("I was about to", cut_off=True)
     runs.append(audit())
-    urls = ["/", f"/runs/compare/?a={runs[1].pk}&b={runs[2].pk}"]
+    urls = ["/runs/", f"/runs/compare/?a={runs[1].pk}&b={runs[2].pk}"]
     for run in runs:
         tabs = ["", "coverage/", f"coverage/?path={QUEUE}", "timeline/", "costs/", "sent/"]
         tabs += ["report/", "findings/"]
@@ -95,6 +96,14 @@ def test_the_pages_of_troubled_runs_name_no_flag(audit, model, as_admin):
     assert {url: found for url, text in texts.items() if (found := JARGON.findall(text))} == {}
     for field in ("Budget", "Max files", "Max agents", "Max output tokens"):
         assert f"“{field}”" in " ".join(texts.values())
+
+
+def test_a_teams_report_names_fields_on_its_tab_and_flags_in_its_file(audit, team_model, as_admin):
+    run = audit(agent="programmer", task="Add a --model flag.", budget="0.0001")
+    shown = as_admin.get(f"{run.get_absolute_url()}report/").context["report"]
+    assert JARGON.findall(shown.replace("\\", "")) == ["--model"]
+    assert "“Budget”" in shown
+    assert "--budget" in report_of(run).replace("\\", "")
 
 
 def test_a_providers_own_words_stay(audit, model, as_viewer):
@@ -150,7 +159,7 @@ def test_two_folders_of_one_name_are_told_apart(audit, tmp_path, as_admin):
     for parent in ("work", "home"):
         (tmp_path / parent).mkdir()
         run = audit(path=str(make_repo(tmp_path / parent, PROJECT, name="shop")))
-    for url in ("/", "/sources/", "/costs/", "/catalog/", "/runs/compare/", "/launch/"):
+    for url in ("/", "/runs/", "/findings/", "/costs/", "/catalog/", "/runs/compare/", "/launch/"):
         text = text_of(as_admin.get(url))
         assert "work/shop" in text, url
         assert "home/shop" in text, url

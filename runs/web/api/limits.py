@@ -1,7 +1,6 @@
 """The site's monthly cap."""
 
 from datetime import date
-from typing import Annotated
 
 from ninja import Router, Schema
 from pydantic import ConfigDict, Field
@@ -9,8 +8,7 @@ from pydantic import ConfigDict, Field
 from runs.accounts import monthly_caps
 from runs.errors import Forbidden
 from runs.models import SiteSettings
-from runs.options import Dollars
-from runs.web.api.schemas import PROBLEMS
+from runs.web.api.schemas import PROBLEMS, Cap
 from runs.web.views.access import Request
 
 router = Router()
@@ -25,7 +23,7 @@ class Limits(Schema):
 class LimitsChange(Schema):
     model_config = ConfigDict(extra="forbid")
 
-    monthly_budget: Annotated[Dollars, Field(decimal_places=6)] | None = None
+    monthly_budget: Cap | None = None
 
 
 @router.get("/limits", response={200: Limits, **PROBLEMS})

@@ -4,17 +4,15 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import path
 from django.utils.html import escape
 from django.views.decorators.http import require_POST
-from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import reswap, retarget
 
 from runs.errors import InputError
 from runs.execution import questions
 from runs.models import Question, UserRole
-from runs.reporting.masking import Mask
 from runs.web.forms.options import in_form_words
 from runs.web.loaders import get_run, load
 from runs.web.presenters.changes import own_diffs, remote_changes
@@ -33,15 +31,6 @@ def changes(request: Request, pk: int) -> HttpResponse:
         "reveal": reveal,
     }
     return render_tab(request, run, "changes", context)
-
-
-@vary_on_headers("HX-Request")
-def inbox(request: Request) -> HttpResponse:
-    template = "runs/_inbox.html" if request.htmx else "runs/inbox.html"
-    waiting, run = questions.unanswered().visible_to(request.user), request.GET.get("run", "")
-    shown = waiting.filter(run_id=int(run)) if run.isdecimal() else waiting
-    masks = {run: Mask(run) for run in {question.run for question in shown}}
-    return render(request, template, {"questions": [(q, masks[q.run]) for q in shown]})
 
 
 @requires(UserRole.MEMBER)
@@ -63,6 +52,5 @@ def answer(request: Request, pk: UUID) -> HttpResponse:
 
 urlpatterns = [
     path("runs/<int:pk>/changes/", changes, name="run_changes"),
-    path("inbox/", inbox, name="inbox"),
     path("questions/<uuid:pk>/", answer, name="answer"),
 ]

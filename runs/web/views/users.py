@@ -46,7 +46,7 @@ def change_access(request: Request, pk: int) -> HttpResponse:
     else:
         messages.success(request, f"Saved {user}.")
     request.user.refresh_from_db()
-    return redirect("users" if request.user.is_admin else "runs")
+    return redirect("users" if request.user.is_admin else "overview")
 
 
 @requires(UserRole.ADMIN)
@@ -89,7 +89,7 @@ def _show_link(request: Request, user: User) -> HttpResponse:
 
 def _page(request: Request, **context: Any) -> HttpResponse:
     usual = {
-        "accounts": User.objects.all(),
+        "accounts": User.objects.prefetch_related("groups"),
         "roles": UserRole.choices,
         "places": AllowedPlace.objects.all(),
         "user_form": NewUserForm(),

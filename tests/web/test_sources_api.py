@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+from runs.accounts.launch_policy import allow
+from runs.models import Source
+from tests.web.test_access import with_token
+
+
+@pytest.fixture
+def shop(admin, repo):
+    created = call(admin, "POST", path=str(repo), provider="offline", notes="Ours.", budget="$2")
+    assert created.status_code == 201, created.text
+    return created.json()
+
+
+def call(user, method, address="", /, **body):
+    url = f"/api/v1/sources{address}"
+    return with_token(user).generic(method, url, json.dumps(body), "application/json")
+
+
+def test_a_change_touches_only_the_fields_that_were_sent(admin, shop):
+    address = f"/{shop['id']}"
+    call(admin, "PATCH", address, schedule="daily", exclude=["docs/"], monthly_budget=9)
+    call(admin, "PATCH", address, time_zone="Europe/Paris", budget=None)
+
+    changed = {"schedule": "daily", "time_zone": "Europe/Paris", "exclude": ["docs/"]}
+    expected = shop | changed | {"budget": None, "monthly_budget": 9}
+    assert (shop["budget"], shop["notes"]) == (2, "Ours.")
+    assert call(admin, "GET", address).json() == expected
+    assert call(admin, "GET").json() == {"count": 1, "items": [expected]}
+
+
+def test_a_restricted_source_is_there_only_for_those_named(admin, member, viewer, shop):
+    address = f"/{shop['id']}"
+    assert call(admin, "PATCH", address, restricted=True, users=["vera"]).json()["users"] == [
+        "vera"
+    ]
+
+    assert [call(user, "GET", address).status_code for user in (viewer, member)] == [200, 404]
+    assert call(member, "GET").json()["count"] == 0
+
+
+@pytest.mark.parametrize("fault", [{"schedule": "often"}, {"users": ["nobody"]}, {"brief": "none"}])
+def test_one_bad_field_stores_nothing(admin, repo, fault):
+    refused = call(admin, "POST", path=str(repo), provider="offline", **fault)
+
+    assert (refused.status_code, Source.objects.count()) == (400, 0)
+
+
+@pytest.mark.parametrize("change", [{"restricted": True}, {"monthly_budget": None}])
+def test_a_member_changes_neither_access_nor_the_cap(member, shop, repo, change):
+    allow(str(repo))
+
+    refused = call(member, "PATCH", f"/{shop['id']}", notes="Mine.", **change)
+
+    assert (refused.status_code, Source.objects.get().notes) == (403, "Ours.")
