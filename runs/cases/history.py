@@ -131,6 +131,7 @@ def _merge_moved_cases(run: Run) -> None:
     findings = run.findings.select_related("case")
     claimed = findings.claimed()
     untouched = Q(sightings__change=Change.NEW, case__log=None, case__fixes=None)
+    untouched &= Q(case__publications=None)
     reported = defaultdict(list)
     ended_in_place = findings.filter(resolution=Resolution.FIXED, recheck__line_stands=True)
     rechecked = list(claimed.filter(recheck__isnull=False) | ended_in_place)

@@ -11,6 +11,7 @@ from runs.models.live import LiveCalls, Watch
 from runs.models.notices import Notice
 from runs.models.outbox import Delivery
 from runs.models.providers import Provider, ProviderModel
+from runs.models.publications import Publication
 from runs.models.read_shares import ReadShare
 from runs.models.runs import Event, Run, Scope
 from runs.models.schedules import Schedule
@@ -48,6 +49,7 @@ __all__ = [
     "OpenRemote",
     "Provider",
     "ProviderModel",
+    "Publication",
     "Question",
     "Read",
     "ReadShare",

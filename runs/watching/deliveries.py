@@ -3,5 +3,9 @@
 from runs import outbox
 from runs.execution import news
 from runs.watching import channels
+from runs.watching.publishing import asking, sending
 
-HANDLERS: outbox.Handlers = {news.KIND: channels.deliver}
+HANDLERS: outbox.Handlers = {
+    news.KIND: channels.deliver,
+    asking.KIND: sending.deliver,
+}

@@ -28,6 +28,7 @@ PAGE_NAMES = {
         settings
         findings
         inbox_clear
+        publication
         briefs brief_export catalog catalog_export fleet
     """,
     UserRole.MEMBER: """
@@ -35,6 +36,7 @@ PAGE_NAMES = {
         launch launch_plan run_pause run_resume run_cancel run_delete answer
         triage triage_undo verify_again case_recheck source_never_send
         catalog_undo
+        case_issue run_pull_request
         source_schedule
         catalog_change catalog_import catalog_type catalog_team memory run_save_team
     """,

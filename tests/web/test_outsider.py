@@ -19,7 +19,7 @@ from runs.accounts.launch_policy import allow
 from runs.cases import triage
 from runs.fleet import members
 from runs.fleet.served_agent import served_options
-from runs.models import CatalogEntry, Memory, Provider, Source, UserRole
+from runs.models import CatalogEntry, Memory, Provider, Publication, Source, UserRole
 from runs.web.consumers import websocket_urlpatterns
 from swarmweb.asgi import application
 from tests.support.teams import TeamModel, use
@@ -68,6 +68,7 @@ def world(audit, endpoint, admin, member, run_options, repo):
         "verify_again": finding.pk,
         "case_recheck": finding.case_id,
         "run_changes": team.pk,
+        "publication": Publication.objects.create(case=finding.case, kind="issue").pk,
     }
     by_parameter = {
         "run_id": swarm.pk,

@@ -14,6 +14,7 @@ from runs.reporting.links import Links
 from runs.reporting.masking import Mask
 from runs.reporting.report import as_markdown
 from runs.web.presenters.due import due_dates
+from runs.web.presenters.publications import offers_of_case
 from runs.web.presenters.reveal import Reveal, ShownFiles
 
 LINES_AROUND = 7
@@ -36,6 +37,7 @@ def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
         "due": due_dates(Case.objects.filter(pk=case.pk)).get(case.pk),
         "owners": suggested_owners(case.source, sighting.path),
         "fixes": [(run, has_passed_recheck(run)) for run in case.fixes.all()],
+        "offers": offers_of_case(case),
         "can_recheck": bool(
             case.claim and case.landmark and case.claim["severity"] and _runs_of(case).exists()
         ),

@@ -16,6 +16,7 @@ from runs.models import Question, UserRole
 from runs.web.forms.options import in_form_words
 from runs.web.loaders import get_run, load
 from runs.web.presenters.changes import own_diffs, remote_changes
+from runs.web.presenters.publications import offers_of_fix
 from runs.web.views.access import Request, requires, reveal_for
 from runs.web.views.tabs import render_tab
 
@@ -27,6 +28,7 @@ def changes(request: Request, pk: int) -> HttpResponse:
     context = {
         "diffs": own_diffs(run, reveal),
         "remotes": remote_changes(run, request.user),
+        "offers": offers_of_fix(run),
         "limit": MAX_LINES_SHOWN,
         "reveal": reveal,
     }

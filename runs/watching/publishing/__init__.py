@@ -1,0 +1,1 @@
+"""Opening an issue from a case, and a pull request from its fix."""
