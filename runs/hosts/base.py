@@ -134,6 +134,9 @@ class Host(ABC):
         wait = retry_after(response.headers)
         return USUAL_WAIT_SECONDS if wait is None and response.status_code == 429 else wait
 
+    def reason_for(self, refusal: httpx.Response) -> str:
+        return from_text(refusal.text, refusal.status_code).words
+
     def has_more(self, page: httpx.Response, seen: int) -> bool:
         return "next" in page.links
 
@@ -144,13 +147,21 @@ class Host(ABC):
             raise HostError(f"{self._name} did not answer ({type(error).__name__}).") from None
         if response.is_success:
             return response
-        words = from_text(response.text, response.status_code).words.replace(self._token, "[token]")
+        words = self.reason_for(response).replace(self._token, "[token]")
         words = " ".join(words.split())[:MAX_QUOTED] or response.reason_phrase
         message = f"{self._name} said (HTTP {response.status_code}): {words}"
         raise HostError(message, response.status_code, self.wait_asked_for(response))
 
     def call(self, method: str, path: str, **options: Any) -> Any:
         return self._json(self.send(method, path, **options))
+
+    def get_if_there(self, path: str) -> Any:
+        try:
+            return self.call("GET", path)
+        except HostError as error:
+            if error.status == 404:
+                return None
+            raise
 
     def pages(self, path: str, **query: Any) -> Iterator[Any]:
         """Every item of a list. Pages are counted, since a link could lead anywhere."""
@@ -169,3 +180,7 @@ class Host(ABC):
             return response.json()
         except ValueError:
             raise HostError(f"{self._name} did not answer as {self.label}'s API does.") from None
+
+
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"

@@ -3,10 +3,16 @@
 from runs.engine.code.git import Login
 from runs.hosts.base import Host
 from runs.hosts.gitea import Gitea
+from runs.hosts.github import GitHub
+from runs.hosts.gitlab import GitLab
 from runs.models import GitHost, HostedRepository
 from runs.remotes import parse_remote
 
-ADAPTERS: dict[str, type[Host]] = {GitHost.Kind.GITEA: Gitea}
+ADAPTERS: dict[str, type[Host]] = {
+    GitHost.Kind.GITHUB: GitHub,
+    GitHost.Kind.GITLAB: GitLab,
+    GitHost.Kind.GITEA: Gitea,
+}
 
 
 def connect(host: GitHost) -> Host:
