@@ -10,6 +10,7 @@ from django.db import close_old_connections
 from runs import outbox
 from runs.execution import news, tasks
 from runs.watching import deliveries, digests, read_shares
+from runs.watching.reviews import polling, telling
 from runs.watching.turns import take_turns
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,8 @@ def chores(threads: int) -> Iterable[Chore]:
     yield Chore("look for waiting runs", 1.5, lambda: tasks.rewake(threads))
     yield Chore("count the lines read", 2, read_shares.recount_changed)
     yield Chore("start scheduled runs", 3, take_turns)
+    yield Chore("look at pull requests", 2, polling.poll_due)
+    yield Chore("follow the reviews", 2, telling.tell_of_changes)
     yield Chore("send from the outbox", 2, lambda: outbox.send_due(deliveries.HANDLERS))
     yield Chore("warn of monthly caps", 30, news.warn_of_caps)
     yield Chore("queue the weekly digests", 300, digests.put_digests)

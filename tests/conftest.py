@@ -4,6 +4,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.swarm",
     "tests.support.services",
+    "tests.support.reviews",
     "tests.support.teams",
     "tests.support.analysers",
 ]

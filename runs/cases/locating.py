@@ -3,7 +3,9 @@
 from collections import defaultdict
 
 from runs.cases.claims import LastClaim, is_live, statement_of
+from runs.engine.code.changes import Changes
 from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Wanted
+from runs.engine.code.workspace import Workspace
 from runs.models import Run, Sighting
 
 
@@ -38,3 +40,9 @@ def locate(run: Run, finder: LineFinder) -> list[Sighting]:
             )
         )
     return sightings
+
+
+def cases_at_base(run: Run, changes: Changes) -> list[int]:
+    """Only these can a change have fixed. A branch also lacks what was written after it began."""
+    before = LineFinder(Workspace(dict(changes.before.values())))
+    return [sighting.case_id for sighting in locate(run, before) if sighting.line]

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from runs.cases import triage
 from runs.cases.concealing import conceal_earlier_cases
+from runs.cases.locating import cases_at_base
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.git import Checkpoint
@@ -157,11 +158,13 @@ def _store(run: Run, plan: Plan, submission: Submission, atomic: Atomic) -> None
         "lines_read": count_lines(plan.carry.spans) if plan.carry else 0,
         "source_tokens": plan.source_bytes // 4,
     }
+    at_base = cases_at_base(run, changes) if changes else []
     with atomic(""):
         Scope.objects.filter(run=run).update(
             ranges=plan.scope.spans,
             left_out=plan.scope.left_out,
             changed=changes.lines if changes else [],
+            cases_at_base=at_base,
         )
         Run.objects.filter(pk=run.pk).update(submission=None, **details)
 

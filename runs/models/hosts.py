@@ -1,6 +1,7 @@
 """Git hosts that an admin has connected, and the sources that were picked from them."""
 
 import json
+from typing import Self
 
 from django.conf import settings
 from django.db import models
@@ -69,6 +70,12 @@ class HostedRepository(models.Model):
         return f"{self.host.url}/{self.name}.git"
 
 
+class ReviewQuerySet(OfSourceQuerySet["Review"]):
+    def current(self) -> Self:
+        """The present head of each open pull request."""
+        return self.exclude(state=Review.State.SUPERSEDED)
+
+
 class Review(models.Model):
     """One head of one pull request."""
 
@@ -95,9 +102,18 @@ class Review(models.Model):
     run = models.OneToOneField("Run", models.SET_NULL, null=True, blank=True, related_name="review")
     created_at = models.DateTimeField(default=timezone.now)
 
+    # Why an approved one has no run yet.
+    failure = models.TextField(blank=True)
+
+    # Digests of what its outcome last rested on, and of the outcome that the host was last owed.
+    stamp = models.CharField(max_length=64, blank=True)
+    told = models.CharField(max_length=64, blank=True)
+    # The cases that got their line comment at this head.
+    commented = models.JSONField(default=list, blank=True)
+
     source_lookup = "repository__source"
 
-    objects = OfSourceQuerySet.as_manager()
+    objects = ReviewQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -108,3 +124,12 @@ class Review(models.Model):
 
     def __str__(self) -> str:
         return f"{self.repository}#{self.number}"
+
+    @property
+    def destination(self) -> str:
+        """In the outbox. All the heads of a pull request share it, so their writes go in turn."""
+        return f"pull:{self.repository_id}:{self.number}"
+
+    def siblings(self) -> ReviewQuerySet:
+        """Every head of its pull request, itself too."""
+        return Review.objects.filter(repository=self.repository_id, number=self.number)

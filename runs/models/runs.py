@@ -230,6 +230,8 @@ class Scope(models.Model):
     left_out = models.JSONField(default=dict)
     # With --diff: the ranges that the change touched.
     changed = models.JSONField(default=list)
+    # With --diff: the cases whose lines were, at the merge base, in files that it touched.
+    cases_at_base = models.JSONField(default=list)
     # Where its snapshot holds secrets. Null for a run of 1.0.0, until its cases are concealed.
     secrets = models.JSONField(null=True)
     # For a team: the names that its folder held beyond its snapshot, as `find_unseen` gives them.

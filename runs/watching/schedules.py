@@ -6,16 +6,16 @@ from django.utils import timezone
 from runs.errors import Forbidden, InputError
 from runs.models import Schedule, Source, User
 from runs.options import RunOptions
-from runs.planning.planner import admit
 from runs.planning.repeating import options_for
 from runs.watching.cron import NAMED, cron_line, in_words, next_time
 from runs.watching.sources import change_source
+from runs.watching.unattended import check_unattended, may_run
 
 
 @transaction.atomic
 def set_schedule(source: Source, user: User, text: str, time_zone: str = "UTC") -> Schedule | None:
     """`text` is "daily", "weekly", a cron line, or "" for none. Its runs get the user's rights."""
-    if not _may_run(user, source):
+    if not may_run(user, source):
         raise Forbidden("Setting a schedule needs the member role. An admin can give it to you.")
     if not text.strip():
         Schedule.objects.filter(source=source).delete()
@@ -54,26 +54,12 @@ def as_text(schedule: Schedule) -> str:
 
 def scheduled_options(source: Source, user: User | None) -> RunOptions:
     """The options of a run that may start now with this user's rights, or an InputError."""
-    if not (user and _may_run(user, source)):
+    if not (user and may_run(user, source)):
         raise Forbidden(
             "Whoever set this schedule may no longer run this source. Save it to take it over."
         )
     options = RunOptions.parse(options_for(source) | {"incremental": True})
     if not (options.path or options.repo):
         raise InputError("This source has no folder or repository. Save its settings first.")
-    if source.options is None:
-        last = source.runs.swarms().mainline().prepared().first()
-        # A source keeps no URL, so its code would go to some other provider.
-        if last and last.options.base_url:
-            raise InputError("Choose a provider in this source's settings first.")
-    for config in admit(options, user)[1].values():
-        if config.price is None:
-            raise InputError(
-                f"A scheduled run always has a dollar cap, and {config.model} has no known price. "
-                "Set one on its provider's page."
-            )
+    check_unattended("A scheduled run", source, options, user)
     return options
-
-
-def _may_run(user: User, source: Source) -> bool:
-    return user.is_member and Source.objects.visible_to(user).filter(pk=source.pk).exists()

@@ -8,7 +8,6 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from decimal import Decimal
 from typing import Any
 
 from django.conf import settings
@@ -21,15 +20,13 @@ from runs.accounts.monthly_caps import is_held_by_cap
 from runs.engine.code.origin import folder_named
 from runs.errors import InputError
 from runs.execution import control
-from runs.execution.submit import submit_run
 from runs.models import Run, Schedule
 from runs.options import RunOptions
-from runs.planning.caps import lacks_cap
-from runs.providers.model_configs import choose_models
 from runs.watching.cron import next_time
 from runs.watching.rationing import Turn, ration
 from runs.watching.schedules import scheduled_options
 from runs.watching.survey import Survey, survey
+from runs.watching.unattended import submit_capped
 
 logger = logging.getLogger(__name__)
 
@@ -106,17 +103,8 @@ def _start(turn: Turn) -> None:
     else:
         if last and last.can_cancel:
             control.cancel(last, schedule.user)
-        run = _submit(schedule, options)
+        run = submit_capped(options, schedule.user)
     Schedule.objects.filter(pk=schedule.pk).update(run=run, run_status=run.status)
-
-
-def _submit(schedule: Schedule, options: RunOptions) -> Run:
-    if options.budget is not None or lacks_cap(options, choose_models(options)):
-        return submit_run(options, schedule.user, propose_budget=True)
-    # A plan proposes no cap for a model that is free.
-    run = submit_run(options.model_copy(update={"budget": Decimal(0)}), schedule.user)
-    Run.objects.filter(pk=run.pk).update(proposed_budget=0)
-    return run
 
 
 def _claim(schedule: Schedule, **changes: Any) -> bool:

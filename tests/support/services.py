@@ -14,7 +14,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = SimpleNamespace(
-            path=self.path, headers=self.headers, body=json.loads(raw or "{}")
+            method=self.command, path=self.path, headers=self.headers, body=json.loads(raw or "{}")
         )
         self.server.requests.append(request)
         status, body, *headers = self.server.answer(request)
@@ -25,8 +25,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    def do_POST(self):
-        self.do_GET()
+    do_POST = do_PATCH = do_GET
 
     def log_message(self, *arguments):
         pass

@@ -1,0 +1,1 @@
+"""Reviews of pull requests: finding their heads, running them, and telling the host."""
