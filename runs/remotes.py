@@ -112,8 +112,11 @@ def _from_url(url: re.Match[str], typed: str) -> Remote:
     shown = typed if is_bare else f"{scheme}://{shown_login}{host}{port}/{url['path']}"
     # An ssh port says nothing about where the site is.
     site_port = port if on_the_web and port not in (":80", ":443") else ""
+    remote = _hosted(f"{scheme}://{login}{host}{port}/{path}", shown, host, site_port, path)
     return replace(
-        _hosted(f"{scheme}://{login}{host}{port}/{path}", shown, host, site_port, path),
+        remote,
+        # A host that is cloned over plain http may have no https.
+        web_url=remote.web_url.replace("https", "http", 1) if scheme == "http" else remote.web_url,
         port="" if port == USUAL_PORTS[scheme] else port,
         page=unquote(page),
         secrets=secrets,

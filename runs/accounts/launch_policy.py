@@ -10,7 +10,7 @@ from django.conf import settings
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.code.origin import folder_named
 from runs.errors import InputError
-from runs.models import AllowedPlace, Provider, Run, User
+from runs.models import AllowedPlace, HostedRepository, Provider, Run, User
 from runs.options import OFFLINE, OPTIONS, Group, RunOptions, flag
 from runs.remotes import parse_remote, real_path
 
@@ -34,7 +34,7 @@ def check_launch(user: User, options: RunOptions) -> None:
     _check_member_options(options)
     if options.provider != OFFLINE and not Provider.objects.filter(name=options.provider).exists():
         raise InputError("Choose a provider that an admin has set up, or offline.", "provider")
-    _check_member_source(options)
+    _check_member_source(user, options)
 
 
 def check_relaunch(user: User, run: Run) -> None:
@@ -42,7 +42,7 @@ def check_relaunch(user: User, run: Run) -> None:
     if not user.is_admin:
         _check_member_options(run.options)
         check_accounts(user, run.model_configs.values())
-        _check_member_source(run.options)
+        _check_member_source(user, run.options)
 
 
 def _check_member_options(options: RunOptions) -> None:
@@ -54,8 +54,8 @@ def _check_member_options(options: RunOptions) -> None:
         raise InputError("Only an admin may use a brief from a file. Choose a stored one.", "brief")
 
 
-def _check_member_source(options: RunOptions) -> None:
-    if options.repo:
+def _check_member_source(user: User, options: RunOptions) -> None:
+    if options.repo and not _is_picked(user, options.repo):
         _check_repository(options.repo)
     if options.path:
         _check_member_folder(folder_named(options.path))
@@ -102,6 +102,14 @@ def allow(text: str) -> AllowedPlace:
         if not HOST_AND_PATH.fullmatch(location):
             raise InputError("Give a folder's full path, or a git host such as github.com.")
     return AllowedPlace.objects.get_or_create(kind=kind, location=location)[0]
+
+
+def _is_picked(user: User, repo: str) -> bool:
+    """Only at its host's own URL: over ssh, say, a clone would use the server's keys."""
+    remote = parse_remote(repo)
+    picked = HostedRepository.objects.visible_to(user).filter(source__identity=remote.identity)
+    address = remote.url.removesuffix(".git").lower()
+    return any(address == hosted.web_url.lower() for hosted in picked)
 
 
 def _check_repository(repo: str) -> None:

@@ -65,8 +65,12 @@ class HostedRepository(models.Model):
         return self.name
 
     @property
+    def web_url(self) -> str:
+        return f"{self.host.url}/{self.name}"
+
+    @property
     def clone_url(self) -> str:
-        return f"{self.host.url}/{self.name}.git"
+        return f"{self.web_url}.git"
 
 
 class Review(models.Model):
@@ -108,3 +112,9 @@ class Review(models.Model):
 
     def __str__(self) -> str:
         return f"{self.repository}#{self.number}"
+
+    @property
+    def link(self) -> str:
+        """The host gave `web_url`, so a page links to it only if it is a web address."""
+        is_web = self.web_url.startswith(("http://", "https://"))
+        return self.web_url if is_web else self.repository.web_url

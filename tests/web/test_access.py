@@ -17,7 +17,7 @@ from swarmweb.asgi import application
 from swarmweb.middleware import SocketAuthMiddleware
 from tests.support.site import signed_in
 
-OPEN = {"health", "sign-in", "sign-in-link", "openapi-json"}
+OPEN = {"health", "sign-in", "sign-in-link", "openapi-json", "host_webhook"}
 # The least role for every other route, by its name. The API's take a token in place of a session.
 PAGE_NAMES = {
     UserRole.VIEWER: """
@@ -36,11 +36,13 @@ PAGE_NAMES = {
         triage triage_undo verify_again case_recheck source_never_send
         catalog_undo
         source_schedule
+        source_pull_requests review_decide
         catalog_change catalog_import catalog_type catalog_team memory run_save_team
     """,
     UserRole.ADMIN: """
         source_access groups group_edit group_delete
         due_dates
+        hosts host host_add host_test host_secret host_delete host_pick
         channels channel_add channel_edit channel_test channel_delete
         catalog_adopt
         limits source_limit

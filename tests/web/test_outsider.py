@@ -22,6 +22,7 @@ from runs.fleet.served_agent import served_options
 from runs.models import CatalogEntry, Memory, Provider, Source, UserRole
 from runs.web.consumers import websocket_urlpatterns
 from swarmweb.asgi import application
+from tests.support.picked import hosted_at, waiting_review
 from tests.support.teams import TeamModel, use
 from tests.web.test_access import (
     API_ROLES,
@@ -36,7 +37,16 @@ from tests.web.test_access import (
 # What gives away the source, its code, its findings, its teams' work or its fleet member.
 MARKERS = re.compile(r"shop|views\.py|Code injection|test-model|Which colour|beehive")
 # The ids and names under these are of things that belong to the whole site.
-SITE_WIDE = ("/briefs/", "/fleet/", "/providers/", "/tokens/", "/users/", "/groups/", "/channels/")
+SITE_WIDE = (
+    "/briefs/",
+    "/fleet/",
+    "/providers/",
+    "/tokens/",
+    "/users/",
+    "/groups/",
+    "/channels/",
+    "/hosts/",
+)
 # These change with any request.
 BOOKKEEPING = {"Submission", "ApiToken", "User"}
 
@@ -56,6 +66,7 @@ def world(audit, endpoint, admin, member, run_options, repo):
         kind="team", name="beehive", source=source, fields={"stages": ["planner"]}
     )
     members.add("beehive-keeper", served_options(run_options | {"agent": "planner"}))
+    review = waiting_review(hosted_at(source), title="A beehive")
     Source.objects.update(notes="A beehive.", never_send="beehive/")
     Provider.objects.create(name="ours", base_url=endpoint.url, api="chat")
     allow(str(repo.parent))
@@ -63,6 +74,7 @@ def world(audit, endpoint, admin, member, run_options, repo):
 
     by_route = {
         "memory": memory.pk,
+        "review_decide": review.pk,
         "answer": team.questions.get().pk,
         "sighting": finding.sightings.get().pk,
         "verify_again": finding.pk,

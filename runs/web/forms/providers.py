@@ -7,9 +7,9 @@ from runs.engine.llm.apis import ADAPTERS
 from runs.engine.llm.presets import CUSTOM, PRESETS, Preset, clean_base_url
 from runs.errors import InputError
 from runs.models import Provider, ProviderModel
-from runs.models.secrets import decrypt, encrypt
 from runs.options import OFFLINE
 from runs.web.forms.fields import DollarsField
+from runs.web.forms.typed_secret import keep_typed_secret
 
 APIS = [(api, adapter.label) for api, adapter in ADAPTERS.items()]
 TIERS = [("", "Any"), ("default", "Default"), ("flex", "Flex"), ("priority", "Priority")]
@@ -94,7 +94,7 @@ class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def clean(self) -> dict[str, Any] | None:
         given = self.cleaned_data
-        self._keep_typed_key()
+        keep_typed_secret(self, "key")
         if self.errors or given["key"] or given.get("forget_key"):
             return super().clean()
         if self.instance.encrypted_key:
@@ -103,17 +103,6 @@ class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
         elif self.preset.key_variable and given["base_url"] == self.preset.base_url:
             self.add_error("key", f"{self.preset.label} needs a key.")
         return super().clean()
-
-    def _keep_typed_key(self) -> None:
-        given = self.cleaned_data
-        if given.get("key") == "" and given["typed_key"]:
-            try:
-                given["key"] = decrypt(given["typed_key"])
-            except InputError:
-                self.add_error("key", "Enter the key again.")
-        if given.get("key"):
-            self.data = {**dict(self.data.items()), "typed_key": encrypt(given["key"])}
-            self.fields["key"].widget.attrs["placeholder"] = "The key that you typed is kept"
 
     def save(self, commit: bool = True) -> Any:
         if self.cleaned_data["key"] or self.cleaned_data.get("forget_key"):

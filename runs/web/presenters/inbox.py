@@ -8,6 +8,7 @@ from runs.models import Case, User
 from runs.models.cases import CaseQuerySet
 from runs.models.sources import label_sources
 from runs.reporting.masking import masked_titles
+from runs.watching.review_choices import waiting_reviews
 
 MAX_SHOWN = 50
 
@@ -15,7 +16,15 @@ MAX_SHOWN = 50
 def waiting_count(user: User) -> int:
     """Of every kind of item that the Inbox shows this user."""
     asked = questions.unanswered().visible_to(user)
-    return asked.count() + notices.standing(user).count() + _overdue(user).count()
+    kinds = (asked, waiting_reviews(user), notices.standing(user), _overdue(user))
+    return sum(items.count() for items in kinds)
+
+
+def about_reviews(user: User) -> dict[str, Any]:
+    """Oldest first, so that a new one does not move the buttons."""
+    waiting = waiting_reviews(user)
+    shown = list(waiting.select_related("repository__host").order_by("pk")[:MAX_SHOWN])
+    return {"reviews": shown, "more_reviews": waiting.count() - len(shown)} if shown else {}
 
 
 def about_cases(user: User) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What waits for the user: agents' questions, assignments, mentions and overdue cases."""
+"""What waits for the user: agents' questions, pull requests, assignments, mentions and overdue cases."""
 
 import re
 from typing import Any
@@ -12,7 +12,7 @@ from django.views.decorators.vary import vary_on_headers
 from runs.execution import questions
 from runs.models import Notice
 from runs.reporting.masking import Mask
-from runs.web.presenters.inbox import about_cases
+from runs.web.presenters.inbox import about_cases, about_reviews
 from runs.web.views.access import Request
 
 
@@ -22,7 +22,7 @@ def inbox(request: Request) -> HttpResponse:
     waiting, run = questions.unanswered().visible_to(request.user), request.GET.get("run", "")
     shown = waiting.filter(run_id=int(run)) if run.isdecimal() else waiting
     masks = {run: Mask(run) for run in {question.run for question in shown}}
-    context: dict[str, Any] = {} if run else about_cases(request.user)
+    context: dict[str, Any] = {} if run else about_cases(request.user) | about_reviews(request.user)
     return render(request, template, context | {"questions": [(q, masks[q.run]) for q in shown]})
 
 
