@@ -120,7 +120,7 @@ class ReviewingForm(forms.Form):
     reviews_pull_requests = forms.BooleanField(
         label="Review pull requests",
         required=False,
-        help_text="Each new head gets one run on its changes, with this source's settings and caps.",
+        help_text="Each new head gets one run on its changes, under this source's caps.",
     )
     fail_on = forms.ChoiceField(
         label="Fail the commit status from",

@@ -1,4 +1,4 @@
-"""What waits for the user: agents' questions, pull requests, assignments, mentions and overdue cases."""
+"""What waits for the user: agents' questions, pull requests to approve, and news of cases."""
 
 import re
 from typing import Any
