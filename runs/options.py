@@ -1,5 +1,6 @@
 """Every option of a run, declared once for the command, the launcher and the API."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ from runs.faults import ONE_LINE, TEXT, in_plain_words
 from runs.remotes import without_credentials
 
 OFFLINE = "offline"
+# What --findings is, where it names no file.
+UPLOAD = re.compile(r"upload:([0-9a-f]{32})")
 
 Severity = Literal["critical", "high", "medium", "low", "info"]
 Grant = Literal["advisories", "web", "bash"]
@@ -149,6 +152,9 @@ class RunOptions(BaseModel):
         Field(max_length=1000),
         Option(Group.SCOPE, "Read nothing: ask a verifier whether this case is still there."),
     ] = []
+    findings: Annotated[
+        Line, Option(Group.SCOPE, "Read nothing: verify the results in this scanner's SARIF file.")
+    ] = ""
 
     provider: Annotated[
         Line,
@@ -319,6 +325,17 @@ class RunOptions(BaseModel):
             raise InputError("Give both --input-price and --output-price.", "input_price")
         if self.cached_price is not None and self.input_price is None:
             raise InputError("--cached-price needs the other two prices.", "cached_price")
+        return self
+
+    @model_validator(mode="after")
+    def _keep_findings_apart(self) -> Self:
+        if not self.findings:
+            return self
+        for name in ("incremental", "diff", "recheck", "solo", "passes", "max_files", "url"):
+            if name in self.chosen():
+                raise InputError(f"--findings reads nothing. Leave out {flag(name)}.", name)
+        if self.provider == OFFLINE or not self.verify:
+            raise InputError("--findings needs a verifier. Choose a model, and verify.", "findings")
         return self
 
     @model_validator(mode="after")

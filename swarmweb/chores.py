@@ -9,6 +9,7 @@ from django.db import close_old_connections
 
 from runs import outbox
 from runs.execution import news, tasks
+from runs.scanners.uploads import forget_old_uploads
 from runs.watching import deliveries, digests, read_shares
 from runs.watching.turns import take_turns
 
@@ -29,6 +30,7 @@ def chores(threads: int) -> Iterable[Chore]:
     yield Chore("start scheduled runs", 3, take_turns)
     yield Chore("send from the outbox", 2, lambda: outbox.send_due(deliveries.HANDLERS))
     yield Chore("warn of monthly caps", 30, news.warn_of_caps)
+    yield Chore("forget old uploads", 3600, forget_old_uploads)
     yield Chore("queue the weekly digests", 300, digests.put_digests)
 
 

@@ -11,7 +11,7 @@ from runs.engine.agent.model_config import ModelConfig
 from runs.engine.code.origin import folder_named
 from runs.errors import InputError
 from runs.models import AllowedPlace, Provider, Run, User
-from runs.options import OFFLINE, OPTIONS, Group, RunOptions, flag
+from runs.options import OFFLINE, OPTIONS, UPLOAD, Group, RunOptions, flag
 from runs.remotes import parse_remote, real_path
 
 HOST_AND_PATH = re.compile(r"\w[\w.-]*(:\d+)?(/[\w~][\w.~-]*)*")
@@ -27,6 +27,10 @@ def check_launch(user: User, options: RunOptions) -> None:
     for name in options.chosen():
         if OPTIONS[name].group is Group.OUTPUT:
             raise InputError(f"{flag(name)} works only in the terminal. Leave it out.", name)
+    if options.findings and not UPLOAD.fullmatch(options.findings):
+        raise InputError(
+            "Only a terminal may name a file on the server. Upload it in the launcher.", "findings"
+        )
     if not (options.path or options.repo or options.url or options.empty):
         raise InputError("Choose a folder or a repository.", "path")
     if user.is_admin:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from runs.cases.cwe import are_related
 from runs.engine.code.statements import statement
 from runs.engine.llm.messages import Json
+from runs.engine.swarm.imported import SCANNER
 from runs.engine.swarm.records import Verification
 from runs.models import Case, Finding, Run
 
@@ -60,6 +61,13 @@ def is_live(case: Case) -> bool:
     if not case.claim or case.state not in Case.LIVE:
         return False
     return case.is_upheld or case.claim["verification"] != Verification.REFUTED
+
+
+def outranks_scanner(case: Case, run: Run) -> bool:
+    """A worker's live claim says more than a scanner's, so no verdict on that one settles it."""
+    if not (is_live(case) and case.claim["origin"] == Origin.MODEL):
+        return False
+    return SCANNER not in case.claim["payload"] and bool(run.frozen_options.get("findings"))
 
 
 def statement_of(case: Case) -> int | None:

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from runs.cases import triage
-from runs.cases.claims import LastClaim, Origin, is_live, is_same_flaw
+from runs.cases.claims import LastClaim, Origin, is_live, is_same_flaw, outranks_scanner
 from runs.engine.catalog.briefs import severity_rank
 from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Location
 from runs.engine.code.statements import feeds
@@ -30,6 +30,9 @@ def settle(run: Run) -> None:
     remember(run, sightings, LineFinder(load_workspace(run.snapshot, moved)))
     if run.options.diff:
         return
+    # With no change, the run has no word on the case, which is then listed as it was.
+    outranked = [sighting.pk for sighting in sightings if outranks_scanner(sighting.case, run)]
+    run.sightings.filter(pk__in=outranked).update(change="")
     latest = run.sightings.exclude(case__in=spoken_of_later(run))
     cases = Case.objects.select_for_update()
     for case in cases.filter(pk__in=latest.filter(change=Change.FIXED).values("case")):
@@ -51,7 +54,7 @@ def remember(run: Run, sightings: list[Sighting], finder: LineFinder) -> None:
         if not finding or finding.resolution or case.pk in later:
             continue
         # A case's line and its claim go together, so a lesser origin changes neither.
-        if case.claim and case.claim["origin"] > origin:
+        if (case.claim and case.claim["origin"] > origin) or outranks_scanner(case, run):
             continue
         before = (case.title, case.claim, case.landmark)
         if case.claim and case.claim["origin"] == Origin.BRANCH < origin:

@@ -8,7 +8,14 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from runs.cases.claims import LastClaim, Origin, have_alike_titles, is_live, is_same_flaw
+from runs.cases.claims import (
+    LastClaim,
+    Origin,
+    have_alike_titles,
+    is_live,
+    is_same_flaw,
+    outranks_scanner,
+)
 from runs.cases.history import mark_of, remember
 from runs.cases.rechecks import is_rechecked_by, needs_proof
 from runs.engine.catalog.briefs import severity_in, severity_rank
@@ -126,6 +133,8 @@ def _doubt(run: Run, sighting: Sighting, finding: Finding, workspace: Workspace)
 def _understates(run: Run, case: Case, finding: Finding) -> bool:
     """A verdict on a milder claim does not settle a graver one. That is rechecked, then merged."""
     if not (run.options.verify and is_live(case) and is_rechecked_by(run, case)):
+        return False
+    if outranks_scanner(case, run):
         return False
     said = severity_rank(severity_in(finding.payload))
     earlier = (case.claim["severity"], severity_in(case.claim["payload"]))

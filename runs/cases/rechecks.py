@@ -37,7 +37,7 @@ FINDER = "an earlier run"
 def unreported(run: Run, workspace: Workspace, index: CodeIndex) -> list[Record]:
     """Each as a finding of this run, for the engine to store and to send to verifiers."""
     options = run.options
-    if options.diff:
+    if options.diff or options.findings:
         return []
     silent = run.sightings.exclude(finding__run=run)
     silent = silent.filter(case__claim__isnull=False).select_related("case").order_by("pk")

@@ -86,6 +86,7 @@ class SwarmPipeline(Pipeline):
             are_related=are_related,
             unreported=lambda index: writer.do(partial(unreported, run, workspace, index)),
         )
+        imported = run.scope.imported
         hidden = [
             f"The change made {path} unreadable."
             for path, reason in run.scope.left_out.items()
@@ -97,7 +98,7 @@ class SwarmPipeline(Pipeline):
 
         async def play(session: Session) -> list[str]:
             async with nullcontext() if run.is_offline else indexing_for(session, writer):
-                return await run_swarm(session, inputs) + hidden
+                return await run_swarm(session, inputs, imported) + hidden
 
         return play
 

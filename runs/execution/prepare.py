@@ -162,6 +162,7 @@ def _store(run: Run, plan: Plan, submission: Submission, atomic: Atomic) -> None
             ranges=plan.scope.spans,
             left_out=plan.scope.left_out,
             changed=changes.lines if changes else [],
+            frozen_import=plan.imported.model_dump(mode="json") if plan.imported else {},
         )
         Run.objects.filter(pk=run.pk).update(submission=None, **details)
 

@@ -19,6 +19,7 @@ from runs.models.sources import Blob, BlobIndex, File, SecretScan, Snapshot, Sou
 from runs.models.spending import MonthlySpend
 from runs.models.submissions import Submission
 from runs.models.teams import CatalogEntry, Edit, MemberEdit, Memory, OpenRemote, Question
+from runs.models.uploads import Upload
 
 __all__ = [
     "Agent",
@@ -66,6 +67,7 @@ __all__ = [
     "StoredBrief",
     "Submission",
     "ToolCall",
+    "Upload",
     "User",
     "UserRole",
     "Verdict",

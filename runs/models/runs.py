@@ -10,6 +10,7 @@ from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.agent.records import CallState
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.spans import Span
+from runs.engine.swarm.imported import Imported
 from runs.engine.teams.context import TeamInputs
 from runs.models.sources import OfSourceQuerySet, Snapshot, Source
 from runs.options import KINDS, OFFLINE, RunOptions
@@ -37,6 +38,11 @@ class RunQuerySet(OfSourceQuerySet["Run"]):
     def mainline(self) -> Self:
         """A branch under review says nothing about the source itself."""
         return self.filter(frozen_options__diff="")
+
+    def without_imports(self) -> Self:
+        """One that verified another scanner's results shows nothing of how its source is read."""
+        is_older = ~models.Q(frozen_options__has_key="findings")
+        return self.filter(is_older | models.Q(frozen_options__findings=""))
 
     def given_secrets(self) -> Self:
         """Their models saw the real values. Release 1.0.0 had no such option, and always did."""
@@ -234,9 +240,15 @@ class Scope(models.Model):
     secrets = models.JSONField(null=True)
     # For a team: the names that its folder held beyond its snapshot, as `find_unseen` gives them.
     unseen = models.JSONField(default=list)
+    # With --findings: an `Imported`, so that the run goes on without the file.
+    frozen_import = models.JSONField(default=dict)
 
     def __str__(self) -> str:
         return f"Scope of run {self.run_id}"
+
+    @cached_property
+    def imported(self) -> Imported:
+        return Imported.model_validate(self.frozen_import)
 
     @property
     def spans(self) -> list[Span]:

@@ -13,6 +13,7 @@ from runs.engine.code.scope import Scope
 from runs.engine.code.secrets.records import CONTINUED
 from runs.engine.code.spans import Span, count_lines
 from runs.engine.code.workspace import Workspace
+from runs.engine.swarm.imported import Imported
 from runs.engine.teams.context import TeamInputs
 from runs.models import Run
 from runs.options import OFFLINE, RunOptions
@@ -22,7 +23,7 @@ from runs.sources.ingest import LoadedSource
 from runs.sources.secrets import as_sent
 
 # The options that a plan shows, or that say what kind of work it is.
-DECISIVE = ("brief", "team", "agent", "budget", "max_tokens", "verify", "solo")
+DECISIVE = ("brief", "team", "agent", "budget", "max_tokens", "verify", "solo", "findings")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Plan:
     team_inputs: TeamInputs = field(default_factory=TeamInputs)
     # Lines taken out of files that are worth reading, by reason.
     trimmed: dict[str, list[Span]] = field(default_factory=dict)
+    # With --findings.
+    imported: Imported | None = None
 
     @cached_property
     def workspace(self) -> Workspace:

@@ -13,6 +13,7 @@ from runs.engine.swarm.offline import suits_bandit
 from runs.errors import InputError
 from runs.models import Source, User
 from runs.options import OFFLINE, RunOptions
+from runs.planning.import_plan import plan_import
 from runs.planning.plan import Plan
 from runs.planning.recheck_plan import plan_recheck
 from runs.planning.swarm_plan import choose_brief, plan_swarm
@@ -93,7 +94,9 @@ def make_plan(
         if caps and config.price is None:
             raise InputError(needs_a_price(caps[0], config.model), "model")
     loaded = withhold(loaded, options, source)
-    if brief:
+    if brief and options.findings:
+        plan = plan_import(options, brief, configs, loaded, source, user)
+    elif brief:
         planner = plan_recheck if options.recheck else plan_swarm
         plan = planner(options, brief, configs, loaded, source)
     else:

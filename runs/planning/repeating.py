@@ -41,6 +41,6 @@ def options_for(source: Source) -> dict[str, Any]:
     if source.options is not None:
         address = {"repo": decrypt(source.encrypted_repo)} if source.encrypted_repo else {}
         return {**source.options, **address}
-    last = source.runs.swarms().mainline().prepared().first()
+    last = source.runs.swarms().mainline().without_imports().prepared().first()
     chosen = chosen_for(last) if last else {}
     return {name: value for name, value in chosen.items() if name in SOURCE_OPTIONS}

@@ -17,10 +17,12 @@ from runs.reporting.wording import escaped
 from runs.sources.snapshots import load_workspace
 
 MAX_FILES_LISTED = 50
+MAX_RESULTS_LISTED = 1000
 
 
 def appendix(run: Run, mask: Mask, reword: Callable[[str], str]) -> Iterator[str]:
     yield from _rejected(run)
+    yield from _set_aside(run, mask, reword)
     yield from _leads(run, mask)
     yield from _sources(run)
     yield from _coverage(run, reword)
@@ -45,6 +47,17 @@ def _rejected(run: Run) -> Iterator[str]:
     }
     if counts := " and ".join(f"{count} {why}" for why, count in rejected.items() if count):
         yield f"Not shown: {counts}. They are in rejected.json, with the reasons."
+
+
+def _set_aside(run: Run, mask: Mask, reword: Callable[[str], str]) -> Iterator[str]:
+    if not (results := run.scope.imported.set_aside):
+        return
+    yield f"## Results set aside ({len(results):,})"
+    yield "No verifier saw these, so they may be real. rejected.json has them all."
+    yield "\n".join(
+        f"- {literal(mask(f'{each.scanner} {each.place}'.strip()))}: {literal(reword(each.reason))}"
+        for each in results[:MAX_RESULTS_LISTED]
+    )
 
 
 def _leads(run: Run, mask: Mask) -> Iterator[str]:

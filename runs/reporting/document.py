@@ -82,7 +82,9 @@ def document(run: Run, site: str | None = None, reword: Callable[[str], str] = s
         told.narrative = mask(writer.answer)
     if writer and writer.note and not any(writer.note in notice for notice in run.notices):
         told.notices.append(f"The narrative is missing or unfinished. {reword(writer.note)}")
-    if not entries:
+    if not entries and run.options.findings:
+        told.nothing = "No result that was placed stands. This says nothing of the other code."
+    elif not entries:
         told.nothing = f"No {_noun(run)} stand in the lines that were read."
     told.totals = _totals(entries, run.brief.result.tiers)
     told.parts = _parts(entries, run)
@@ -125,6 +127,8 @@ def _scope(run: Run) -> str:
     options, folder = run.options, run.source.prefix
     if options.recheck:
         return f"A recheck of {counted(len(options.recheck), 'case')}"
+    if options.findings:
+        return f"Only another scanner's {counted(run.scope.imported.results, 'result')}"
     parts = (
         f"The folder {folder}" if folder else "The source",
         options.ref and f"at {options.ref}",

@@ -53,12 +53,14 @@ def rejected(run: Run) -> list[Json]:
         with_reason({**result.payload, "found_by": [result.finder]}, result.rejection)
         for result in run.results.exclude(rejection="")
     ]
+    set_aside = [result.model_dump() for result in run.scope.imported.set_aside]
     return [
         *(
             with_reason({**item, "rejected": "refuted"}, (item["verdict"] or {}).get("reasoning"))
             for item in refuted
         ),
         *({**item, "rejected": "invalid"} for item in mask(invalid)),
+        *({**item, "rejected": "set_aside"} for item in mask(set_aside)),
     ]
 
 

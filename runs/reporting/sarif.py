@@ -24,6 +24,7 @@ def sarif(run: Run) -> Json:
     # GitHub ignores suppressions and would open an alert, so what is closed is left out.
     items = [item for item in findings.actionable(run) if item.get("file")][:MAX_RESULTS]
     rules = [_rule(run, item) for item in items]
+    work = f"{run.name}-imported" if run.options.findings else run.name
     driver = {
         "name": "Swarmweb (offline static analysis)" if run.is_offline else "Swarmweb",
         "version": version("swarmweb"),
@@ -36,7 +37,7 @@ def sarif(run: Run) -> Json:
             {
                 "tool": {"driver": driver},
                 # An upload closes the alerts that its category had, so each folder has its own.
-                "automationDetails": {"id": f"swarmweb/{run.name}/{run.source.prefix}"},
+                "automationDetails": {"id": f"swarmweb/{work}/{run.source.prefix}"},
                 "invocations": [{"executionSuccessful": run.status == Run.Status.COMPLETE}],
                 "results": [_result(run, *pair) for pair in zip(items, rules, strict=True)],
             }

@@ -62,7 +62,7 @@ def scheduled_options(source: Source, user: User | None) -> RunOptions:
     if not (options.path or options.repo):
         raise InputError("This source has no folder or repository. Save its settings first.")
     if source.options is None:
-        last = source.runs.swarms().mainline().prepared().first()
+        last = source.runs.swarms().mainline().without_imports().prepared().first()
         # A source keeps no URL, so its code would go to some other provider.
         if last and last.options.base_url:
             raise InputError("Choose a provider in this source's settings first.")

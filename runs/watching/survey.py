@@ -59,7 +59,12 @@ def survey(schedule: Schedule, options: RunOptions) -> Survey | None:
 def _is_done(plan: Plan) -> bool:
     if not (previous := plan.previous):
         return False
-    since = previous.source.runs.swarms().mainline().filter(name=previous.name, pk__gte=previous.pk)
+    since = (
+        previous.source.runs.swarms()
+        .mainline()
+        .without_imports()
+        .filter(name=previous.name, pk__gte=previous.pk)
+    )
     return not since.exclude(status=Run.Status.COMPLETE).exists() and _is_same_work(previous, plan)
 
 

@@ -29,3 +29,16 @@ launcher.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
   detail.shouldSwap = false;
   launcher.dispatchEvent(new Event("change"));
 });
+
+// The server hangs up on a file that is too large, which a browser cannot explain.
+launcher.addEventListener("htmx:confirm", (event) => {
+  const { id, files, dataset } = event.target;
+  if (id !== "sarif") return;
+  if (!files.length) return event.preventDefault();
+  if (files[0].size <= Number(dataset.maxBytes)) return;
+  event.preventDefault();
+  const refusal = document.getElementById("sarif-refusal");
+  refusal.textContent = `${files[0].name} is over the limit of 50 MB. Have the scanner cover less at a time.`;
+  refusal.hidden = false;
+  event.target.value = "";
+});

@@ -12,7 +12,9 @@ from swarmweb.cli.run import BriefName, DryRun
 from swarmweb.cli.runs import RunNumber, find_run
 
 
-@takes_run_options(*Group, but=["brief", "incremental", "fail_on", "baseline", *ONLY_FOR_TEAMS])
+@takes_run_options(
+    *Group, but=["brief", "incremental", "fail_on", "baseline", "findings", *ONLY_FOR_TEAMS]
+)
 def compare(
     given: dict[str, Any],
     brief: BriefName,

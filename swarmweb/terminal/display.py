@@ -17,6 +17,7 @@ from runs.reporting.wording import amount_left_out, counted
 from swarmweb.terminal.escapes import printable
 
 MAX_FOLDERS_SHOWN = 15
+MAX_RESULTS_SHOWN = 50
 
 # Results go to stdout, and progress to stderr.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -27,6 +28,7 @@ def show_plan(plan: Plan) -> None:
     folders: Counter[str] = Counter()
     for span in plan.scope.spans:
         folders[span.path.split("/")[0] + "/" if "/" in span.path else "./"] += span.lines
+    aside = plan.imported.set_aside if plan.imported else []
     low, high = plan.estimate.tokens
     cost = " to ".join(map(money, plan.estimate.dollars or [None]))
     lines = [
@@ -42,6 +44,7 @@ def show_plan(plan: Plan) -> None:
         f"Tokens     {low:,} to {high:,}",
         f"Cost       {cost}",
         *plan.notices,
+        *(f"  {each.scanner} {each.place}: {each.reason}" for each in aside[:MAX_RESULTS_SHOWN]),
     ]
     out.print(printable("\n".join(lines)))
 

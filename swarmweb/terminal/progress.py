@@ -68,6 +68,8 @@ class Progress(ABC):
 
 class SwarmProgress(Progress):
     def title(self, plan: Plan) -> str:
+        if plan.imported:
+            return f"{self.run}, {counted(len(plan.imported.claims), 'finding')} to verify"
         return f"{self.run}, {counted(plan.files, 'file')}, {counted(plan.lines, 'line')}"
 
     def catch_up(self) -> None:

@@ -24,3 +24,13 @@ def test_each_body_is_limited_as_it_arrives(framing):
     channel.dataReceived(start + framing % (len(body) * 100) + body)
     channel.dataReceived(b"x")
     assert (b" 413 " in wire.value(), wire.disconnecting) == (True, True)
+
+
+@pytest.mark.parametrize(("size", "status"), [(50_000_000, b" 100 "), (52_000_000, b" 413 ")])
+def test_findings_may_be_larger_and_too_much_is_not_waited_for(size, status):
+    channel, wire = LimitedChannel(), StringTransport()
+    channel.requestFactory = Answered
+    channel.makeConnection(wire)
+    head = b"POST /launch/findings/ HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n"
+    channel.dataReceived(head % size + b"x")
+    assert (status in wire.value(), wire.disconnecting) == (True, status == b" 413 ")

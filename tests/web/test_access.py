@@ -32,6 +32,7 @@ PAGE_NAMES = {
     """,
     UserRole.MEMBER: """
         source_add source_settings source_remove
+        launch_findings
         launch launch_plan run_pause run_resume run_cancel run_delete answer
         triage triage_undo verify_again case_recheck source_never_send
         catalog_undo

@@ -28,7 +28,7 @@ def file_claim(swarm: Swarm, worker: Agent, claim: Claim) -> None:
         rejection=claim.fault,
     )
     if not claim.fault:
-        finding = _as_finding(swarm, claim)
+        finding = as_finding(swarm, claim)
         if known := _repeated(swarm, worker, finding):
             finding = _merged(swarm, known, finding)
         swarm.ledger.save(finding)
@@ -40,7 +40,7 @@ def file_claim(swarm: Swarm, worker: Agent, claim: Claim) -> None:
 
 def file_own_claim(swarm: Swarm, finder: str, claim: Claim) -> None:
     """A claim that no agent made. It joins a worker's, which knows more, and never replaces it."""
-    finding = _as_finding(swarm, claim)
+    finding = as_finding(swarm, claim)
     here = swarm.ledger.find(Finding, path=finding.path)
     alike = (f for f in here if f.line == finding.line and not f.recheck)
     finding = next((f for f in alike if _are_alike(swarm, f, finding)), finding)
@@ -70,7 +70,7 @@ def listed(findings: Iterable[Finding], limit: int) -> str:
     return "\n".join(lines)
 
 
-def _as_finding(swarm: Swarm, claim: Claim) -> Finding:
+def as_finding(swarm: Swarm, claim: Claim) -> Finding:
     brief, payload = swarm.brief, claim.payload
     finding = Finding(
         key=_digest(payload),

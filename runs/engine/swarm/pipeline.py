@@ -6,6 +6,7 @@ from runs.engine.agent.session import Session
 from runs.engine.code.spans import count_lines
 from runs.engine.swarm.context import Swarm, SwarmRole
 from runs.engine.swarm.coverage import WORKER
+from runs.engine.swarm.imported import Imported, file_imported
 from runs.engine.swarm.inputs import SwarmInputs
 from runs.engine.swarm.orchestrate import ORCHESTRATOR, Orchestrator, orchestrate
 from runs.engine.swarm.records import Finding, Verification
@@ -24,14 +25,15 @@ ROLES: dict[str, type[SwarmRole]] = {
 }
 
 
-async def run_swarm(session: Session, inputs: SwarmInputs) -> list[str]:
+async def run_swarm(session: Session, inputs: SwarmInputs, imported: Imported) -> list[str]:
     """Returns how the run fell short: nothing, if it is complete."""
     swarm, ledger = Swarm(session, inputs), session.ledger
     starts_by_planning = swarm.brief.unit == "planned" and not swarm.options.solo
     has_earlier_work = bool(ledger.all(Agent)) or bool(ledger.all(Finding))
     # Only the orchestrator can begin without the index.
-    if has_earlier_work or not starts_by_planning:
+    if has_earlier_work or imported.claims or not starts_by_planning:
         await session.indexed()
+    await file_imported(swarm, imported)
     for agent in ledger.all(Agent):
         if agent.is_open:
             is_probe = agent.role == PROBE
@@ -60,7 +62,7 @@ async def run_swarm(session: Session, inputs: SwarmInputs) -> list[str]:
     if ledger.progress.lines_read:
         ledger.enter_stage("writing")
         await synthesize(swarm)
-    return _shortfalls(swarm)
+    return _shortfalls(swarm) + imported.shortfalls
 
 
 async def _recheck_unreported(swarm: Swarm) -> None:

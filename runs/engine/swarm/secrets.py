@@ -29,7 +29,8 @@ def reportable(
         if any(span.start <= secret.line <= span.end for span in own) or why == NOT_PYTHON:
             return True
         is_narrowed = why in (EXCLUDED, NOT_INCLUDED, OVER_MAX_FILES)
-        return secret.has_format and not (is_narrowed or options.diff or options.recheck)
+        reads_nothing = options.recheck or options.findings
+        return secret.has_format and not (is_narrowed or options.diff or reads_nothing)
 
     return [secret for secret in secrets if secret.kind != CONTINUED and is_reported(secret)]
 

@@ -7,9 +7,11 @@ from django import forms
 from runs.accounts.launch_policy import may_set
 from runs.errors import InputError
 from runs.library.briefs import all_briefs
-from runs.models import Case, Source, User
+from runs.models import Case, Source, Upload, User
 from runs.options import OPTIONS, Group, Kind, RunOptions, options_of
 from runs.planning.repeating import SOURCE_OPTIONS
+from runs.scanners.alerts import MAX_BYTES
+from runs.scanners.uploads import find_upload
 from runs.watching.sources import settings_of, with_saved_token
 from runs.web.forms.choices import catalog_choices, provider_choices
 from runs.web.forms.never_send import NeverSendForm
@@ -25,6 +27,8 @@ FIRST_CHOICES = {"team": "programming", "agent": "lead"}
 
 
 class LaunchForm(NeverSendForm):
+    max_upload_bytes = MAX_BYTES
+
     notes = notes_field()
     # As they were loaded, which tells what was typed since.
     notes_seen = ProseField(widget=forms.HiddenInput, required=False)
@@ -53,6 +57,8 @@ class LaunchForm(NeverSendForm):
         fixing.queryset = Case.objects.visible_to(user)
         self.names = [name for name in options_of(kind) if may_set(user, name)]
         self.fields |= {name: option_field(name) for name in self.names}
+        if "findings" in self.fields:
+            self.fields["findings"].widget = forms.HiddenInput()
         for name in self.initial.keys() & self.names:
             # A link's "False" is text, which would show as a tick.
             if isinstance(field := self.fields[name], forms.BooleanField):
@@ -75,6 +81,9 @@ class LaunchForm(NeverSendForm):
         values = {name: self.cleaned_data[name] for name in self.names}
         typed = RunOptions.parse({name: value for name, value in values.items() if value != ""})
         return with_saved_token(typed, self.user)
+
+    def upload(self) -> Upload | None:
+        return find_upload(self["findings"].value() or "", self.user)
 
     def switched(self, user: User, kind: Kind, source: Source | None) -> "LaunchForm":
         """The form for another kind of run, with all that was typed into this one."""
@@ -133,7 +142,7 @@ class LaunchForm(NeverSendForm):
 
     def folds(self) -> list[tuple[Group, list[forms.BoundField], bool]]:
         """Each group's remaining fields, and whether it holds something to be seen."""
-        in_view = {name for names in IN_VIEW.values() for name in names}
+        in_view = {name for names in IN_VIEW.values() for name in names} | {"findings"}
         folds = []
         for group in Group:
             names = [n for n in self.names if OPTIONS[n].group is group and n not in in_view]

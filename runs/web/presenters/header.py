@@ -36,6 +36,7 @@ def header_context(run: Run, rows: Rows) -> dict[str, Any]:
         "run": run,
         "mask": rows.mask,
         "options": options.model_copy(update=typed),
+        "imported": run.scope.imported if options.findings and run.is_prepared else None,
         "driven": driven,
         "stuck": why_stuck(run),
         "offers_resume": can_resume_help(run),

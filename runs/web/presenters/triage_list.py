@@ -133,7 +133,7 @@ class Switch(NamedTuple):
 
 
 def of_run(run: Run) -> QuerySet[Sighting]:
-    return run.sightings.exclude(change="")
+    return run.sightings.filter(~Q(change="") | Q(finding__run=run))
 
 
 def of_source(source: Source) -> QuerySet[Sighting]:

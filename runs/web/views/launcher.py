@@ -24,6 +24,7 @@ from runs.planning.planner import capped, forget_previews, preview
 from runs.planning.recheck_plan import options_for_recheck
 from runs.planning.repeating import chosen_for
 from runs.reporting.findings import described
+from runs.reporting.masking import Mask
 from runs.reporting.report import describe
 from runs.sources.saved import remember_source
 from runs.watching.sources import settings_of
@@ -166,6 +167,7 @@ def _described(plan: Plan) -> dict[str, Any]:
     at_the_top = [span for span in plan.scope.spans if "/" not in span.path]
     return {
         "plan": plan,
+        "mask": Mask(None),
         "lacks_cap": lacks_cap(plan.options, plan.configs),
         "cap_warning": cap_warning(plan),
         "folders": outline(plan),

@@ -55,7 +55,7 @@ def source_findings(request: Request, pk: int) -> HttpResponse:
         return render(request, "triage/_list.html", context)
     is_filling = source.runs.filter(status__in=Run.ACTIVE).exists()
     form = NeverSendForm(initial=patterns_of(source))
-    latest = source.runs.swarms().mainline().prepared().order_by("pk").last()
+    latest = source.runs.swarms().mainline().without_imports().prepared().order_by("pk").last()
     context |= {"source": source, "polls": is_filling, "form": form, "latest": latest}
     return render(request, "triage/source.html", context)
 
