@@ -165,6 +165,7 @@ def _store(run: Run, plan: Plan, submission: Submission, atomic: Atomic) -> None
             left_out=plan.scope.left_out,
             changed=changes.lines if changes else [],
             cases_at_base=at_base,
+            frozen_import=plan.imported.model_dump(mode="json") if plan.imported else {},
         )
         Run.objects.filter(pk=run.pk).update(submission=None, **details)
 

@@ -18,7 +18,7 @@ def may_run(user: User, source: Source) -> bool:
 def check_unattended(what: str, source: Source, options: RunOptions, user: User) -> None:
     """`what` begins a sentence about the run."""
     if source.options is None:
-        last = source.runs.swarms().mainline().prepared().first()
+        last = source.runs.swarms().mainline().without_imports().prepared().first()
         # A source keeps no URL, so its code would go to some other provider.
         if last and last.options.base_url:
             raise InputError("Choose a provider in this source's settings first.")
