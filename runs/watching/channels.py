@@ -45,8 +45,14 @@ def send(channel: Channel, message: messages.Message) -> None:
     from apprise import Apprise
 
     address = channel.address
-    with Apprise(service_at(address)).notify(
-        message.body, message.title, body_format="text", timeout=TIMEOUT_SECONDS
+    service = service_at(address)
+    # For Teams, Apprise would escape plain text, and so break our links. The text is inert already.
+    is_teams = type(service).__name__ == "NotifyWorkflows"
+    with Apprise(service).notify(
+        message.body,
+        message.title,
+        body_format="markdown" if is_teams else "text",
+        timeout=TIMEOUT_SECONDS,
     ) as result:
         if not result:
             said = " ".join(dict.fromkeys(entry.message for entry in result.logs()))

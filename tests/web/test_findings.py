@@ -91,5 +91,5 @@ def test_dates_follow_the_state_and_are_recovered_from_the_history(audit):
     finished = timezone.now()
     check()
     Case.objects.update(opened_at=timezone.now(), closed_at=None)
-    import_module("runs.migrations.0022_past_case_dates").date_past_cases(apps, None)
+    import_module("runs.migrations.0020_past_case_dates").date_past_cases(apps, None)
     check()
