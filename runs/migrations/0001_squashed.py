@@ -4,7 +4,10 @@ import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.core.validators
 import django.db.models.deletion
+import django.db.models.fields.json
+import django.db.models.functions.comparison
 import django.utils.timezone
+import runs.models.site
 import uuid
 from django.conf import settings
 from django.db import migrations, models
@@ -24,6 +27,23 @@ class Migration(migrations.Migration):
         ("runs", "0008_left_out"),
         ("runs", "0009_secrets"),
         ("runs", "0010_member_edits"),
+        ("runs", "0011_provider_limit"),
+        ("runs", "0012_former_cards"),
+        ("runs", "0013_live_calls"),
+        ("runs", "0014_submissions"),
+        ("runs", "0015_proposed_budget"),
+        ("runs", "0016_team_runs"),
+        ("runs", "0017_monthly_caps"),
+        ("runs", "0018_past_spend"),
+        ("runs", "0019_case_dates"),
+        ("runs", "0020_past_case_dates"),
+        ("runs", "0021_source_codeowners"),
+        ("runs", "0022_schedule_turns"),
+        ("runs", "0023_outbox"),
+        ("runs", "0024_outbox_channels"),
+        ("runs", "0025_followed_access"),
+        ("runs", "0026_single_sign_on"),
+        ("runs", "0027_read_shares"),
     ]
 
     dependencies = [
@@ -89,26 +109,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Provider",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.SlugField(unique=True)),
-                ("preset", models.CharField(blank=True, max_length=50)),
-                ("base_url", models.CharField(max_length=500)),
-                ("api", models.CharField(max_length=20)),
-                ("encrypted_key", models.TextField(blank=True, editable=False)),
-                ("default_model", models.CharField(blank=True, max_length=200)),
-            ],
-            options={
-                "ordering": ["name"],
-            },
-        ),
-        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -131,6 +131,11 @@ class Migration(migrations.Migration):
                 ("frozen_brief", models.JSONField(default=dict)),
                 ("frozen_commission", models.JSONField(default=dict)),
                 ("frozen_cards", models.JSONField()),
+                ("former_cards", models.JSONField(default=list)),
+                (
+                    "proposed_budget",
+                    models.DecimalField(blank=True, decimal_places=2, max_digits=14, null=True),
+                ),
                 ("notes", models.TextField(blank=True)),
                 ("dismissals", models.JSONField(default=list)),
                 ("lines_total", models.PositiveIntegerField(default=0)),
@@ -177,13 +182,15 @@ class Migration(migrations.Migration):
                 ("system_notes", models.TextField(blank=True)),
                 ("windows", models.JSONField(default=dict)),
                 ("adjustments", models.JSONField(default=dict)),
+                ("raised_outputs", models.JSONField(default=list)),
+                ("output_maxima", models.JSONField(default=dict)),
             ],
             options={
                 "ordering": ["-id"],
             },
         ),
         migrations.CreateModel(
-            name="SignInAttempt",
+            name="Provider",
             fields=[
                 (
                     "id",
@@ -191,23 +198,17 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("username_digest", models.CharField(db_index=True, max_length=64)),
-                ("made_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("name", models.SlugField(unique=True)),
+                ("preset", models.CharField(blank=True, max_length=50)),
+                ("base_url", models.CharField(max_length=500)),
+                ("api", models.CharField(max_length=20)),
+                ("encrypted_key", models.TextField(blank=True, editable=False)),
+                ("default_model", models.CharField(blank=True, max_length=200)),
+                ("max_concurrent", models.PositiveIntegerField(blank=True, null=True)),
             ],
-        ),
-        migrations.CreateModel(
-            name="Snapshot",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("digest", models.CharField(blank=True, db_index=True, max_length=64)),
-                ("commit", models.CharField(blank=True, max_length=64)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-            ],
+            options={
+                "ordering": ["name"],
+            },
         ),
         migrations.CreateModel(
             name="Source",
@@ -224,6 +225,74 @@ class Migration(migrations.Migration):
                 ("prefix", models.TextField(blank=True)),
                 ("notes", models.TextField(blank=True)),
                 ("never_send", models.TextField(blank=True)),
+                ("codeowners", models.JSONField(blank=True, editable=False, null=True)),
+                ("options", models.JSONField(blank=True, null=True)),
+                ("encrypted_repo", models.TextField(blank=True, editable=False)),
+                (
+                    "monthly_budget",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        max_digits=13,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                    ),
+                ),
+                ("restricted", models.BooleanField(default=False)),
+                (
+                    "follows",
+                    models.ManyToManyField(blank=True, related_name="followers", to="runs.source"),
+                ),
+                (
+                    "groups",
+                    models.ManyToManyField(blank=True, related_name="sources", to="auth.group"),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SignInAttempt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("username_digest", models.CharField(db_index=True, max_length=64)),
+                ("made_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SiteSettings",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "monthly_budget",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        max_digits=13,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                    ),
+                ),
+                (
+                    "due_days",
+                    models.JSONField(blank=True, default=runs.models.site.default_due_days),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Submission",
+            fields=[
+                ("key", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(auto_now_add=True, db_index=True)),
+                ("answer", models.TextField(blank=True)),
             ],
         ),
         migrations.CreateModel(
@@ -304,6 +373,13 @@ class Migration(migrations.Migration):
                 ("link_digest", models.CharField(blank=True, editable=False, max_length=64)),
                 ("link_expires_at", models.DateTimeField(editable=False, null=True)),
                 (
+                    "sso_identity",
+                    models.CharField(
+                        blank=True, editable=False, max_length=64, null=True, unique=True
+                    ),
+                ),
+                ("sso_confirmed_at", models.DateTimeField(editable=False, null=True)),
+                (
                     "groups",
                     models.ManyToManyField(
                         blank=True,
@@ -378,6 +454,55 @@ class Migration(migrations.Migration):
                 ("landmark", models.JSONField(null=True)),
                 ("claim", models.JSONField(null=True)),
                 (
+                    "claimed_origin",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=django.db.models.functions.comparison.Coalesce(
+                            django.db.models.functions.comparison.Cast(
+                                django.db.models.fields.json.KeyTextTransform("origin", "claim"),
+                                models.TextField(),
+                            ),
+                            models.Value(""),
+                            output_field=models.TextField(),
+                        ),
+                        output_field=models.TextField(),
+                    ),
+                ),
+                (
+                    "claimed_severity",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=django.db.models.functions.comparison.Coalesce(
+                            django.db.models.functions.comparison.Cast(
+                                django.db.models.fields.json.KeyTextTransform("severity", "claim"),
+                                models.TextField(),
+                            ),
+                            models.Value(""),
+                            output_field=models.TextField(),
+                        ),
+                        output_field=models.TextField(),
+                    ),
+                ),
+                (
+                    "claimed_verification",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=django.db.models.functions.comparison.Coalesce(
+                            django.db.models.functions.comparison.Cast(
+                                django.db.models.fields.json.KeyTextTransform(
+                                    "verification", "claim"
+                                ),
+                                models.TextField(),
+                            ),
+                            models.Value(""),
+                            output_field=models.TextField(),
+                        ),
+                        output_field=models.TextField(),
+                    ),
+                ),
+                ("opened_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("closed_at", models.DateTimeField(blank=True, null=True)),
+                (
                     "state",
                     models.CharField(
                         choices=[
@@ -419,14 +544,6 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
-                (
-                    "source",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="cases",
-                        to="runs.source",
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
@@ -454,6 +571,37 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=40)),
+                ("key", models.CharField(max_length=300, unique=True)),
+                ("destination", models.CharField(max_length=300)),
+                ("payload", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("lease_expires", models.DateTimeField(null=True)),
+                ("retry_at", models.DateTimeField(null=True)),
+                ("error", models.TextField(blank=True)),
+                ("done_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "ordering": ["id"],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("done_at", None)),
+                        fields=["destination", "id"],
+                        name="waiting_deliveries",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -513,6 +661,8 @@ class Migration(migrations.Migration):
                 ("note", models.TextField(blank=True)),
                 ("leads", models.JSONField(default=dict)),
                 ("reported_usage", models.JSONField(default=dict)),
+                ("remote_patch", models.TextField(blank=True, default="")),
+                ("remote_run", models.PositiveIntegerField(null=True)),
                 ("created_at", models.DateTimeField()),
                 ("finished_at", models.DateTimeField(null=True)),
                 (
@@ -549,22 +699,21 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="OpenRemote",
+            name="LiveCalls",
             fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="runs.run",
                     ),
                 ),
-                ("name", models.CharField(max_length=64)),
-                ("url", models.TextField()),
+                ("lease_epoch", models.PositiveIntegerField()),
+                ("by_agent", models.JSONField()),
             ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("name", "url"), name="one_opening")
-                ],
-            },
         ),
         migrations.CreateModel(
             name="Scope",
@@ -583,6 +732,7 @@ class Migration(migrations.Migration):
                 ("left_out", models.JSONField(default=dict)),
                 ("changed", models.JSONField(default=list)),
                 ("secrets", models.JSONField(null=True)),
+                ("unseen", models.JSONField(default=list)),
             ],
         ),
         migrations.AddField(
@@ -617,81 +767,6 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.SET_NULL,
                 to=settings.AUTH_USER_MODEL,
             ),
-        ),
-        migrations.CreateModel(
-            name="Result",
-            fields=[
-                ("id", models.UUIDField(primary_key=True, serialize=False)),
-                ("number", models.PositiveIntegerField()),
-                ("finder", models.TextField()),
-                ("pass_number", models.PositiveIntegerField(default=1)),
-                ("payload", models.JSONField()),
-                ("rejection", models.TextField(blank=True)),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="results",
-                        to="runs.agent",
-                    ),
-                ),
-                (
-                    "finding",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="results",
-                        to="runs.finding",
-                    ),
-                ),
-                (
-                    "run",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="%(class)ss",
-                        to="runs.run",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["number"],
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Read",
-            fields=[
-                ("id", models.UUIDField(primary_key=True, serialize=False)),
-                ("number", models.PositiveIntegerField()),
-                ("pass_number", models.PositiveIntegerField(default=1)),
-                ("path", models.TextField()),
-                ("start", models.PositiveIntegerField()),
-                ("end", models.PositiveIntegerField()),
-                ("state", models.CharField(max_length=10)),
-                ("read_at", models.DateTimeField()),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="reads",
-                        to="runs.agent",
-                    ),
-                ),
-                (
-                    "run",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="%(class)ss",
-                        to="runs.run",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["number"],
-                "abstract": False,
-            },
         ),
         migrations.AddField(
             model_name="finding",
@@ -765,6 +840,7 @@ class Migration(migrations.Migration):
                 ("state", models.CharField(max_length=10)),
                 ("reserved_tokens", models.PositiveBigIntegerField(default=0)),
                 ("reserved_cost", models.DecimalField(decimal_places=10, default=0, max_digits=20)),
+                ("output_limit", models.PositiveBigIntegerField(default=0)),
                 ("remote_id", models.TextField(blank=True)),
                 ("error", models.TextField(blank=True)),
                 ("input_tokens", models.PositiveBigIntegerField(default=0)),
@@ -806,6 +882,395 @@ class Migration(migrations.Migration):
                 related_name="%(class)ss",
                 to="runs.run",
             ),
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("assignment", "assigned it to you"),
+                            ("mention", "mentioned you"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "entry",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="notices",
+                        to="runs.caselog",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="notices",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="OpenRemote",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("url", models.TextField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("name", "url"), name="one_opening")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="ProviderModel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("service_tier", models.CharField(blank=True, max_length=20)),
+                (
+                    "input_price",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        max_digits=12,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                    ),
+                ),
+                (
+                    "output_price",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        max_digits=12,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                    ),
+                ),
+                (
+                    "cached_price",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        max_digits=12,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                    ),
+                ),
+                ("context_window", models.PositiveIntegerField(blank=True, null=True)),
+                (
+                    "provider",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="overrides",
+                        to="runs.provider",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name", "service_tier"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Read",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("number", models.PositiveIntegerField()),
+                ("pass_number", models.PositiveIntegerField(default=1)),
+                ("path", models.TextField()),
+                ("start", models.PositiveIntegerField()),
+                ("end", models.PositiveIntegerField()),
+                ("state", models.CharField(max_length=10)),
+                ("read_at", models.DateTimeField()),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="reads",
+                        to="runs.agent",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)ss",
+                        to="runs.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="ReadShare",
+            fields=[
+                (
+                    "source",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="read_share",
+                        serialize=False,
+                        to="runs.source",
+                    ),
+                ),
+                ("stamp", models.TextField()),
+                ("brief", models.TextField()),
+                ("seen_at", models.DateTimeField(null=True)),
+                ("commit", models.CharField(blank=True, max_length=64)),
+                ("lines_total", models.PositiveIntegerField(default=0)),
+                ("lines_read", models.PositiveIntegerField(default=0)),
+                ("files_withheld", models.PositiveIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Schedule",
+            fields=[
+                (
+                    "source",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="schedule",
+                        serialize=False,
+                        to="runs.source",
+                    ),
+                ),
+                ("cron", models.CharField(max_length=200)),
+                ("time_zone", models.CharField(default="UTC", max_length=64)),
+                ("next_at", models.DateTimeField(db_index=True)),
+                ("failure", models.TextField(blank=True)),
+                ("waits_for", models.TextField(blank=True)),
+                ("skipped_at", models.DateTimeField(blank=True, null=True)),
+                ("run_status", models.CharField(blank=True, max_length=10)),
+                ("survey", models.JSONField(blank=True, default=dict)),
+                ("surveyed_at", models.DateTimeField(blank=True, null=True)),
+            ],
+        ),
+        migrations.AddField(
+            model_name="source",
+            name="users",
+            field=models.ManyToManyField(
+                blank=True, related_name="sources", to=settings.AUTH_USER_MODEL
+            ),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="source",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="runs", to="runs.source"
+            ),
+        ),
+        migrations.CreateModel(
+            name="MonthlySpend",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("month", models.DateField(db_index=True)),
+                ("dollars", models.DecimalField(decimal_places=10, default=0, max_digits=20)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="spending",
+                        to="runs.source",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Memory",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("team", models.CharField(max_length=64)),
+                ("text", models.TextField(blank=True)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memories",
+                        to="runs.source",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "memories",
+            },
+        ),
+        migrations.CreateModel(
+            name="MemberEdit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=4)),
+                ("name", models.CharField(max_length=64)),
+                ("fields", models.JSONField(null=True)),
+                ("is_hidden", models.BooleanField(default=False)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="runs.source",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Channel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("encrypted_address", models.TextField(editable=False)),
+                ("service", models.TextField(editable=False)),
+                ("events", models.JSONField(default=list)),
+                ("severity", models.CharField(blank=True, max_length=10)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "sources",
+                    models.ManyToManyField(blank=True, related_name="channels", to="runs.source"),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="CatalogEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(choices=[("type", "type"), ("team", "team")], max_length=4),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("fields", models.JSONField(default=dict)),
+                ("is_hidden", models.BooleanField(default=False)),
+                ("encrypted_token", models.TextField(blank=True)),
+                ("token_url", models.TextField(blank=True)),
+                ("revision", models.UUIDField(default=uuid.uuid4)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="runs.source",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "catalog entries",
+            },
+        ),
+        migrations.AddField(
+            model_name="case",
+            name="source",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="cases", to="runs.source"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Result",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("number", models.PositiveIntegerField()),
+                ("finder", models.TextField()),
+                ("pass_number", models.PositiveIntegerField(default=1)),
+                ("payload", models.JSONField()),
+                ("rejection", models.TextField(blank=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="results",
+                        to="runs.agent",
+                    ),
+                ),
+                (
+                    "finding",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="results",
+                        to="runs.finding",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)ss",
+                        to="runs.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="SecretScan",
@@ -913,6 +1378,28 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Snapshot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("commit", models.CharField(blank=True, max_length=64)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="snapshots",
+                        to="runs.source",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="run",
             name="snapshot",
@@ -952,103 +1439,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.AddField(
-            model_name="snapshot",
-            name="source",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="snapshots",
-                to="runs.source",
-            ),
-        ),
-        migrations.AddField(
-            model_name="run",
-            name="source",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="runs", to="runs.source"
-            ),
-        ),
-        migrations.CreateModel(
-            name="Memory",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("team", models.CharField(max_length=64)),
-                ("text", models.TextField(blank=True)),
-                (
-                    "source",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="memories",
-                        to="runs.source",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name_plural": "memories",
-            },
-        ),
-        migrations.CreateModel(
-            name="MemberEdit",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("kind", models.CharField(max_length=4)),
-                ("name", models.CharField(max_length=64)),
-                ("fields", models.JSONField(null=True)),
-                ("is_hidden", models.BooleanField(default=False)),
-                (
-                    "source",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="runs.source",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="CatalogEntry",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(choices=[("type", "type"), ("team", "team")], max_length=4),
-                ),
-                ("name", models.CharField(max_length=64)),
-                ("fields", models.JSONField(default=dict)),
-                ("is_hidden", models.BooleanField(default=False)),
-                ("encrypted_token", models.TextField(blank=True)),
-                ("token_url", models.TextField(blank=True)),
-                ("revision", models.UUIDField(default=uuid.uuid4)),
-                (
-                    "source",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="runs.source",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name_plural": "catalog entries",
-            },
         ),
         migrations.CreateModel(
             name="StoredBrief",
@@ -1210,6 +1600,28 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Watch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("agent", models.CharField(blank=True, max_length=36)),
+                ("until", models.DateTimeField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="runs.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="BlobIndex",
             fields=[
                 (
@@ -1240,7 +1652,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="ProviderModel",
+            name="Announcement",
             fields=[
                 (
                     "id",
@@ -1248,55 +1660,20 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=200)),
-                ("service_tier", models.CharField(blank=True, max_length=20)),
+                ("occasion", models.CharField(max_length=40)),
                 (
-                    "input_price",
-                    models.DecimalField(
-                        blank=True,
-                        decimal_places=6,
-                        max_digits=12,
-                        null=True,
-                        validators=[django.core.validators.MinValueValidator(0)],
-                    ),
-                ),
-                (
-                    "output_price",
-                    models.DecimalField(
-                        blank=True,
-                        decimal_places=6,
-                        max_digits=12,
-                        null=True,
-                        validators=[django.core.validators.MinValueValidator(0)],
-                    ),
-                ),
-                (
-                    "cached_price",
-                    models.DecimalField(
-                        blank=True,
-                        decimal_places=6,
-                        max_digits=12,
-                        null=True,
-                        validators=[django.core.validators.MinValueValidator(0)],
-                    ),
-                ),
-                ("context_window", models.PositiveIntegerField(blank=True, null=True)),
-                (
-                    "provider",
+                    "case",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="overrides",
-                        to="runs.provider",
+                        related_name="announcements",
+                        to="runs.case",
                     ),
                 ),
             ],
             options={
-                "ordering": ["name", "service_tier"],
                 "constraints": [
-                    models.UniqueConstraint(
-                        fields=("provider", "name", "service_tier"),
-                        name="one_override_per_model_and_tier",
-                    )
+                    models.UniqueConstraint(fields=("case", "occasion"), name="announced_once")
                 ],
             },
         ),
@@ -1315,22 +1692,35 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
-            model_name="secretscan",
+            model_name="providermodel",
             constraint=models.UniqueConstraint(
-                fields=("blob", "syntax", "version"), name="one_scan_a_blob"
+                fields=("provider", "name", "service_tier"), name="one_override_per_model_and_tier"
             ),
         ),
-        migrations.AddIndex(
-            model_name="servedrequest",
-            index=models.Index(fields=["agent", "session"], name="runs_turn_agent_4f0820_idx"),
+        migrations.AddField(
+            model_name="schedule",
+            name="run",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="runs.run",
+            ),
+        ),
+        migrations.AddField(
+            model_name="schedule",
+            name="user",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
         ),
         migrations.AddConstraint(
-            model_name="sighting",
-            constraint=models.UniqueConstraint(fields=("run", "case"), name="one_sighting_a_run"),
-        ),
-        migrations.AddConstraint(
-            model_name="file",
-            constraint=models.UniqueConstraint(fields=("snapshot", "path"), name="one_file_a_path"),
+            model_name="monthlyspend",
+            constraint=models.UniqueConstraint(fields=("run", "month"), name="one_spend_a_month"),
         ),
         migrations.AddConstraint(
             model_name="memory",
@@ -1371,7 +1761,29 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="secretscan",
+            constraint=models.UniqueConstraint(
+                fields=("blob", "syntax", "version"), name="one_scan_a_blob"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="servedrequest",
+            index=models.Index(fields=["agent", "session"], name="runs_turn_agent_4f0820_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="sighting",
+            constraint=models.UniqueConstraint(fields=("run", "case"), name="one_sighting_a_run"),
+        ),
+        migrations.AddConstraint(
+            model_name="file",
+            constraint=models.UniqueConstraint(fields=("snapshot", "path"), name="one_file_a_path"),
+        ),
+        migrations.AddConstraint(
             model_name="agent",
             constraint=models.UniqueConstraint(fields=("run", "key"), name="one_agent_a_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="watch",
+            constraint=models.UniqueConstraint(fields=("run", "agent"), name="one_watch_an_agent"),
         ),
     ]
