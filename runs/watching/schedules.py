@@ -9,7 +9,7 @@ from runs.options import RunOptions
 from runs.planning.planner import admit
 from runs.planning.repeating import options_for
 from runs.watching.cron import NAMED, cron_line, in_words, next_time
-from runs.watching.sources import change_source
+from runs.watching.sources import change_source, check_may_change
 
 
 @transaction.atomic
@@ -18,6 +18,7 @@ def set_schedule(source: Source, user: User, text: str, time_zone: str = "UTC") 
     if not _may_run(user, source):
         raise Forbidden("Setting a schedule needs the member role. An admin can give it to you.")
     if not text.strip():
+        check_may_change(source, user)
         Schedule.objects.filter(source=source).delete()
         return None
     line = cron_line(text)

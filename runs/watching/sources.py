@@ -57,7 +57,7 @@ def change_source(
     forget_token: bool = False,
 ) -> Source:
     """An option that `values` leaves out stays as it is. None or "" puts back its default."""
-    _check_may_change(source, user)
+    check_may_change(source, user)
     _check_notes(notes or "")
     changes: dict[str, Any] = {} if notes is None else {"notes": notes}
     if values or forget_token:
@@ -88,7 +88,7 @@ def remove_source(source: Source, user: User) -> None:
 
 
 def check_removable(source: Source, user: User) -> None:
-    _check_may_change(source, user)
+    check_may_change(source, user)
     if source.runs.exists():
         raise InputError("A source with runs cannot be removed. Delete its runs first.")
     # Removing it and adding it again would lift these.
@@ -131,7 +131,7 @@ def with_saved_token(options: RunOptions, user: User) -> RunOptions:
     return options
 
 
-def _check_may_change(source: Source, user: User) -> None:
+def check_may_change(source: Source, user: User) -> None:
     if not (user.is_member and Source.objects.visible_to(user).contains(source)):
         raise Forbidden("Changing a source needs the member role, and access to it.")
     settings = settings_of(source)

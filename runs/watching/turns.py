@@ -22,10 +22,11 @@ from runs.engine.code.origin import folder_named
 from runs.errors import InputError
 from runs.execution import control
 from runs.execution.submit import submit_run
-from runs.models import Run, Schedule
+from runs.models import Run, Schedule, Source
 from runs.options import RunOptions
 from runs.planning.caps import lacks_cap
 from runs.providers.model_configs import choose_models
+from runs.reporting.masking import Mask
 from runs.watching.cron import next_time
 from runs.watching.rationing import Turn, ration
 from runs.watching.schedules import scheduled_options
@@ -60,7 +61,7 @@ def _due() -> QuerySet[Schedule]:
 
 
 def _look_at(schedule: Schedule) -> None:
-    if waits_for := _held_by(schedule.run):
+    if waits_for := _held_by(schedule.run) or _held_by(_at_work_on(schedule.source)):
         _say(schedule, waits_for=waits_for, surveyed_at=None)
         return
     options, now = scheduled_options(schedule.source, schedule.user), timezone.now()
@@ -82,6 +83,11 @@ def _look_at(schedule: Schedule) -> None:
 def _is_elsewhere(options: RunOptions) -> bool:
     is_on_disk = options.path or options.repo.startswith("/")
     return bool(is_on_disk) and not folder_named(options.path or options.repo).exists()
+
+
+def _at_work_on(source: Source) -> Run | None:
+    """A swarm that a turn would pay for again. One in a terminal may be interrupted for good."""
+    return source.runs.swarms().mainline().filter(status__in=Run.ACTIVE, in_terminal=False).first()
 
 
 def _held_by(last: Run | None) -> str:
@@ -160,5 +166,5 @@ def _note_how_runs_ended() -> None:
         if is_held_by_cap(run):
             waits_for = f"Run {run.pk} is paused. {run.reason}"
         elif run.status in Run.RESUMABLE and not is_asked_for:
-            failure = f"Run {run.pk} stopped as {run.status}. {run.reason}"
+            failure = f"Run {run.pk} stopped as {run.status}. {Mask(run)(run.reason)}"
         _say(schedule, run_status=run.status, failure=failure, waits_for=waits_for)

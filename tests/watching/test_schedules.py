@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from random import Random
 
 import pytest
 from django.db import OperationalError, connection, connections
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from runs.accounts.launch_policy import allow
 from runs.accounts.monthly_caps import is_held_by_cap, set_site_cap
-from runs.errors import InputError
+from runs.errors import Forbidden, InputError
 from runs.execution import control
 from runs.models import Provider, ProviderModel, Run, Schedule, Source, User
 from runs.options import RunOptions
@@ -18,6 +19,7 @@ from runs.watching.cron import next_time
 from runs.watching.schedules import set_schedule
 from runs.watching.turns import take_turns
 from tests.support.repos import commit, make_repo, write_files
+from tests.support.secrets import token
 from tests.support.swarm import PROJECT, drive
 
 
@@ -220,3 +222,33 @@ def test_the_page_sets_refuses_and_removes_a_schedule(watch, repo, as_admin):
     assert "02:30 JST" in page
     post("", "30 2 * * 1-5")
     assert not Schedule.objects.exists()
+
+
+def test_a_secret_in_the_reason_of_its_run_is_masked(watch, repo, as_admin):
+    secret = token(Random(1), is_github=True)
+    commit(repo, {"app/keys.py": f'KEY = "{secret}"\n'})
+    watch(repo)
+    run = drive(*turn())
+    Run.objects.update(status="failed", reason=f"The provider refused {secret}.")
+    take_turns()
+
+    for url in ("/", f"/sources/{run.source_id}/schedule/"):
+        assert "The provider refused [masked]." in as_admin.get(url).text
+
+
+def test_only_someone_who_may_launch_there_ends_a_schedule(watch, repo, member):
+    source = watch(repo).source
+    with pytest.raises(Forbidden, match="not open to members"):
+        set_schedule(source, member, "")
+    allow(str(repo))
+    set_schedule(source, member, "")
+    assert not Schedule.objects.exists()
+
+
+def test_a_schedule_that_is_ended_and_set_again_waits_for_its_run(watch, repo, admin):
+    source = watch(repo).source
+    (run,) = turn()
+    set_schedule(source, admin, "")
+    set_schedule(source, admin, "daily")
+
+    assert (turn(), only().waits_for) == ([run], f"It waits for run {run.pk} to end.")
