@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from django.contrib.auth.models import Group
 
 from runs.accounts.launch_policy import allow
 from runs.models import Source
@@ -55,3 +56,19 @@ def test_a_member_changes_neither_access_nor_the_cap(member, shop, repo, change)
     refused = call(member, "PATCH", f"/{shop['id']}", notes="Mine.", **change)
 
     assert (refused.status_code, Source.objects.get().notes) == (403, "Ours.")
+
+
+def test_only_an_admin_is_told_who_sees_a_source(admin, viewer, shop):
+    address = f"/{shop['id']}"
+    Group.objects.create(name="Takeover")
+    call(admin, "PATCH", address, restricted=True, users=["vera"], groups=["Takeover"])
+
+    assert call(admin, "GET").json()["items"][0]["groups"] == ["Takeover"]
+    for told in (call(viewer, "GET", address).json(), *call(viewer, "GET").json()["items"]):
+        assert (told["restricted"], told["users"], told["groups"]) == (True, None, None)
+
+
+def test_a_time_zone_with_no_schedule_is_refused(admin, shop):
+    refused = call(admin, "PATCH", f"/{shop['id']}", time_zone="Europe/Paris")
+
+    assert (refused.status_code, "schedule" in refused.text) == (400, True)

@@ -9,7 +9,7 @@ from ninja.pagination import paginate
 from pydantic import ConfigDict, Field, create_model
 
 from runs.accounts.access import set_access
-from runs.errors import Forbidden
+from runs.errors import Forbidden, InputError
 from runs.models import Source, User
 from runs.options import Line, Prose
 from runs.planning.repeating import SOURCE_OPTIONS
@@ -50,8 +50,8 @@ class _Described(Schema):
     time_zone: str
     monthly_budget: float | None
     restricted: bool
-    users: list[str]
-    groups: list[str]
+    users: list[str] | None = Field(description="Null unless you are an admin.")
+    groups: list[str] | None = Field(description="Null unless you are an admin.")
 
 
 SHOWN_OPTIONS: dict[str, Any] = OPTION_FIELDS | {"budget": (float | None, None)}
@@ -61,7 +61,8 @@ SourceOut: Any = create_model("SourceOut", __base__=_Described, **SHOWN_OPTIONS)
 class DescribedPaging(Paging):
     def paginate_queryset(self, *args: Any, **kwargs: Any) -> Any:
         page = super().paginate_queryset(*args, **kwargs)
-        return page | {"items": [_described(source) for source in page["items"]]}
+        user = kwargs["request"].user
+        return page | {"items": [_described(source, user) for source in page["items"]]}
 
 
 @router.get("/sources", response={200: list[SourceOut], **PROBLEMS})
@@ -78,12 +79,12 @@ def create_source(request: Request, given: SourceChange) -> Status[dict[str, Any
     with transaction.atomic():
         source = add_source(request.user, _options_in(values), values.get("notes") or "")
         _set_the_rest(source, request.user, values)
-    return Status(201, _described(Source.objects.get(pk=source.pk)))
+    return Status(201, _described(Source.objects.get(pk=source.pk), request.user))
 
 
 @router.get("/sources/{int:source_id}", response={200: SourceOut, **PROBLEMS})
 def read_source(request: Request, source_id: Id) -> dict[str, Any]:
-    return _described(get_source(request, source_id))
+    return _described(get_source(request, source_id), request.user)
 
 
 @router.patch("/sources/{int:source_id}", response={200: SourceOut, **PROBLEMS})
@@ -94,7 +95,7 @@ def update_source(request: Request, source_id: Id, given: SourceChange) -> dict[
         if (options := _options_in(values)) or notes is not None:
             change_source(source, request.user, options, notes)
         _set_the_rest(source, request.user, values)
-    return _described(Source.objects.get(pk=source.pk))
+    return _described(Source.objects.get(pk=source.pk), request.user)
 
 
 def _options_in(values: dict[str, Any]) -> dict[str, Any]:
@@ -112,6 +113,8 @@ def _set_the_rest(source: Source, user: User, values: dict[str, Any]) -> None:
         source.save(update_fields=["monthly_budget"])
     if values.keys() & {"schedule", "time_zone"}:
         wanted = _schedule_of(source) | values
+        if not wanted["schedule"] and "schedule" not in values:
+            raise InputError("A time zone belongs to a schedule. Give one too.", "time_zone")
         schedules.set_schedule(source, user, wanted["schedule"] or "", wanted["time_zone"] or "UTC")
 
 
@@ -121,12 +124,12 @@ def _schedule_of(source: Source) -> dict[str, str]:
     return {"schedule": "", "time_zone": "UTC"}
 
 
-def _described(source: Source) -> dict[str, Any]:
+def _described(source: Source, reader: User) -> dict[str, Any]:
     plain = ("id", "identity", "name", "notes", "monthly_budget", "restricted")
     return {
         **{name: getattr(source, name) for name in plain},
         **settings_of(source),
         **_schedule_of(source),
-        "users": [user.username for user in source.users.all()],
-        "groups": [group.name for group in source.groups.all()],
+        "users": [user.username for user in source.users.all()] if reader.is_admin else None,
+        "groups": [group.name for group in source.groups.all()] if reader.is_admin else None,
     }
