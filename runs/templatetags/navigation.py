@@ -19,7 +19,9 @@ def section_link(context: RequestContext, label: str, url: str, suffix: str = ""
     if not url:
         return ""
     here = context.request.path
-    return _link(label, url, here == url or (url != "/" and here.startswith(url)), suffix)
+    # The home page lists the sources, so their pages lie under it.
+    section = reverse("sources") if url == "/" else url
+    return _link(label, url, here == url or here.startswith(section), suffix)
 
 
 @register.simple_tag(takes_context=True)

@@ -179,3 +179,33 @@ def test_more_sources_take_no_more_queries(queue_run, as_admin, tmp_path):
         return len(queries)
 
     assert queries_with("one") == queries_with("two", "three", "four")
+
+
+def test_restricted_namesakes_are_told_apart_for_those_who_see_them(
+    audit, tmp_path, admin, as_admin, viewer, as_viewer
+):
+    for owner in ("east", "west"):
+        (tmp_path / owner).mkdir()
+        source = audit(path=str(make_repo(tmp_path / owner, PROJECT, name="shop"))).source
+    Source.objects.update(restricted=True)
+    source.users.add(viewer)
+    Case.objects.update(assignee=admin, opened_at=timezone.now() - timedelta(days=900))
+
+    for url in ("/", "/findings/", "/inbox/"):
+        assert {"east/shop", "west/shop"} <= set(re.findall(r"\w+/shop", as_admin.get(url).text))
+        assert "/shop" not in as_viewer.get(url).text
+
+
+def test_a_viewer_is_not_led_to_a_schedule_that_they_cannot_open(as_viewer, as_member):
+    source = Source.objects.create(identity="shop", name="shop")
+    Schedule.objects.create(source=source, next_at=timezone.now(), failure="It is gone.")
+    link = f"/sources/{source.pk}/schedule/"
+
+    assert [link in client.get("/").text for client in (as_viewer, as_member)] == [False, True]
+
+
+def test_the_pages_of_a_source_lie_under_the_overview(as_admin):
+    source = Source.objects.create(identity="shop", name="shop")
+
+    for url in ("/", "/sources/add/", f"/sources/{source.pk}/", f"/sources/{source.pk}/settings/"):
+        assert re.findall(r'aria-current="true">(\w+)', as_admin.get(url).text) == ["Overview"]

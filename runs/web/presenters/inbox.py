@@ -30,7 +30,7 @@ def about_cases(user: User) -> dict[str, Any]:
     titles = masked_titles(case.pk for case in cases)
     for case in cases:
         case.title = titles.get(case.pk, "")
-    label_sources(case.source for case in cases)
+    label_sources((case.source for case in cases), user)
     return {
         "notices": told,
         "more_notices": standing.count() - len(told),

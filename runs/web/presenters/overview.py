@@ -71,7 +71,9 @@ class Row:
 def overview(user: User) -> dict[str, Any]:
     spending = monthly_caps.spending_seen_by(user).filter(month=monthly_caps.month_of())
     spent = monthly_caps.spent_by_source(spending)
-    rows = _rows(list(Source.objects.visible_to(user)), spent)
+    sources = list(Source.objects.visible_to(user))
+    label_sources(sources, user)
+    rows = _rows(sources, spent)
     _count_cases(rows)
     open_cases = sum((row.open_cases for row in rows.values()), Counter[str]())
     ordered = sorted(rows.values(), key=_urgency)
@@ -88,7 +90,6 @@ def overview(user: User) -> dict[str, Any]:
 
 
 def _rows(sources: list[Source], spent: dict[int | None, Decimal]) -> dict[int, Row]:
-    label_sources(sources)
     runs = Run.objects.filter(source__in=sources)
     newest = runs.order_by().values("source").annotate(newest=Max("pk")).values("newest")
     last = {run.source_id: run for run in Run.objects.filter(pk__in=newest).only(*LAST_RUN_FIELDS)}

@@ -153,14 +153,17 @@ def last_seen(sightings: QuerySet[Sighting]) -> QuerySet[Sighting]:
 
 
 def listing(
-    sightings: QuerySet[Sighting], query: Mapping[str, Any], me: str = "", is_across: bool = False
+    sightings: QuerySet[Sighting],
+    query: Mapping[str, Any],
+    reader: User | None = None,
+    is_across: bool = False,
 ) -> dict[str, Any]:
-    """`me` is the reader's name. Only a list across sources names them."""
+    """Only a list across sources names them."""
     masks = masks_for_findings(sightings.values_list("finding__run", flat=True).distinct())
     # What a run adds from here on has no mask yet, and waits for the next request.
     sightings = sightings.filter(Q(finding=None) | Q(finding__run__in=masks.keys() - {None}))
     everything = _rows(sightings, masks)
-    sources = _source_labels(everything) if is_across else {}
+    sources = _source_labels(everything, reader) if is_across else {}
     facets = {name: label for name, label in FACETS.items() if is_across or name != "source"}
     if text := query.get("q", ""):
         found = _searched(sightings, text, masks)
@@ -169,7 +172,7 @@ def listing(
     rows = [row for row in everything if row.is_refuted == shows_refuted]
     passing = {name: _passing(rows, name, query[name]) for name in facets if query.get(name)}
     switches = {
-        "mine": {row.id for row in rows if me and row.assignee == me},
+        "mine": {row.id for row in rows if reader and row.assignee == reader.username},
         "overdue": {row.id for row in rows if row.due and row.due.is_past},
     }
     passing |= {name: ids for name, ids in switches.items() if query.get(name)}
@@ -216,10 +219,10 @@ def listing(
     }
 
 
-def _source_labels(rows: list[Row]) -> dict[str, str]:
+def _source_labels(rows: list[Row], reader: User | None) -> dict[str, str]:
     """By id, in the order of the alphabet."""
     sources = Source.objects.filter(pk__in={row.source for row in rows}).only("name", "identity")
-    label_sources(sources)
+    label_sources(sources, reader)
     return {str(s.pk): s.label for s in sorted(sources, key=lambda s: s.label.casefold())}
 
 

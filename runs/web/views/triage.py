@@ -94,7 +94,7 @@ def run_findings(request: Request, pk: int) -> HttpResponse:
 def _list(
     request: Request, sightings: QuerySet[Sighting], is_across: bool = False
 ) -> dict[str, Any]:
-    context = triage_list.listing(sightings, request.GET, request.user.username, is_across)
+    context = triage_list.listing(sightings, request.GET, request.user, is_across)
     wanted = request.GET.get("case", "")
     cases = [str(row.case) for _, row in context["rows"]]
     its_page = cases.index(wanted) // PAGE_SIZE + 1 if wanted in cases else 1
