@@ -74,3 +74,8 @@ def masked_titles(case_ids: Iterable[int]) -> dict[int, str]:
 def masked(text: str) -> str:
     """For text from a view of the source. A placeholder says nothing to a person."""
     return PLACEHOLDER.sub(MASK, text)
+
+
+def masked_reason(run: Run) -> str:
+    """A provider's error may repeat what it was sent."""
+    return str(Mask(run)(run.reason)) if run.reason else ""

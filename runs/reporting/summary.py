@@ -11,6 +11,7 @@ from runs.options import KINDS
 from runs.reporting.counts import counts_by_run
 from runs.reporting.coverage import file_coverage
 from runs.reporting.figures import figures, steps
+from runs.reporting.masking import masked_reason
 
 
 def summary(run: Run) -> Json:
@@ -20,7 +21,7 @@ def summary(run: Run) -> Json:
         "run": run.pk,
         "status": "partial" if run.status in ("paused", "cancelled") else run.status,
         "state": run.status,
-        "reason": run.reason,
+        "reason": masked_reason(run),
         "notices": run.notices,
         "kind": run.kind,
         KINDS[run.kind].named_by: run.name,

@@ -26,7 +26,7 @@ from runs.models import Run, Schedule, Source
 from runs.options import RunOptions
 from runs.planning.caps import lacks_cap
 from runs.providers.model_configs import choose_models
-from runs.reporting.masking import Mask
+from runs.reporting.masking import masked_reason
 from runs.watching.cron import next_time
 from runs.watching.rationing import Turn, ration
 from runs.watching.schedules import scheduled_options
@@ -166,5 +166,5 @@ def _note_how_runs_ended() -> None:
         if is_held_by_cap(run):
             waits_for = f"Run {run.pk} is paused. {run.reason}"
         elif run.status in Run.RESUMABLE and not is_asked_for:
-            failure = f"Run {run.pk} stopped as {run.status}. {Mask(run)(run.reason)}"
+            failure = f"Run {run.pk} stopped as {run.status}. {masked_reason(run)}"
         _say(schedule, run_status=run.status, failure=failure, waits_for=waits_for)

@@ -1,12 +1,20 @@
 """A user of each role, and a test client signed in as each. `client` is a stranger."""
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
+from django.db.models.signals import post_migrate
 from django.test import Client
 
 import swarmweb.celery  # noqa: F401  (wake-ups go to the scratch home's broker)
 from runs.models import User
 
 PASSWORD = "correct horse battery"
+
+
+def pytest_configure():
+    # Django would make them again after each test, and Swarmweb's roles do not use them.
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
 
 
 def signed_in(user):

@@ -182,3 +182,13 @@ def test_the_changes_tab_spells_out_what_would_reorder_a_line(team, as_viewer):
     page = as_viewer.get(f"/runs/{run.pk}/changes/").text
     assert "+safe = 1  # &lt;U+202E&gt;" in page
     assert "\u202e" not in page
+
+
+def test_a_runs_reason_is_masked_in_the_api(swarm, viewer):
+    run = swarm(send_secrets=True)
+    Run.objects.update(reason="The provider said: cannot read hunter22.")
+    api = Client(headers={"Authorization": f"Bearer {ApiToken.issue(viewer, 'test')}"})
+
+    for url in ("/api/v1/runs", f"/api/v1/runs/{run.pk}"):
+        assert "cannot read [masked]" in (text := api.get(url).text)
+        assert not LEAK.search(text)

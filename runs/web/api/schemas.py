@@ -11,6 +11,7 @@ from runs.execution.mending import CHOICES, MORE_ROUNDS_HELP
 from runs.execution.obstacles import why_stuck
 from runs.models import Case, Run
 from runs.options import OPTIONS, Dollars, Prose, RunOptions, Severity
+from runs.reporting.masking import masked_reason
 from runs.reporting.summary import summary
 
 Id = Annotated[int, Field(ge=0, lt=2**31)]
@@ -45,7 +46,7 @@ class RunOut(Schema):
 
     @staticmethod
     def resolve_reason(run: Run) -> str:
-        return why_stuck(run) or run.reason
+        return why_stuck(run) or masked_reason(run)
 
 
 class RunDetail(RunOut):
