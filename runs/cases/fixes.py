@@ -17,7 +17,7 @@ from runs.sources.never_send import barred
 def check_fixable(case: Case, options: RunOptions) -> None:
     """The task of a fix quotes the finding, with its trace."""
     paths = {case.landmark[0]} if case.landmark else set()
-    if last := case.findings.claimed().order_by("run").last():
+    if last := case.findings.claimed().order_by("run_id").last():
         paths |= {last.path, *(step["file"] for step in last.trace)}
     if found := barred(paths - {""}, options, case.source):
         raise InputError(
@@ -30,7 +30,7 @@ def fix_to_check(run: Run, patched: Workspace) -> tuple[Brief, records.Finding] 
     case = Case.objects.filter(fixes=run, landmark__isnull=False).first()
     if not (case and (claim := LastClaim.of(case)) and run.edits.exists()):
         return None
-    last = case.findings.claimed().select_related("run").order_by("run").last()
+    last = case.findings.claimed().select_related("run").order_by("run_id").last()
     brief = last.run.brief if last else find_brief(case.brief)
     if not brief.verify:
         return None

@@ -102,7 +102,7 @@ def keep_last_sightings(run: Run) -> None:
     # An earlier run that said the same can still show the code and the verdicts.
     earlier = Finding.objects.claimed().filter(run__in=Run.objects.mainline().filter(pk__lt=run.pk))
     alike = earlier.filter(case=OuterRef("case"), **{name: _said(name) for name in AGREED})
-    last.update(run=None, finding=Subquery(alike.order_by("-run").values("pk")[:1]))
+    last.update(run=None, finding=Subquery(alike.order_by("-run_id").values("pk")[:1]))
 
 
 def _said(name: str) -> Subquery:

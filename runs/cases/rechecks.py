@@ -155,7 +155,7 @@ def _records(run: Run, sighting: Sighting, workspace: Workspace, index: CodeInde
     case, options = sighting.case, run.options
     claim = LastClaim.model_validate(case.claim)
     earlier = case.findings.claimed().filter(run__in=Run.objects.mainline().filter(pk__lt=run.pk))
-    last = earlier.filter(payload=claim.payload).select_related("run").order_by("run").last()
+    last = earlier.filter(payload=claim.payload).select_related("run").order_by("run_id").last()
     votes = last.votes if last and not is_superseded(last) else []
     callers = caller_paths(sighting.path, sighting.line, index)
     unchanged = _unchanged(last, workspace, votes, callers) if last else set()

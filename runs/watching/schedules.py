@@ -8,8 +8,12 @@ from runs.models import Schedule, Source, User
 from runs.options import RunOptions
 from runs.planning.repeating import options_for
 from runs.watching.cron import NAMED, cron_line, in_words, next_time
+<<<<<<< HEAD
 from runs.watching.sources import change_source
 from runs.watching.unattended import check_unattended, may_run
+=======
+from runs.watching.sources import change_source, check_may_change
+>>>>>>> main
 
 
 @transaction.atomic
@@ -18,6 +22,7 @@ def set_schedule(source: Source, user: User, text: str, time_zone: str = "UTC") 
     if not may_run(user, source):
         raise Forbidden("Setting a schedule needs the member role. An admin can give it to you.")
     if not text.strip():
+        check_may_change(source, user)
         Schedule.objects.filter(source=source).delete()
         return None
     line = cron_line(text)

@@ -109,7 +109,7 @@ def _old_code(finding: Finding) -> str:
     if not finding.recheck:
         return ""
     earlier = Finding.objects.claimed().filter(case=finding.case_id, run__lt=finding.run_id)
-    last = earlier.order_by("run").last() or finding
+    last = earlier.order_by("run_id").last() or finding
     return str(Mask(last.run)(finding.recheck["old_code"], last))
 
 
