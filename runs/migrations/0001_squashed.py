@@ -113,6 +113,73 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="GitHost",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("github", "GitHub"),
+                            ("gitlab", "GitLab"),
+                            ("gitea", "Gitea or Forgejo"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("url", models.CharField(max_length=500, unique=True)),
+                ("encrypted_token", models.TextField(editable=False)),
+                ("encrypted_webhook_secret", models.TextField(blank=True, editable=False)),
+            ],
+            options={
+                "ordering": ["url"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Source",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("identity", models.TextField(unique=True)),
+                ("name", models.TextField()),
+                ("web_url", models.TextField(blank=True)),
+                ("prefix", models.TextField(blank=True)),
+                ("notes", models.TextField(blank=True)),
+                ("never_send", models.TextField(blank=True)),
+                ("codeowners", models.JSONField(blank=True, editable=False, null=True)),
+                ("options", models.JSONField(blank=True, null=True)),
+                ("encrypted_repo", models.TextField(blank=True, editable=False)),
+                (
+                    "monthly_budget",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        max_digits=13,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                    ),
+                ),
+                ("restricted", models.BooleanField(default=False)),
+                (
+                    "follows",
+                    models.ManyToManyField(blank=True, related_name="followers", to="runs.source"),
+                ),
+                (
+                    "groups",
+                    models.ManyToManyField(blank=True, related_name="sources", to="auth.group"),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -213,45 +280,6 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["name"],
             },
-        ),
-        migrations.CreateModel(
-            name="Source",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("identity", models.TextField(unique=True)),
-                ("name", models.TextField()),
-                ("web_url", models.TextField(blank=True)),
-                ("prefix", models.TextField(blank=True)),
-                ("notes", models.TextField(blank=True)),
-                ("never_send", models.TextField(blank=True)),
-                ("codeowners", models.JSONField(blank=True, editable=False, null=True)),
-                ("options", models.JSONField(blank=True, null=True)),
-                ("encrypted_repo", models.TextField(blank=True, editable=False)),
-                (
-                    "monthly_budget",
-                    models.DecimalField(
-                        blank=True,
-                        decimal_places=6,
-                        max_digits=13,
-                        null=True,
-                        validators=[django.core.validators.MinValueValidator(0)],
-                    ),
-                ),
-                ("restricted", models.BooleanField(default=False)),
-                (
-                    "follows",
-                    models.ManyToManyField(blank=True, related_name="followers", to="runs.source"),
-                ),
-                (
-                    "groups",
-                    models.ManyToManyField(blank=True, related_name="sources", to="auth.group"),
-                ),
-            ],
         ),
         migrations.CreateModel(
             name="SignInAttempt",
@@ -703,6 +731,118 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="HostedRepository",
+            fields=[
+                (
+                    "source",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="hosted",
+                        serialize=False,
+                        to="runs.source",
+                    ),
+                ),
+                ("name", models.TextField()),
+                ("details_in_public", models.BooleanField(default=False)),
+                ("reviews_pull_requests", models.BooleanField(default=False)),
+                (
+                    "fail_on",
+                    models.CharField(
+                        choices=[
+                            ("critical", "critical"),
+                            ("high", "high"),
+                            ("medium", "medium"),
+                            ("low", "low"),
+                            ("info", "info"),
+                        ],
+                        default="high",
+                        max_length=10,
+                    ),
+                ),
+                ("poll_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("failure", models.TextField(blank=True)),
+                (
+                    "host",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="repositories",
+                        to="runs.githost",
+                    ),
+                ),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReadShare",
+            fields=[
+                (
+                    "source",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="read_share",
+                        serialize=False,
+                        to="runs.source",
+                    ),
+                ),
+                ("stamp", models.TextField()),
+                ("brief", models.TextField()),
+                ("seen_at", models.DateTimeField(null=True)),
+                ("commit", models.CharField(blank=True, max_length=64)),
+                ("lines_total", models.PositiveIntegerField(default=0)),
+                ("lines_read", models.PositiveIntegerField(default=0)),
+                ("files_withheld", models.PositiveIntegerField(default=0)),
+            ],
+        ),
+        migrations.AddField(
+            model_name="source",
+            name="users",
+            field=models.ManyToManyField(
+                blank=True, related_name="sources", to=settings.AUTH_USER_MODEL
+            ),
+        ),
+        migrations.CreateModel(
+            name="Channel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("encrypted_address", models.TextField(editable=False)),
+                ("service", models.TextField(editable=False)),
+                ("events", models.JSONField(default=list)),
+                ("severity", models.CharField(blank=True, max_length=10)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "sources",
+                    models.ManyToManyField(blank=True, related_name="channels", to="runs.source"),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.AddField(
+            model_name="case",
+            name="source",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="cases", to="runs.source"
+            ),
+        ),
+        migrations.CreateModel(
             name="LiveCalls",
             fields=[
                 (
@@ -735,8 +875,10 @@ class Migration(migrations.Migration):
                 ("ranges", models.JSONField(default=list)),
                 ("left_out", models.JSONField(default=dict)),
                 ("changed", models.JSONField(default=list)),
+                ("cases_at_base", models.JSONField(default=list)),
                 ("secrets", models.JSONField(null=True)),
                 ("unseen", models.JSONField(default=list)),
+                ("frozen_import", models.JSONField(default=dict)),
             ],
         ),
         migrations.AddField(
@@ -760,6 +902,13 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.DO_NOTHING,
                 related_name="+",
                 to="runs.run",
+            ),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="source",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="runs", to="runs.source"
             ),
         ),
         migrations.AddField(
@@ -888,6 +1037,86 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="MemberEdit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=4)),
+                ("name", models.CharField(max_length=64)),
+                ("fields", models.JSONField(null=True)),
+                ("is_hidden", models.BooleanField(default=False)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="runs.source",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Memory",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("team", models.CharField(max_length=64)),
+                ("text", models.TextField(blank=True)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memories",
+                        to="runs.source",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "memories",
+            },
+        ),
+        migrations.CreateModel(
+            name="MonthlySpend",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("month", models.DateField(db_index=True)),
+                ("dollars", models.DecimalField(decimal_places=10, default=0, max_digits=20)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="spending",
+                        to="runs.source",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Notice",
             fields=[
                 (
@@ -998,6 +1227,45 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Publication",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("issue", "Issue"), ("pull_request", "Pull request")],
+                        max_length=12,
+                    ),
+                ),
+                ("author", models.TextField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("title", models.TextField()),
+                ("details", models.TextField()),
+                ("details_in_public", models.BooleanField(default=False)),
+                ("url", models.TextField(blank=True)),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="publications",
+                        to="runs.case",
+                    ),
+                ),
+                (
+                    "fix",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="publication",
+                        to="runs.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["created_at"],
+            },
+        ),
+        migrations.CreateModel(
             name="Read",
             fields=[
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
@@ -1030,210 +1298,6 @@ class Migration(migrations.Migration):
                 "ordering": ["number"],
                 "abstract": False,
             },
-        ),
-        migrations.CreateModel(
-            name="ReadShare",
-            fields=[
-                (
-                    "source",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="read_share",
-                        serialize=False,
-                        to="runs.source",
-                    ),
-                ),
-                ("stamp", models.TextField()),
-                ("brief", models.TextField()),
-                ("seen_at", models.DateTimeField(null=True)),
-                ("commit", models.CharField(blank=True, max_length=64)),
-                ("lines_total", models.PositiveIntegerField(default=0)),
-                ("lines_read", models.PositiveIntegerField(default=0)),
-                ("files_withheld", models.PositiveIntegerField(default=0)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Schedule",
-            fields=[
-                (
-                    "source",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="schedule",
-                        serialize=False,
-                        to="runs.source",
-                    ),
-                ),
-                ("cron", models.CharField(max_length=200)),
-                ("time_zone", models.CharField(default="UTC", max_length=64)),
-                ("next_at", models.DateTimeField(db_index=True)),
-                ("failure", models.TextField(blank=True)),
-                ("waits_for", models.TextField(blank=True)),
-                ("skipped_at", models.DateTimeField(blank=True, null=True)),
-                ("run_status", models.CharField(blank=True, max_length=10)),
-                ("survey", models.JSONField(blank=True, default=dict)),
-                ("surveyed_at", models.DateTimeField(blank=True, null=True)),
-            ],
-        ),
-        migrations.AddField(
-            model_name="source",
-            name="users",
-            field=models.ManyToManyField(
-                blank=True, related_name="sources", to=settings.AUTH_USER_MODEL
-            ),
-        ),
-        migrations.AddField(
-            model_name="run",
-            name="source",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="runs", to="runs.source"
-            ),
-        ),
-        migrations.CreateModel(
-            name="MonthlySpend",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("month", models.DateField(db_index=True)),
-                ("dollars", models.DecimalField(decimal_places=10, default=0, max_digits=20)),
-                (
-                    "run",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="runs.run",
-                    ),
-                ),
-                (
-                    "source",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="spending",
-                        to="runs.source",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Memory",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("team", models.CharField(max_length=64)),
-                ("text", models.TextField(blank=True)),
-                (
-                    "source",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="memories",
-                        to="runs.source",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name_plural": "memories",
-            },
-        ),
-        migrations.CreateModel(
-            name="MemberEdit",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("kind", models.CharField(max_length=4)),
-                ("name", models.CharField(max_length=64)),
-                ("fields", models.JSONField(null=True)),
-                ("is_hidden", models.BooleanField(default=False)),
-                (
-                    "source",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="runs.source",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Channel",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=100, unique=True)),
-                ("encrypted_address", models.TextField(editable=False)),
-                ("service", models.TextField(editable=False)),
-                ("events", models.JSONField(default=list)),
-                ("severity", models.CharField(blank=True, max_length=10)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "sources",
-                    models.ManyToManyField(blank=True, related_name="channels", to="runs.source"),
-                ),
-            ],
-            options={
-                "ordering": ["name"],
-            },
-        ),
-        migrations.CreateModel(
-            name="CatalogEntry",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(choices=[("type", "type"), ("team", "team")], max_length=4),
-                ),
-                ("name", models.CharField(max_length=64)),
-                ("fields", models.JSONField(default=dict)),
-                ("is_hidden", models.BooleanField(default=False)),
-                ("encrypted_token", models.TextField(blank=True)),
-                ("token_url", models.TextField(blank=True)),
-                ("revision", models.UUIDField(default=uuid.uuid4)),
-                (
-                    "source",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="runs.source",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name_plural": "catalog entries",
-            },
-        ),
-        migrations.AddField(
-            model_name="case",
-            name="source",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="cases", to="runs.source"
-            ),
         ),
         migrations.CreateModel(
             name="Result",
@@ -1559,6 +1623,23 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Upload",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("name", models.TextField()),
+                ("encrypted_alerts", models.TextField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Verdict",
             fields=[
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
@@ -1681,6 +1762,161 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="Review",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("head", models.CharField(max_length=64)),
+                ("title", models.TextField()),
+                ("author", models.TextField()),
+                ("base_branch", models.TextField()),
+                ("web_url", models.TextField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("declined", "Declined"),
+                            ("approved", "Approved"),
+                            ("started", "Started"),
+                            ("superseded", "Superseded"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("failure", models.TextField(blank=True)),
+                ("stamp", models.CharField(blank=True, max_length=64)),
+                ("told", models.CharField(blank=True, max_length=64)),
+                ("commented", models.JSONField(blank=True, default=list)),
+                (
+                    "decided_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "run",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="review",
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "repository",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reviews",
+                        to="runs.hostedrepository",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Schedule",
+            fields=[
+                (
+                    "source",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="schedule",
+                        serialize=False,
+                        to="runs.source",
+                    ),
+                ),
+                ("cron", models.CharField(max_length=200)),
+                ("time_zone", models.CharField(default="UTC", max_length=64)),
+                ("next_at", models.DateTimeField(db_index=True)),
+                ("failure", models.TextField(blank=True)),
+                ("waits_for", models.TextField(blank=True)),
+                ("skipped_at", models.DateTimeField(blank=True, null=True)),
+                ("run_status", models.CharField(blank=True, max_length=10)),
+                ("survey", models.JSONField(blank=True, default=dict)),
+                ("surveyed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CatalogEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(choices=[("type", "type"), ("team", "team")], max_length=4),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("fields", models.JSONField(default=dict)),
+                ("is_hidden", models.BooleanField(default=False)),
+                ("encrypted_token", models.TextField(blank=True)),
+                ("token_url", models.TextField(blank=True)),
+                ("revision", models.UUIDField(default=uuid.uuid4)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="runs.source",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "catalog entries",
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("kind", "name", "source"), name="one_local_entry"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("source", None)),
+                        fields=("kind", "name"),
+                        name="one_global_entry",
+                    ),
+                ],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="case",
+            constraint=models.UniqueConstraint(
+                fields=("source", "brief", "fingerprint"), name="one_case_a_fingerprint"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="finding",
             constraint=models.UniqueConstraint(fields=("run", "key"), name="one_finding_a_key"),
@@ -1694,41 +1930,6 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("agent", "turn", "attempt"), name="one_call_an_attempt"
             ),
-        ),
-        migrations.AddConstraint(
-            model_name="providermodel",
-            constraint=models.UniqueConstraint(
-                fields=("provider", "name", "service_tier"), name="one_override_per_model_and_tier"
-            ),
-        ),
-        migrations.AddField(
-            model_name="schedule",
-            name="run",
-            field=models.ForeignKey(
-                blank=True,
-                null=True,
-                on_delete=django.db.models.deletion.SET_NULL,
-                related_name="+",
-                to="runs.run",
-            ),
-        ),
-        migrations.AddField(
-            model_name="schedule",
-            name="user",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.SET_NULL,
-                related_name="+",
-                to=settings.AUTH_USER_MODEL,
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="monthlyspend",
-            constraint=models.UniqueConstraint(fields=("run", "month"), name="one_spend_a_month"),
-        ),
-        migrations.AddConstraint(
-            model_name="memory",
-            constraint=models.UniqueConstraint(fields=("team", "source"), name="one_memory_a_team"),
         ),
         migrations.AddConstraint(
             model_name="memberedit",
@@ -1745,23 +1946,17 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
-            model_name="catalogentry",
-            constraint=models.UniqueConstraint(
-                fields=("kind", "name", "source"), name="one_local_entry"
-            ),
+            model_name="memory",
+            constraint=models.UniqueConstraint(fields=("team", "source"), name="one_memory_a_team"),
         ),
         migrations.AddConstraint(
-            model_name="catalogentry",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("source", None)),
-                fields=("kind", "name"),
-                name="one_global_entry",
-            ),
+            model_name="monthlyspend",
+            constraint=models.UniqueConstraint(fields=("run", "month"), name="one_spend_a_month"),
         ),
         migrations.AddConstraint(
-            model_name="case",
+            model_name="providermodel",
             constraint=models.UniqueConstraint(
-                fields=("source", "brief", "fingerprint"), name="one_case_a_fingerprint"
+                fields=("provider", "name", "service_tier"), name="one_override_per_model_and_tier"
             ),
         ),
         migrations.AddConstraint(
@@ -1789,5 +1984,11 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="watch",
             constraint=models.UniqueConstraint(fields=("run", "agent"), name="one_watch_an_agent"),
+        ),
+        migrations.AddConstraint(
+            model_name="review",
+            constraint=models.UniqueConstraint(
+                fields=("repository", "number", "head"), name="one_review_a_head"
+            ),
         ),
     ]

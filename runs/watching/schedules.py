@@ -8,12 +8,8 @@ from runs.models import Schedule, Source, User
 from runs.options import RunOptions
 from runs.planning.repeating import options_for
 from runs.watching.cron import NAMED, cron_line, in_words, next_time
-<<<<<<< HEAD
-from runs.watching.sources import change_source
-from runs.watching.unattended import check_unattended, may_run
-=======
 from runs.watching.sources import change_source, check_may_change
->>>>>>> main
+from runs.watching.unattended import check_unattended, may_run
 
 
 @transaction.atomic

@@ -20,17 +20,9 @@ from runs.accounts.monthly_caps import is_held_by_cap
 from runs.engine.code.origin import folder_named
 from runs.errors import InputError
 from runs.execution import control
-<<<<<<< HEAD
-from runs.models import Run, Schedule
-from runs.options import RunOptions
-=======
-from runs.execution.submit import submit_run
 from runs.models import Run, Schedule, Source
 from runs.options import RunOptions
-from runs.planning.caps import lacks_cap
-from runs.providers.model_configs import choose_models
 from runs.reporting.masking import masked_reason
->>>>>>> main
 from runs.watching.cron import next_time
 from runs.watching.rationing import Turn, ration
 from runs.watching.schedules import scheduled_options
