@@ -7,6 +7,7 @@ from tests.support.swarm import finding, submit
 pytestmark = pytest.mark.browser
 
 
+@pytest.mark.slow
 def test_a_brief_made_in_the_editor_runs_and_is_triaged(page, run_options, model, endpoint):
     page.goto("/briefs/audit/copy/")
     page.fill("[name=name]", "owners")

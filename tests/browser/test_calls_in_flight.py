@@ -18,6 +18,7 @@ def thought(prompt, text):
     return {"type": "response.reasoning_summary_text.delta", "delta": text}
 
 
+@pytest.mark.slow
 def test_a_call_is_seen_as_it_streams_and_no_longer(page, run_options, model, repo):
     (repo / "app/conf.py").write_text('PASSWORD = "hunter22"\n')
     goes_on, breaks, ends = (threading.Event() for _ in range(3))

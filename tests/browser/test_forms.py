@@ -16,6 +16,7 @@ def test_requests_that_arrive_together_act_once(site):
         assert http.get("/tokens/").text.count("<td>Together</td>") == 1
 
 
+@pytest.mark.slow
 def test_no_click_doubles_an_act_or_loses_what_was_typed(page, site, console_errors):
     page.goto("/tokens/")
     page.get_by_label("Name").fill("Twice")

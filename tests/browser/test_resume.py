@@ -9,6 +9,7 @@ from tests.support.pages import expect_status, press_launch, serious_faults
 pytestmark = pytest.mark.browser
 
 
+@pytest.mark.slow
 def test_a_wrong_url_is_corrected_and_the_run_resumed(page, endpoint, repo):
     with ScriptedEndpoint(lambda prompt: error(401, "Who are you?")) as wrong:
         page.goto("/providers/add/?preset=custom")

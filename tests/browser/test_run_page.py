@@ -45,6 +45,7 @@ def test_agents_appear_without_a_reload_and_a_late_joiner_sees_the_same(page, ru
     expect(page.locator("#case")).to_contain_text("A caller's text reaches eval.")
 
 
+@pytest.mark.slow
 def test_a_dropped_socket_catches_up(page, run_options, model):
     page.add_init_script(
         """const Real = WebSocket;
@@ -79,6 +80,7 @@ def test_a_dropped_socket_catches_up(page, run_options, model):
     assert page.get_by_role("tree").inner_text() == other.get_by_role("tree").inner_text()
 
 
+@pytest.mark.slow
 def test_pause_and_resume(page, run_options, model, endpoint):
     read = held(model, "worker")
     launch(page, run_options)
@@ -103,6 +105,7 @@ def test_a_link_to_the_launcher_clones_nothing_before_a_click(page, service):
     assert service.requests
 
 
+@pytest.mark.slow
 def test_the_plan_follows_the_form_and_notes_stay_with_the_source(page, repo):
     page.goto("/launch/")
     page.select_option("[name=provider]", "offline")
@@ -119,6 +122,7 @@ def test_the_plan_follows_the_form_and_notes_stay_with_the_source(page, repo):
     expect(page.get_by_label("Notes on this source")).to_have_value("Staff are trusted.")
 
 
+@pytest.mark.slow
 def test_one_click_takes_a_kind_in_and_the_header_tells_the_rest(page, run_options, repo):
     commit(repo, {"site.css": "a {}\n" * 100, "tests/test_a.py": "a()\n", "LICENSE": "Terms\n"})
     page.goto("/launch/")

@@ -6,6 +6,7 @@ from tests.support.server import Site, wait_until
 pytestmark = pytest.mark.browser
 
 
+@pytest.mark.slow
 def test_the_browser_is_opened_with_no_link_on_its_command_line(chromium, tmp_path):
     opener, noted = tmp_path / "browser", tmp_path / "arguments"
     opener.write_text(f'#!/bin/sh\necho "$@" > {noted}\n')

@@ -21,6 +21,7 @@ def apply_download(page, repo):
     assert "int(request.query)" in (repo / "app/views.py").read_text()
 
 
+@pytest.mark.slow
 def test_a_team_built_in_the_editor_runs_and_its_patch_applies(page, run_options, team_model, repo):
     page.goto("/catalog/")
     page.get_by_role("link", name="New team").click()
@@ -49,6 +50,7 @@ def test_a_team_built_in_the_editor_runs_and_its_patch_applies(page, run_options
     apply_download(page, repo)
 
 
+@pytest.mark.slow
 def test_a_drafted_fix_is_attached_to_its_case(page, run_options, endpoint, repo):
     findings = launch(page, run_options) + "findings/"
     expect_status(page, "Complete")

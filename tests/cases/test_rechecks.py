@@ -168,6 +168,7 @@ def test_the_recheck_button_asks_of_the_source_as_it_is_now(case, repo, as_admin
         assert (run.status, state_of(case)) == ("complete", state)
 
 
+@pytest.mark.slow
 def test_the_command_rechecks_a_case_and_gates_on_it(terminal, flags, repo):
     def status(*more):
         return terminal.command("run", "audit", *flags, "--include", VIEWS, *more).returncode

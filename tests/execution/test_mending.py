@@ -282,6 +282,7 @@ def test_a_running_run_is_not_moved(stopped, elsewhere):
     assert Run.objects.get().options.provider == "ours"
 
 
+@pytest.mark.slow
 def test_the_command_corrects_a_url(terminal, flags, endpoint, elsewhere, model, tmp_path):
     endpoint.script = lambda p: error(401, "Revoked") if p.used else model(p)
     assert terminal.command("run", "audit", *flags).returncode == 3

@@ -64,6 +64,7 @@ def test_two_served_stages_each_see_only_their_own_folder(serving, audit, team_m
     assert not run.calls.filter(agent__role="remote").exists()
 
 
+@pytest.mark.slow
 def test_the_protocol_and_the_cap_over_all_turns(serving, team_model, repo, endpoint):
     team_model.turns = {"programmer": [use("write_file", path="new.txt", content="hi\n")]}
     with serving("programmer", repo, "--max-tokens", "8000", "--max-output-tokens", "200") as url:

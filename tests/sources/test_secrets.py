@@ -92,6 +92,7 @@ def test_no_planted_secret_leaves_and_each_is_reported(
     assert {(item["file"], item["line"]) for item in reported} == places
 
 
+@pytest.mark.slow
 def test_with_send_secrets_only_the_provider_gets_them(audit, model, endpoint, admin, tmp_path):
     files, values, _ = plant(4)
     model.tasks, model.worker = [], pry

@@ -23,6 +23,7 @@ def load(**options):
 
 
 @pytest.mark.parametrize("flag", ["-P", "-s"], ids=["as the script", "as a module"])
+@pytest.mark.slow
 def test_no_module_is_imported_from_the_current_folder(flag, terminal, tmp_path, monkeypatch):
     planted = f"open({str(tmp_path / 'ran')!r}, 'a').write(__name__)"
     names = ["typer", "brotli", "fcntl", "amqp", "tomli_w", "re2", "jsonschema", "cryptography"]
@@ -32,6 +33,7 @@ def test_no_module_is_imported_from_the_current_folder(flag, terminal, tmp_path,
     assert (done.returncode, (tmp_path / "ran").exists()) == (0, False)
 
 
+@pytest.mark.slow
 def test_nor_by_the_server_or_its_worker(terminal, repo, tmp_path, monkeypatch):
     planted = f"open({str(tmp_path / 'ran')!r}, 'a').write(__name__)"
     monkeypatch.chdir(write_files(repo, {f"{n}.py": planted for n in ("yaml", "brotli", "re2")}))

@@ -16,6 +16,7 @@ print(settings.SECRET_KEY, *{"celery", "daphne", "ninja", "twisted", "runs.web"}
 """
 
 
+@pytest.mark.slow
 def test_commands_that_race_on_a_new_home_agree_and_load_no_server(tmp_path):
     command, env = [sys.executable, "-c", PREPARE], Site(tmp_path).env
     racers = [subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) for _ in "ab"]

@@ -24,6 +24,7 @@ def test_a_run_writes_its_outputs_and_fails_on_a_severe_finding(terminal, flags,
     assert "complete" in terminal.command("runs").stdout
 
 
+@pytest.mark.slow
 def test_a_dry_run_and_wrong_input_spend_nothing(terminal, flags, endpoint):
     assert "14 lines" in terminal.command("run", "audit", *flags, "--dry-run").stdout
     refused = terminal.command("run", "audit", *flags, "--include", "*.go")
@@ -31,6 +32,7 @@ def test_a_dry_run_and_wrong_input_spend_nothing(terminal, flags, endpoint):
     assert endpoint.prompts == []
 
 
+@pytest.mark.slow
 def test_ctrl_c_pauses_and_says_how_to_resume(terminal, flags, model, endpoint, tmp_path):
     model.delay = 0.5
     with start(terminal, ["run", "audit", *flags]) as process:
@@ -54,6 +56,7 @@ def test_after_a_kill_only_the_call_in_flight_is_repeated(terminal, flags, model
     assert repeats(endpoint) <= 1
 
 
+@pytest.mark.slow
 def test_a_key_that_the_provider_echoes_is_kept_nowhere(terminal, flags, model, tmp_path):
     key = terminal.env["SWARMWEB_API_KEY"] = "sk-very-private-0123456789"
     model.orchestrator = lambda prompt: error(401, f"Incorrect API key provided: {key}")

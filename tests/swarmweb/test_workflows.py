@@ -72,5 +72,6 @@ def test_a_pull_request_is_audited_before_and_after_there_is_a_baseline(play, tm
     assert Path(sarif).exists()
 
 
+@pytest.mark.slow
 def test_a_run_that_is_refused_fails_its_own_step_and_uploads_nothing(play, tmp_path):
     assert play(make_repo(tmp_path, {"a.py": "x = 1\n"}), "no-such-commit") == ([0, 2, 0], None)

@@ -4,6 +4,8 @@ import threading
 from contextlib import ExitStack
 from itertools import count
 
+import pytest
+
 from runs.engine.agent import caller
 from runs.engine.agent.shared_limit import Share
 from runs.models import Provider
@@ -45,6 +47,7 @@ def test_a_run_that_leaves_takes_no_slot_and_no_limit_with_it():
     assert [later.take() for _ in range(3)] == [True] * 3
 
 
+@pytest.mark.slow
 def test_eight_runs_complete_on_an_endpoint_that_allows_four_calls(queue_run, model, endpoint):
     places, was_full = threading.Semaphore(4), threading.Event()
 

@@ -45,6 +45,7 @@ def test_a_file_that_is_not_analysed_is_unread_and_the_rest_are_read(audit, repo
     assert (odd.state, why in odd.reason) == ("unread", True)
 
 
+@pytest.mark.slow
 def test_a_source_with_only_unparsable_python_exits_3(terminal, repo, tmp_path):
     (repo / "odd.py").write_text("a ?= 1\n")
     flags = ["--path", str(repo), "--include", "odd.py", "--output", str(tmp_path / "out")]
