@@ -70,6 +70,14 @@ def outranks_scanner(case: Case, run: Run) -> bool:
     return SCANNER not in case.claim["payload"] and bool(run.frozen_options.get("findings"))
 
 
+def last_finding(case: Case) -> Finding | None:
+    """Its newest, but for a scanner's that only repeats a worker's."""
+    findings = case.findings.claimed().select_related("run").order_by("run_id")
+    if case.claim and SCANNER not in case.claim["payload"]:
+        findings = findings.exclude(payload__has_key=SCANNER)
+    return findings.last()
+
+
 def statement_of(case: Case) -> int | None:
     claim = LastClaim.of(case)
     return (

@@ -1,6 +1,6 @@
 """A drafted fix is called a fix only once a verifier has failed to find the flaw in it."""
 
-from runs.cases.claims import LastClaim, statement_of
+from runs.cases.claims import LastClaim, last_finding, statement_of
 from runs.cases.rechecks import as_finding, old_code_of
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Wanted
@@ -17,7 +17,7 @@ from runs.sources.never_send import barred
 def check_fixable(case: Case, options: RunOptions) -> None:
     """The task of a fix quotes the finding, with its trace."""
     paths = {case.landmark[0]} if case.landmark else set()
-    if last := case.findings.claimed().order_by("run_id").last():
+    if last := last_finding(case):
         paths |= {last.path, *(step["file"] for step in last.trace)}
     if found := barred(paths - {""}, options, case.source):
         raise InputError(
@@ -30,7 +30,7 @@ def fix_to_check(run: Run, patched: Workspace) -> tuple[Brief, records.Finding] 
     case = Case.objects.filter(fixes=run, landmark__isnull=False).first()
     if not (case and (claim := LastClaim.of(case)) and run.edits.exists()):
         return None
-    last = case.findings.claimed().select_related("run").order_by("run_id").last()
+    last = last_finding(case)
     brief = last.run.brief if last else find_brief(case.brief)
     if not brief.verify:
         return None

@@ -11,7 +11,7 @@ from runs.engine.swarm.imported import Imported
 from runs.engine.swarm.offline import suits_bandit
 from runs.engine.tools.toolbox import what_leaves
 from runs.errors import InputError
-from runs.models import Source, User
+from runs.models import User
 from runs.options import RunOptions
 from runs.planning.estimate import estimate_rechecks
 from runs.planning.plan import Plan
@@ -28,13 +28,12 @@ def plan_import(
     brief: Brief,
     configs: dict[str, ModelConfig],
     loaded: LoadedSource,
-    source: Source | None,
     user: User | None,
 ) -> Plan:
     takes_them = brief.anchor and brief.result.kind == "cwe" and suits_bandit(brief)
     if not (takes_them and needs_proof(brief)):
         raise InputError(f"The {brief.name} brief takes no scanner's results. Use audit.", "brief")
-    imported = claims_from(load_alerts(options.findings, user), loaded, options, source)
+    imported = claims_from(load_alerts(options.findings, user), loaded, options)
     if (count := len(imported.claims)) > MOST_CLAIMS:
         raise InputError(
             f"That is {count:,} findings, and a run verifies at most {MOST_CLAIMS:,}. "

@@ -95,7 +95,7 @@ def make_plan(
             raise InputError(needs_a_price(caps[0], config.model), "model")
     loaded = withhold(loaded, options, source)
     if brief and options.findings:
-        plan = plan_import(options, brief, configs, loaded, source, user)
+        plan = plan_import(options, brief, configs, loaded, user)
     elif brief:
         planner = plan_recheck if options.recheck else plan_swarm
         plan = planner(options, brief, configs, loaded, source)

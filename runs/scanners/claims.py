@@ -10,7 +10,6 @@ from runs.engine.code.scope import EXCLUDED, NEVER_SENT, NOT_INCLUDED, narrow
 from runs.engine.code.spans import Span
 from runs.engine.swarm.imported import Imported, ScannerClaim, SetAside
 from runs.engine.tools.base import clip
-from runs.models import Source
 from runs.options import RunOptions
 from runs.scanners.alerts import NO_FLAW, SUPPRESSED, Alert
 from runs.scanners.concealing import Concealer
@@ -24,10 +23,8 @@ MAX_SUMMARY_CHARS = 110
 MAX_DESCRIPTION_CHARS = 4000
 
 
-def claims_from(
-    alerts: Sequence[Alert], loaded: LoadedSource, options: RunOptions, source: Source | None
-) -> Imported:
-    placer, concealer = Placer(loaded, alerts, source.prefix if source else ""), Concealer(loaded)
+def claims_from(alerts: Sequence[Alert], loaded: LoadedSource, options: RunOptions) -> Imported:
+    placer, concealer = Placer(loaded, alerts), Concealer(loaded)
     files = [placer.file_of(alert) for alert in alerts]
     paths: dict[str, list[Span]] = {path: [] for path in files if path}
     left_out = narrow(paths, {}, options.include, options.exclude, None).left_out | loaded.omitted

@@ -22,10 +22,13 @@ INSTALLED = re.compile(r"(?:^|/)(?:site-packages|dist-packages|node_modules|vend
 
 
 class Placer:
-    def __init__(self, loaded: LoadedSource, alerts: Sequence[Alert], prefix: str) -> None:
-        """`prefix` is the source's folder within its repository."""
+    def __init__(self, loaded: LoadedSource, alerts: Sequence[Alert]) -> None:
+        # The source's folder within its repository.
+        prefix = loaded.checkout.prefix
         self._workspace = loaded.workspace
         self._known = {*loaded.workspace.paths, *loaded.omitted}
+        self._folder = prefix or f"{loaded.checkout.root.name}/"
+        self._has_siblings = bool(prefix)
         self._sure_roots = {"", prefix, f"{loaded.checkout.root.as_posix()}/"}
         paths = defaultdict(set)
         for alert in alerts:
@@ -80,7 +83,15 @@ class Placer:
     def _usual_root(self, paths: set[str]) -> str:
         """The folder that held the source on the scanner's machine."""
         votes = Counter(root for path in paths for root, _ in self._readings(path))
-        for root in sorted(votes, key=lambda root: (-votes[root], len(root), root)):
+        ranked = sorted(votes, key=lambda root: (-votes[root], len(root), root))
+        named = [root for root in ranked if f"/{root}".endswith(f"/{self._folder}")]
+        # A scan of the whole repository may have more to say of a folder beside this one.
+        if self._has_siblings and named:
+            return named[0]
+        for root in ranked:
+            # It may be a folder that the source once had.
+            if not (ABSOLUTE.match(root) or root in named):
+                continue
             is_shared = 2 * sum(path.startswith(root) for path in paths) > len(paths)
             if is_shared and root not in self._workspace.folders and not INSTALLED.search(root):
                 return root

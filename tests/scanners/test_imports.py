@@ -6,6 +6,7 @@ import random
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from runs.cases.fixes import check_fixable
 from runs.errors import InputError
 from runs.execution import control
 from runs.models import Case, Run
@@ -15,13 +16,14 @@ from runs.planning.repeating import options_for
 from runs.reporting.outputs import outputs
 from runs.scanners import placing
 from runs.scanners.uploads import load_alerts
+from runs.watching.publishing.wording import details_of
 from tests.support.cases import OFFLINE, QUEUE, VIEWS, case_in, gate, listed, output, state_of
 from tests.support.launcher import shown
 from tests.support.repos import write_files
 from tests.support.sarif import BACKLOG, log, result, scan
 from tests.support.secrets import token
 from tests.support.site import signed_in
-from tests.support.swarm import drive, prompts_of, role_of, verdict
+from tests.support.swarm import drive, finding, prompts_of, role_of, submit, verdict
 
 
 @pytest.fixture
@@ -104,6 +106,8 @@ def test_placing(db, run_options, saved):
         "lost": [result(QUEUE, 3, "exec(job.other)"), result(QUEUE, 9), result(QUEUE, None)],
         "library": [result("/usr/lib/site-packages/app/views.py", 1)],
         "namesake": [result("app/README.md", 3)],
+        "deleted": [result("manual/README.md", 3)],
+        "above": [result("shop/README.md", 2)],
     }
     scans["bandit"] = [misquoted := result(QUEUE, 2, "job.end()")]
     around = {"startLine": 3, "snippet": {"text": f"    {moved}\n    job.end()\n"}}
@@ -119,12 +123,35 @@ def test_placing(db, run_options, saved):
         (QUEUE, 3): ["moved"],
         (QUEUE, 1): ["moved"],
         (QUEUE, 2): ["bandit"],
+        ("README.md", 2): ["above"],
     }
     assert [each.reason for each in imported.set_aside] == [
         placing.NO_SUCH_FILE,
         *(placing.CHANGED, placing.NO_SUCH_LINE, placing.NO_LINE_NAMED),
-        *[placing.NO_SUCH_FILE] * 2,
+        *[placing.NO_SUCH_FILE] * 3,
     ]
+
+
+@pytest.mark.parametrize("root", ["", "/ci/shop/"])
+def test_a_folder_beside_the_source_is_not_taken_for_it(db, run_options, saved, repo, root):
+    theirs = [result(f"{root}jobs/{name}", 1) for name in ("views.py", "maths.py")]
+    file = saved(log(scan(*theirs, result(root + VIEWS, 5))))
+    options = RunOptions.parse(run_options | {"findings": file, "path": str(repo / "app")})
+    imported = plan_run(options, None).imported
+    assert [claim.place[:2] for claim in imported.claims] == [("views.py", 5)]
+    assert len(imported.set_aside) == 2
+
+
+def test_a_case_is_told_by_its_newest_finding_and_not_by_a_scanners_echo(audit, saved, model):
+    audit()
+    trace = [{"file": QUEUE, "line": 1, "evidence": "def run(job):", "note": "It starts here."}]
+    newer = finding(VIEWS, 5, "return eval(request.query)", description="Newer.", trace=trace)
+    model.worker = lambda prompt: submit(newer, status="Read it all.")
+    case = case_in(audit(), VIEWS)
+    assert case_in(audit(findings=saved(log(scan(result(VIEWS, 5))))), VIEWS) == case
+    assert "Newer" in details_of(case)
+    with pytest.raises(InputError, match=f"{QUEUE} is never sent"):
+        check_fixable(case, RunOptions(never_send=["jobs/"]))
 
 
 @pytest.mark.parametrize("more", [OFFLINE, {"verify": False}, {"incremental": True}, {"diff": "a"}])

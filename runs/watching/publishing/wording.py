@@ -3,7 +3,7 @@
 from django.urls import reverse
 
 from runs.accounts.users import site_address
-from runs.cases.claims import LastClaim
+from runs.cases.claims import LastClaim, last_finding
 from runs.hosts.text import code, inert, plain
 from runs.models import Case, Publication
 from runs.reporting.masking import Mask, masked_titles
@@ -19,7 +19,7 @@ def title_of(case: Case) -> str:
 
 
 def details_of(case: Case) -> str:
-    finding = case.findings.claimed().order_by("run").last()
+    finding = last_finding(case)
     if not (claim := finding or LastClaim.of(case)):
         return ""
     mask = Mask(finding.run if finding else None).about(finding)
