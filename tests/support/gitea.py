@@ -117,6 +117,20 @@ class RealGitea:
         pull = {"head": branch, "base": "main", "title": f"Merge {branch}"}
         return self.api("POST", f"/repos/{name}/pulls", pull, user)["number"]
 
+    def status_of(self, name, commit):
+        return self.api("GET", f"/repos/{name}/commits/{commit}/status")["state"]
+
+    def comments(self, name, number):
+        return [each["body"] for each in self.api("GET", f"/repos/{name}/issues/{number}/comments")]
+
+    def line_comments(self, name, number):
+        reviews = f"/repos/{name}/pulls/{number}/reviews"
+        return [
+            (comment["path"], comment["position"])
+            for review in self.api("GET", reviews)
+            for comment in self.api("GET", f"{reviews}/{review['id']}/comments")
+        ]
+
 
 @pytest.fixture(scope="session")
 def gitea():

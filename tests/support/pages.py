@@ -18,6 +18,7 @@ def launch(page, options, query=""):
 
 def press_launch(page):
     """Once the plan for the form as it stands is on the page."""
+    page.wait_for_load_state()
     page.evaluate(
         """() => {
           document.activeElement.blur();
