@@ -26,7 +26,7 @@ def settle(run: Run) -> None:
     run.source.lock()
     _merge_moved_cases(run)
     sightings = list(run.sightings.filter(finding__run=run).select_related("case", "finding"))
-    moved = set(run.findings.filter(recheck__isnull=False).values_list("path", flat=True))
+    moved = set(run.own_findings.filter(recheck__isnull=False).values_list("path", flat=True))
     remember(run, sightings, LineFinder(load_workspace(run.snapshot, moved)))
     if run.options.diff:
         return
@@ -102,7 +102,8 @@ def keep_last_sightings(run: Run) -> None:
     # An earlier run that said the same can still show the code and the verdicts.
     earlier = Finding.objects.claimed().filter(run__in=Run.objects.mainline().filter(pk__lt=run.pk))
     alike = earlier.filter(case=OuterRef("case"), **{name: _said(name) for name in AGREED})
-    last.update(run=None, finding=Subquery(alike.order_by("-run_id").values("pk")[:1]))
+    newest = Subquery(alike.order_by("-run_id").values("pk")[:1])
+    last.update(run=None, finding=newest, is_shared=False)
 
 
 def _said(name: str) -> Subquery:
@@ -131,7 +132,7 @@ def _close(case: Case, run: Run) -> None:
 
 def _merge_moved_cases(run: Run) -> None:
     """A recheck may find an old flaw where a worker reported it as new. That is one case."""
-    findings = run.findings.select_related("case")
+    findings = run.own_findings.select_related("case")
     claimed = findings.claimed()
     untouched = Q(sightings__change=Change.NEW, case__log=None, case__fixes=None)
     untouched &= Q(case__publications=None)

@@ -52,7 +52,7 @@ def attach(run_id: int, finding_ids: Sequence[UUID]) -> None:
             _follow_recheck(run, finding)
     sightings = _match(run, [f for f in findings if not f.recheck and f.path], finder)
     for sighting in sightings:
-        sighting.change = _change_of(run, sighting)
+        sighting.change = change_of(run, sighting)
         sighting.save()
     remember(run, sightings, finder)
     strangers = [finding for finding in findings if finding.case_id is None]
@@ -69,7 +69,7 @@ def _follow_recheck(run: Run, finding: Finding) -> None:
         finding.case, sighting.finding, sighting.change = sighting.case, finding, finding.resolution
     else:
         is_missed = finding.recheck["line_stands"] and not run.options.recheck
-        change = _change_of(run, sighting)
+        change = change_of(run, sighting)
         is_quiet = is_missed and change != Change.REGRESSED
         _report(sighting, finding).change = Change.NOT_SEEN if is_quiet else change
     sighting.save()
@@ -78,28 +78,37 @@ def _follow_recheck(run: Run, finding: Finding) -> None:
 def _match(run: Run, findings: list[Finding], finder: LineFinder) -> list[Sighting]:
     """Pair findings with known cases, the surest pairs first."""
     # An earlier release marked a case as not seen when its run was only paused.
-    unreported = run.sightings.exclude(finding__run=run)
-    awaiting = defaultdict(list)
-    for sighting in unreported.filter(path__in={f.path for f in findings}).select_related("case"):
-        awaiting[sighting.path].append(sighting)
+    unreported = run.sightings.exclude(finding__run=run).filter(path__in={f.path for f in findings})
+    shared = dict(unreported.filter(is_shared=True).values_list("pk", "finding__key"))
+    by_key, by_line = {}, defaultdict(list)
+    for sighting in unreported.select_related("case"):
+        if sighting.is_shared:
+            by_key[shared[sighting.pk]] = sighting
+        elif line := sighting.line or sighting.likely_line:
+            by_line[sighting.path, line].append(sighting)
+    # The copy of a shared finding takes its place.
+    matched = {s.pk: _report(s, f) for f in findings if (s := by_key.get(f.key))}
     pairs = [
         (doubt, finding.number, sighting.pk, finding, sighting)
         for finding in findings
-        for sighting in awaiting[finding.path]
+        for line in _lines_near(finding)
+        for sighting in by_line.get((finding.path, line), ())
         if (doubt := _doubt(run, sighting, finding, finder.workspace)) is not None
     ]
-    matched: dict[int, Sighting] = {}
     for *_, finding, sighting in sorted(pairs, key=lambda pair: pair[:3]):
         if finding.case_id is None and sighting.pk not in matched:
             matched[sighting.pk] = _report(sighting, finding)
     return list(matched.values())
 
 
+def _lines_near(finding: Finding) -> range:
+    reach = MOST_LINES_APART + finding.quote.count("\n")
+    return range(finding.line - reach, finding.line + reach + 1)
+
+
 def _doubt(run: Run, sighting: Sighting, finding: Finding, workspace: Workspace) -> int | None:
     """How far this case is from surely being this finding, or None if it is not."""
     case, line = sighting.case, sighting.line or sighting.likely_line
-    if not line or abs(line - finding.line) > MOST_LINES_APART + finding.quote.count("\n"):
-        return None
     if sighting.line == finding.line:
         if is_same_flaw(case, finding):
             if _understates(run, case, finding):
@@ -171,7 +180,7 @@ def _open_cases(run: Run, strangers: list[Marked], salt: int = 0) -> None:
         sighting = Sighting(run=run, change=Change.NEW)
         if fingerprint in known:
             sighting.case = known[fingerprint]
-            sighting.change = _change_of(run, sighting)
+            sighting.change = change_of(run, sighting)
         else:
             sighting.case = Case(source_id=run.source_id, brief=run.name, fingerprint=fingerprint)
             sighting.case.title, sighting.case.kind = finding.title, _kind(finding)
@@ -193,7 +202,7 @@ def _fingerprint(finding: Finding, mark: LineFingerprint | None, salt: int) -> s
 def _report(sighting: Sighting, finding: Finding) -> Sighting:
     finding.case = sighting.case
     sighting.finding, sighting.path, sighting.line = finding, finding.path, finding.line
-    sighting.is_gone, sighting.likely_line = False, 0
+    sighting.is_gone, sighting.likely_line, sighting.is_shared = False, 0, False
     return sighting
 
 
@@ -201,7 +210,7 @@ def _kind(finding: Finding) -> str:
     return finding.kind.lower()
 
 
-def _change_of(run: Run, sighting: Sighting) -> str:
+def change_of(run: Run, sighting: Sighting) -> str:
     case = sighting.case
     if case.state == Case.State.FIXED:
         return Change.REGRESSED

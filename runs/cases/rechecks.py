@@ -39,7 +39,7 @@ def unreported(run: Run, workspace: Workspace, index: CodeIndex) -> list[Record]
     options = run.options
     if options.diff or options.findings:
         return []
-    silent = run.sightings.exclude(finding__run=run)
+    silent = run.sightings.exclude(finding__run=run).filter(is_shared=False)
     silent = silent.filter(case__claim__isnull=False).select_related("case").order_by("pk")
     if options.recheck:
         owed = list(silent.filter(case__in=options.recheck))

@@ -8,6 +8,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from runs.accounts.run_actions import Action, authorize
+from runs.cases.sharing import take_alone
 from runs.engine.agent.model_config import ModelConfig
 from runs.errors import InputError
 from runs.execution.events import announce
@@ -92,14 +93,13 @@ def carry_on(
 
 
 @transaction.atomic
-def ask_for_another_verdict(finding: Finding, user: User | None) -> None:
-    """Widen the finding's panel, and queue its run again to seat it."""
-    run = finding.run
+def ask_for_another_verdict(run: Run, finding: Finding, user: User | None) -> None:
+    """Widen the panel of one of the run's findings, and queue the run again to seat it."""
     run.refresh_from_db(from_queryset=Run.objects.select_for_update())
     authorize(user, Action.VERIFY_AGAIN, run)
     if run.is_active or run.status == Run.Status.CANCELLED or not finding.panel:
         raise InputError("Only a stopped run that verifies, and was not cancelled, can ask again.")
-    Finding.objects.filter(pk=finding.pk).update(panel=F("panel") + 2)
+    Finding.objects.filter(pk=take_alone(run, finding).pk).update(panel=F("panel") + 2)
     _only(run).update(status=Run.Status.PAUSED)
     carry_on(run, user)
 

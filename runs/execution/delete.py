@@ -3,6 +3,7 @@ from django.db import transaction
 from runs.accounts.run_actions import Action, authorize
 from runs.cases.concealing import conceal_earlier_cases
 from runs.cases.history import keep_last_sightings
+from runs.cases.sharing import hand_over
 from runs.errors import InputError
 from runs.execution.lease import unowned
 from runs.models import Run, User
@@ -18,6 +19,7 @@ def delete_run(run: Run, user: User | None) -> None:
         raise InputError(f"Run {run.pk} is running. Cancel it first.")
     locked.source.lock()
     conceal_earlier_cases(locked.source)
+    hand_over(locked.own_findings.all())
     keep_last_sightings(locked)
     locked.delete()
     if locked.snapshot:

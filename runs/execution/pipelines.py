@@ -13,6 +13,7 @@ from runs.cases.fixes import fix_to_check
 from runs.cases.locating import locate
 from runs.cases.owners import keep_codeowners
 from runs.cases.rechecks import unreported
+from runs.cases.sharing import hand_over, shared_records
 from runs.engine.agent.session import Session
 from runs.engine.code.changes import MADE_UNREADABLE
 from runs.engine.code.fingerprints import LineFinder
@@ -73,6 +74,8 @@ class SwarmPipeline(Pipeline):
 
     def load(self, writer: DbWriter, workspace: Workspace) -> Play:
         run = self.run
+        # If it was stopped for a while, later runs may have come to share its findings.
+        hand_over(run.own_findings.all())
         unread = unanalysable(run.scope.spans, run.scope.left_out)
         inputs = SwarmInputs(
             personas={t.name: t.system_prompt for t in run.team_inputs.catalog.types.values()},
@@ -83,6 +86,7 @@ class SwarmPipeline(Pipeline):
             dismissals=run.dismissals,
             changed=[Span(*span) for span in run.scope.changed],
             secrets=reportable(secrets_of(run), run.scope.spans, run.scope.left_out, run.options),
+            shared=shared_records(run),
             are_related=are_related,
             unreported=lambda index: writer.do(partial(unreported, run, workspace, index)),
         )

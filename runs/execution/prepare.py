@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from runs.cases import triage
 from runs.cases.concealing import conceal_earlier_cases
 from runs.cases.locating import cases_at_base
+from runs.cases.sharing import hand_over
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief
 from runs.engine.code.git import Checkpoint
@@ -110,7 +111,8 @@ def prepare(
 def discard_preparation(run: Run) -> None:
     """Drop what an attempt left that did not reach its end. Call it in a transaction."""
     if snapshot := run.snapshot:
-        for rows in (run.sightings, run.findings, run.reads):
+        hand_over(run.own_findings.all())
+        for rows in (run.sightings, run.own_findings, run.reads):
             rows.all().delete()
         run.snapshot, run.previous = None, None
         run.save(update_fields=["snapshot", "previous"])

@@ -48,6 +48,7 @@ class Migration(migrations.Migration):
         ("runs", "0029_review_outcomes"),
         ("runs", "0030_publications"),
         ("runs", "0031_scanner_findings"),
+        ("runs", "0032_shared_findings"),
     ]
 
     dependencies = [
@@ -926,7 +927,7 @@ class Migration(migrations.Migration):
             name="run",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE,
-                related_name="%(class)ss",
+                related_name="own_findings",
                 to="runs.run",
             ),
         ),
@@ -1397,6 +1398,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("is_shared", models.BooleanField(default=False)),
                 ("path", models.TextField(blank=True)),
                 ("line", models.PositiveIntegerField(default=0)),
                 ("is_gone", models.BooleanField(default=False)),

@@ -122,6 +122,12 @@ def closed_for(run: Run) -> models.Q:
     return models.Q(state__in=Case.DISMISSED) | models.Q(marked_fixed_at__gt=run.created_at)
 
 
+class SightingQuerySet(OfSourceQuerySet["Sighting"]):
+    def reported(self) -> Self:
+        """Those whose finding is one of their run's findings."""
+        return self.filter(models.Q(finding__run=models.F("run")) | models.Q(is_shared=True))
+
+
 class Sighting(models.Model):
     """Where a case stands in one run's snapshot, and what that run made of it."""
 
@@ -140,6 +146,8 @@ class Sighting(models.Model):
     case = models.ForeignKey(Case, models.CASCADE, related_name="sightings")
     # This run's finding, or for a case that it did not report, the last one that did.
     finding = models.ForeignKey("Finding", models.SET_NULL, null=True, related_name="sightings")
+    # That finding is an earlier run's and this run's too. See `runs.cases.sharing`.
+    is_shared = models.BooleanField(default=False)
     path = models.TextField(blank=True)
     # 0 when the line was not found. `is_gone` then says that nothing like it is left.
     line = models.PositiveIntegerField(default=0)
@@ -152,13 +160,18 @@ class Sighting(models.Model):
 
     source_lookup = "case__source"
 
-    objects = OfSourceQuerySet.as_manager()
+    objects = SightingQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "case"], name="one_sighting_a_run")]
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}"
+
+    @property
+    def reporting_run(self) -> Run | None:
+        """The run that has its finding among its own, which for a silent run is an earlier one."""
+        return self.run if self.is_shared or not self.finding else self.finding.run
 
 
 class CaseLog(models.Model):

@@ -6,7 +6,7 @@ from runs.engine.code.spans import Span
 from runs.engine.swarm.records import Verification
 from runs.models.agents import Agent
 from runs.models.cases import Case
-from runs.models.runs import Recorded
+from runs.models.runs import Recorded, Run
 from runs.models.sources import OfSourceQuerySet
 
 OVERRULED = "overruled"
@@ -61,6 +61,8 @@ class FindingQuerySet(OfSourceQuerySet["Finding"]):
 
 
 class Finding(Recorded):
+    # The run that stored it. Later runs may share it, so ask a run for its `findings`.
+    run = models.ForeignKey(Run, models.CASCADE, related_name="own_findings")
     key = models.TextField()
     title = models.TextField()
     kind = models.TextField(blank=True)

@@ -1,5 +1,5 @@
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from django.conf import settings
 from django.db import models
@@ -14,6 +14,9 @@ from runs.engine.swarm.imported import Imported
 from runs.engine.teams.context import TeamInputs
 from runs.models.sources import OfSourceQuerySet, Snapshot, Source
 from runs.options import KINDS, OFFLINE, RunOptions
+
+if TYPE_CHECKING:
+    from runs.models.findings import FindingQuerySet
 
 
 class Leg(NamedTuple):
@@ -156,6 +159,15 @@ class Run(models.Model):
     @cached_property
     def team_inputs(self) -> TeamInputs:
         return TeamInputs.model_validate(self.frozen_commission)
+
+    @property
+    def findings(self) -> "FindingQuerySet":
+        """Its own, and those that it shares with an earlier run."""
+        own = self.own_findings.all()
+        if not self.frozen_options.get("incremental"):
+            return own
+        shared = self.sightings.filter(is_shared=True).values("finding")
+        return own.model.objects.filter(pk__in=own.order_by().values("pk").union(shared))
 
     @property
     def model_configs(self) -> dict[str, ModelConfig]:

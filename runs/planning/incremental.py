@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from uuid import UUID, uuid4
+from uuid import uuid4
+
+from django.db.models import Prefetch
 
 from runs.cases import matching
 from runs.cases.rechecks import is_superseded, verdicts_hold
+from runs.cases.sharing import share
 from runs.engine.agent.model_config import ModelConfig
 from runs.engine.catalog.briefs import Brief, severity_in
 from runs.engine.code.index.graph import CodeIndex
@@ -23,6 +26,8 @@ from runs.sources.snapshots import unchanged_paths
 
 SCOPE_OPTIONS = ("include", "exclude", "tests", "take", "max_files")
 STAGE = "carrying results over"
+# What a change to the source or to the options may alter in a finding that is carried.
+JUDGED = ("verification", "is_undecided", "tier", "severity", "panel", "trace")
 
 ENDED = (Run.Status.COMPLETE, Run.Status.INCOMPLETE)
 STOPPED_SHORT = (Run.Status.PAUSED, Run.Status.CANCELLED)
@@ -82,21 +87,37 @@ def carry_over(run: Run, carry: Carry, workspace: Workspace, atomic: Atomic) -> 
     # Oldest last, so that a file is said to be as old as its oldest reading.
     answered = carry.previous.reads.filter(state__in=COVERED).order_by("-read_at")
     read_at = dict(answered.values_list("path", "read_at"))
-    earlier = carry.previous.findings.claimed().prefetch_related("results", "verdicts", "case")
+    earlier = carry.previous.findings.claimed().select_related("case")
+    earlier = earlier.prefetch_related(Prefetch("verdicts", to_attr="loaded_verdicts"))
     findings = [finding for finding in earlier if finding.path in carry.unchanged]
     # Asked last. Were it gone before all was read, its lines would be carried without findings.
     if not Run.objects.filter(pk=carry.previous.pk).exists():
         raise PreviousRunDeleted
     is_anything_new = not carry.unchanged.issuperset(workspace.paths)
-    judged = [finding for finding in findings if is_anything_new and finding.votes]
+    judged = [finding for finding in findings if is_anything_new and _votes(finding)]
     index = load_index(workspace) if judged else CodeIndex(workspace, {})
     callers = {finding.pk: caller_paths(finding.path, finding.line, index) for finding in judged}
+    options = run.options
+    panel = options.verify_votes if run.brief.verify and options.verify else 0
+    intact = set()
+    for finding in findings:
+        before = _as_judged(finding)
+        holds = verdicts_hold(_votes(finding), carry.unchanged, callers.get(finding.pk, set()))
+        _bring_up_to_date(finding, run, panel, holds and not is_superseded(finding))
+        if any(step["file"] not in carry.unchanged for step in finding.trace):
+            finding.trace = [step.model_dump() for step in anchored(finding.trace, workspace)]
+        if _as_judged(finding) == before:
+            intact.add(finding.pk)
     for spans in in_batches(carry.spans):
         with atomic(STAGE):
             Read.objects.bulk_create(_carried_read(run, span, read_at[span.path]) for span in spans)
     for batch in in_batches(findings):
         with atomic(STAGE):
-            _carry_findings(run, carry, batch, workspace, callers)
+            run.source.lock()
+            if Finding.objects.filter(pk__in=[each.pk for each in batch]).count() < len(batch):
+                raise PreviousRunDeleted
+            shared = share(run, [finding for finding in batch if finding.pk in intact])
+            _copy(run, [finding for finding in batch if finding.pk not in shared])
 
 
 def _carried_read(run: Run, span: Span, read_at: datetime) -> Read:
@@ -104,40 +125,40 @@ def _carried_read(run: Run, span: Span, read_at: datetime) -> Read:
     return Read(id=uuid4(), run=run, number=1, state=state, read_at=read_at, **span._asdict())
 
 
-def _carry_findings(
-    run: Run,
-    carry: Carry,
-    findings: Sequence[Finding],
-    workspace: Workspace,
-    callers: Mapping[UUID, set[str]],
-) -> None:
-    options = run.options
-    panel = options.verify_votes if run.brief.verify and options.verify else 0
-    results, verdicts = [], []
+def _votes(finding: Finding) -> list[Verdict]:
+    return [verdict for verdict in vars(finding)["loaded_verdicts"] if not verdict.is_stale]
+
+
+def _as_judged(finding: Finding) -> list[object]:
+    return [len(_votes(finding)), *(getattr(finding, name) for name in JUDGED)]
+
+
+def _bring_up_to_date(finding: Finding, run: Run, panel: int, do_votes_hold: bool) -> None:
+    if not do_votes_hold:
+        vars(finding)["loaded_verdicts"], finding.is_undecided = [], False
+        finding.verification = Verification.UNVERIFIED
+        finding.tier = str(finding.payload.get(run.brief.result.tier, ""))
+        finding.severity = finding.severity and severity_in(finding.payload)
+    finding.panel = max(panel, finding.panel) if _votes(finding) and panel else panel
+
+
+def _copy(run: Run, findings: Sequence[Finding]) -> None:
+    results = list(Result.objects.filter(finding__in=findings))
+    verdicts = [verdict for finding in findings for verdict in _votes(finding)]
+    copies = {finding.pk: uuid4() for finding in findings}
+    said: list[Result | Verdict] = [*results, *verdicts]
+    for row in said:
+        assert row.finding_id
+        row.pk, row.run, row.finding_id, row.agent = uuid4(), run, copies[row.finding_id], None
     for finding in findings:
-        own_results, own_verdicts = list(finding.results.all()), finding.votes
-        holds = verdicts_hold(own_verdicts, carry.unchanged, callers.get(finding.pk, set()))
-        if is_superseded(finding) or not holds:
-            own_verdicts, finding.is_undecided = [], False
-            finding.verification = Verification.UNVERIFIED
-            finding.tier = str(finding.payload.get(run.brief.result.tier, ""))
-            finding.severity = finding.severity and severity_in(finding.payload)
-        finding.panel = max(panel, finding.panel) if own_verdicts and panel else panel
-        finding.pk, finding.run, finding.case, finding.carried = uuid4(), run, None, True
+        finding.pk, finding.run, finding.case, finding.carried = copies[finding.pk], run, None, True
         if finding.recheck:
             # Its key is the one that this run would give a recheck of the same case.
             finding.key, finding.recheck = finding.pk.hex, None
-        if any(step["file"] not in carry.unchanged for step in finding.trace):
-            finding.trace = [step.model_dump() for step in anchored(finding.trace, workspace)]
-        rows: list[Result | Verdict] = [*own_results, *own_verdicts]
-        for row in rows:
-            row.pk, row.run, row.finding, row.agent = uuid4(), run, finding, None
-        results += own_results
-        verdicts += own_verdicts
     Finding.objects.bulk_create(findings)
     Result.objects.bulk_create(results)
     Verdict.objects.bulk_create(verdicts)
-    matching.attach(run.pk, [finding.pk for finding in findings])
+    matching.attach(run.pk, list(copies.values()))
 
 
 def _models(configs: Mapping[str, ModelConfig]) -> dict[str, str]:

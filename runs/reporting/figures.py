@@ -47,7 +47,7 @@ def figures(run: Run) -> Figures:
         lines_read=run.lines_read,
         lines_total=run.lines_total,
         left_out=run.left_out,
-        shown_findings=shown_counts_by_run(run.findings.all())[run.pk],
+        shown_findings=shown_counts_by_run([run])[run.pk],
         invalid=run.results.exclude(rejection="").count(),
         spend=spent,
         cost_is_upper_bound=any(

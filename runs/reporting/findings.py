@@ -129,7 +129,7 @@ def _describe(finding: Finding, sighting: Sighting, shape: ResultShape) -> Json:
         "passes": len({result.pass_number for result in results}),
         "fingerprint": case.fingerprint,
         "change": sighting.change,
-        "carried": finding.carried,
+        "carried": finding.carried or sighting.is_shared,
         "in_baseline": sighting.in_baseline,
         "triage": {
             "case": case.pk,

@@ -49,7 +49,7 @@ def summary(run: Run) -> Json:
         "coverage": {"lines_read": facts.lines_read, "lines_total": facts.lines_total},
         "calls": spend.answered,
         "failed_attempts": spend.attempts - spend.answered - spend.in_flight,
-        "findings": counts_by_run(run.findings.all())[run.pk],
+        "findings": counts_by_run([run])[run.pk],
         "invalid_results": run.results.exclude(rejection="").count(),
         "critical_steps": counted.critical,
         "total_steps": counted.total,

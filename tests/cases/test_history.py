@@ -8,6 +8,7 @@ import pytest
 from runs.execution import control
 from runs.execution.delete import delete_run
 from runs.models import Case
+from runs.reporting.findings import failing
 from tests.support.cases import (
     MATHS,
     QUEUE,
@@ -53,7 +54,7 @@ def test_a_run_that_read_nothing_is_not_the_previous_one(first, audit, queue_run
     mend(repo, VIEWS)
     run = audit(incremental=True)
     assert (run.previous, state_of(case_in(first, VIEWS))) == (first, "fixed")
-    assert (run.findings.get(path=QUEUE).carried, gate(run)) == (True, [(QUEUE, 3)])
+    assert [(item["file"], item["carried"]) for item in failing(run)] == [(QUEUE, True)]
     assert "0 new, 1 unchanged, 0 regressed, 1 fixed" in output(run, "report.md")
 
 

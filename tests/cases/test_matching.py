@@ -105,7 +105,7 @@ def test_a_refutation_can_be_overruled_or_put_to_more_verifiers(audit, model):
     triage.undo(user_named("ada"), batch)
 
     model.verifier = lambda prompt: verdict(True)
-    control.ask_for_another_verdict(refuted, None)
+    control.ask_for_another_verdict(refuted.run, refuted, None)
     assert drive(run).status == "complete"
     refuted.refresh_from_db()
     assert (refuted.verification, refuted.verdicts.count()) == ("confirmed", 3)

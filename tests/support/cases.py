@@ -34,9 +34,9 @@ def dismiss(case):
     return mark(case, "false_positive", reason="Only staff reach it.")
 
 
-def verify_again(finding):
-    control.ask_for_another_verdict(finding, None)
-    return drive(finding.run)
+def verify_again(finding, run=None):
+    control.ask_for_another_verdict(run := run or finding.run, finding, None)
+    return drive(run)
 
 
 def gate(run):

@@ -77,7 +77,7 @@ def world(audit, endpoint, admin, member, run_options, repo):
         "review_decide": review.pk,
         "answer": team.questions.get().pk,
         "sighting": finding.sightings.get().pk,
-        "verify_again": finding.pk,
+        "verify_again": finding.sightings.first().pk,
         "case_recheck": finding.case_id,
         "run_changes": team.pk,
         "publication": Publication.objects.create(case=finding.case, kind="issue").pk,

@@ -3,10 +3,11 @@
 A fingerprint holds checksums and no text, so an exported one does not spread a leaked secret.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import compress, count
 from typing import Generic, NamedTuple, TypeVar
 from zlib import crc32
@@ -25,6 +26,9 @@ FAINT_LIKENESS = 0.1
 
 # A line that more files hold than this says nothing about where code went.
 MOST_HOLDERS = 20
+# Of more identical lines than these few, only some around each likely place are compared.
+FEW_TWINS = 50
+TWINS_AROUND = 8
 
 
 class Location(NamedTuple):
@@ -58,6 +62,42 @@ class Located(Generic[Key]):
     lost: set[Key] = field(default_factory=set)
 
 
+class Twins:
+    """The lines that have one text, in order."""
+
+    def __init__(self) -> None:
+        self.lines: list[tuple[Location, LineFingerprint]] = []
+
+    def shortlist(self, mark: LineFingerprint) -> list[tuple[Location, LineFingerprint]]:
+        """Those worth comparing with a mark, since comparing all with all is quadratic."""
+        if len(self.lines) <= FEW_TWINS:
+            return self.lines
+        start = self._starts.get(mark.path, 0)
+        from_the_top = start + mark.twin
+        if (exact := self.lines[from_the_top : from_the_top + 1]) and exact[0][1] == mark:
+            return exact
+        from_the_bottom = from_the_top + self.lines[start][1].twins - mark.twins
+        alike = [self._by_neighbours.get(side, []) for side in _neighbours(mark)]
+        chosen: set[int] = set()
+        for turns in (range(len(self.lines)), *alike):
+            for guess in (from_the_top, from_the_bottom):
+                middle = bisect_left(turns, guess)
+                chosen.update(turns[max(0, middle - TWINS_AROUND) : middle + TWINS_AROUND])
+        return [self.lines[turn] for turn in sorted(chosen)]
+
+    @cached_property
+    def _starts(self) -> dict[str, int]:
+        return {there.path: n for n, (_, there) in enumerate(self.lines) if not there.twin}
+
+    @cached_property
+    def _by_neighbours(self) -> dict[tuple[int, ...], list[int]]:
+        turns = defaultdict(list)
+        for turn, (_, there) in enumerate(self.lines):
+            for side in _neighbours(there):
+                turns[side].append(turn)
+        return turns
+
+
 class LineFinder:
     """A workspace's lines as checksums, worked out file by file as they are needed."""
 
@@ -69,25 +109,26 @@ class LineFinder:
 
     def fingerprint(self, place: Location) -> LineFingerprint:
         numbers, _ = self._file(place.path)
-        if place.line not in numbers:
+        index = bisect_left(numbers, place.line)
+        if numbers[index : index + 1] != [place.line]:
             return LineFingerprint(place.path, 0, 0, 0, [], [])
-        return self._fingerprint_at(place.path, numbers.index(place.line))
+        return self._fingerprint_at(place.path, index)
 
     def locate(self, wanted: Mapping[Key, Wanted]) -> Located[Key]:
         """Where each line stands now."""
         located: Located[Key] = Located()
         taken: set[tuple[Location, str]] = set()
-        at_home = {
-            key: list(self._like(mark.path, {mark.checksum})) for key, (mark, *_) in wanted.items()
-        }
-        self._assign(wanted, at_home, located, taken)
+        marks = {key: mark for key, (mark, *_) in wanted.items()}
+        in_files = defaultdict(set)
+        for mark in marks.values():
+            in_files[mark.path].add(mark.checksum)
+        at_home = {path: self._lines_like([path], sums) for path, sums in in_files.items()}
+        homely = {key: at_home[mark.path][mark.checksum] for key, mark in marks.items()}
+        self._assign(wanted, homely, located, taken)
 
-        strays = {key: wanted[key][0] for key in wanted if key not in located.places}
+        strays = {key: mark for key, mark in marks.items() if key not in located.places}
         checksums = {mark.checksum for mark in strays.values()}
-        elsewhere = defaultdict(list)
-        for path in self.workspace.paths if strays else ():
-            for place, there in self._like(path, checksums):
-                elsewhere[there.checksum].append((place, there))
+        elsewhere = self._lines_like(self.workspace.paths if strays else (), checksums)
         anywhere = {key: elsewhere[mark.checksum] for key, mark in strays.items()}
         self._assign(wanted, anywhere, located, taken)
         for key in [key for key in strays if key not in located.places]:
@@ -100,7 +141,7 @@ class LineFinder:
             has_moved = mark.path not in self.workspace
             if any(
                 has_moved or there.path == mark.path or _likeness(mark, there) > FAINT_LIKENESS
-                for place, there in anywhere[key]
+                for place, there in anywhere[key].lines
                 if (place, kind) not in taken
             ):
                 located.lost.add(key)
@@ -165,19 +206,19 @@ class LineFinder:
     def _assign(
         self,
         wanted: Mapping[Key, Wanted],
-        candidates: Mapping[Key, list[tuple[Location, LineFingerprint]]],
+        candidates: Mapping[Key, Twins],
         located: Located[Key],
         taken: set[tuple[Location, str]],
     ) -> None:
         """The best matches are settled first."""
         pairs = []
-        for key, options in candidates.items():
+        for key, twins in candidates.items():
             mark = wanted[key][0]
-            for place, there in options:
+            is_only_heir = mark.path not in self.workspace and len(twins.lines) == mark.twins
+            for place, there in twins.shortlist(mark):
                 likeness = _likeness(mark, there)
                 # No line like it has left the file, so one of these is the line itself.
                 must_be_here = there.path == mark.path and there.twins >= mark.twins
-                is_only_heir = mark.path not in self.workspace and len(options) == mark.twins
                 if must_be_here or likeness >= LEAST_LIKENESS or (is_only_heir and likeness):
                     same_turn = (there.twin, there.twins) == (mark.twin, mark.twins)
                     pairs.append((likeness + same_turn * LEAST_LIKENESS, key, place))
@@ -187,13 +228,15 @@ class LineFinder:
                 located.places[key] = place
                 taken.add((place, kind))
 
-    def _like(
-        self, path: str, wanted: Collection[int]
-    ) -> Iterator[tuple[Location, LineFingerprint]]:
-        numbers, checksums = self._file(path)
-        for index, checksum in enumerate(checksums):
-            if checksum in wanted:
-                yield Location(path, numbers[index]), self._fingerprint_at(path, index)
+    def _lines_like(self, paths: Iterable[str], wanted: Collection[int]) -> dict[int, Twins]:
+        found: dict[int, Twins] = defaultdict(Twins)
+        for path in paths:
+            numbers, checksums = self._file(path)
+            for index, checksum in enumerate(checksums):
+                if checksum in wanted:
+                    place = Location(path, numbers[index])
+                    found[checksum].lines.append((place, self._fingerprint_at(path, index)))
+        return found
 
     def _fingerprint_at(self, path: str, index: int) -> LineFingerprint:
         checksums = self._file(path)[1]
@@ -215,6 +258,11 @@ class LineFinder:
             numbers = list(compress(count(1), lines))
             self._files[path] = numbers, list(map(crc32, filter(None, lines)))
         return self._files[path]
+
+
+def _neighbours(mark: LineFingerprint) -> list[tuple[int, ...]]:
+    """Its nearest lines above, and below, as two keys."""
+    return [(0, *mark.before[:2]), (1, *mark.after[:2])]
 
 
 def _count_twins(checksums: list[int]) -> tuple[list[int], Counter[int]]:

@@ -13,6 +13,7 @@ from runs.engine.code.index.graph import CodeIndex
 from runs.engine.swarm import prompts
 from runs.engine.swarm.coverage import Coverage
 from runs.engine.swarm.inputs import SwarmInputs
+from runs.engine.swarm.records import Finding
 from runs.engine.tools.base import MAX_OUTPUT_CHARS, Tool
 from runs.engine.tools.toolbox import Toolbox
 
@@ -38,6 +39,15 @@ class Swarm:
     def index(self) -> CodeIndex:
         """Whole before any worker or verifier is made. The orchestrator may start sooner."""
         return self.session.index
+
+    def findings(self) -> list[Finding]:
+        shared = (record for records in self.inputs.shared.values() for record in records)
+        return [*self.ledger.all(Finding), *(r for r in shared if isinstance(r, Finding))]
+
+    def findings_in(self, path: str) -> list[Finding]:
+        """Those that were shared become this run's own, so that it may add to them."""
+        self.ledger.save(*self.inputs.shared.pop(path, ()))
+        return self.ledger.find(Finding, path=path)
 
     def model_for(self, role: str) -> str:
         return role if role in self.session.caller.configs else MAIN

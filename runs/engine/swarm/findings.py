@@ -41,8 +41,7 @@ def file_claim(swarm: Swarm, worker: Agent, claim: Claim) -> None:
 def file_own_claim(swarm: Swarm, finder: str, claim: Claim) -> None:
     """A claim that no agent made. It joins a worker's, which knows more, and never replaces it."""
     finding = as_finding(swarm, claim)
-    here = swarm.ledger.find(Finding, path=finding.path)
-    alike = (f for f in here if f.line == finding.line and not f.recheck)
+    alike = (f for f in swarm.findings_in(finding.path) if f.line == finding.line and not f.recheck)
     finding = next((f for f in alike if _are_alike(swarm, f, finding)), finding)
     if not any(r.finder == finder for r in swarm.ledger.find(Result, finding_id=finding.id)):
         result = Result(agent_id=None, finding_id=finding.id, finder=finder, payload=claim.payload)
@@ -89,9 +88,10 @@ def as_finding(swarm: Swarm, claim: Claim) -> Finding:
 
 def _repeated(swarm: Swarm, worker: Agent, new: Finding) -> Finding | None:
     """The finding that this one only says again, if there is one."""
+    here = swarm.findings_in(new.path) if new.path else []
     if same := swarm.ledger.find(Finding, key=new.key):
         return same[0]
-    for known in swarm.ledger.find(Finding, path=new.path) if new.path else ():
+    for known in here:
         is_quoted = new.quote_start <= known.line <= new.quote_end
         # A no to another kind or line is not a no to this one.
         if known.recheck or not known.stands or not is_quoted or not _are_alike(swarm, known, new):

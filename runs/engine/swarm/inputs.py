@@ -31,6 +31,8 @@ class SwarmInputs:
     left_out: dict[str, str] = field(default_factory=dict)
     # Those that were found on this machine, and are to be findings.
     secrets: list[Secret] = field(default_factory=list)
+    # By path: findings that the run shares with an earlier one, each with its results and votes.
+    shared: dict[str, list[Record]] = field(default_factory=dict)
     # Whether two kinds of result may be two names for one thing.
     are_related: Callable[[str, str], bool] = operator.eq
     # Asked once the reading is stored: the earlier claims that no worker reported again.

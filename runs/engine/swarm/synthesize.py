@@ -50,7 +50,7 @@ class Synthesizer(SwarmRole):
 
 async def synthesize(swarm: Swarm) -> None:
     ledger = swarm.ledger
-    findings = [f for f in ledger.all(Finding) if f.stands]
+    findings = [f for f in swarm.findings() if f.stands]
     findings.sort(key=lambda f: (severity_rank(f.severity), f.path, f.line, f.key))
     claims = [_describe(finding, swarm.brief.result) for finding in findings]
     read = f"{ledger.progress.lines_read:,} of {count_lines(swarm.inputs.scope):,} lines were read."

@@ -19,7 +19,7 @@ from runs.engine.swarm import prompts
 from runs.engine.swarm.context import SMALLEST_SLICE_BYTES, Swarm, SwarmRole
 from runs.engine.swarm.coverage import WORKER
 from runs.engine.swarm.findings import file_claim, gravest_first, listed
-from runs.engine.swarm.records import Finding, ReadState
+from runs.engine.swarm.records import ReadState
 from runs.engine.swarm.submissions import SubmitResults
 from runs.engine.tools.base import Tool
 from runs.engine.tools.read_file import ReadFile, has_whole_lines
@@ -215,7 +215,7 @@ def _reported_in(swarm: Swarm, spans: list[Span]) -> str:
     known = [
         finding
         for path, start, end in spans
-        for finding in swarm.ledger.find(Finding, path=path)
+        for finding in swarm.findings_in(path)
         if finding.stands and start <= finding.line <= end
     ]
     return f"{prompts.REPORTED}\n{listed(known, MAX_REPORTED_TOLD)}" if known else ""

@@ -44,7 +44,8 @@ def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
     }
     if not finding:
         return context
-    run = finding.run
+    run = sighting.reporting_run
+    assert run
     [item] = described(run, run.findings.filter(pk=finding.pk))
     shape = run.brief.result
     is_in_code = HEADLINE_FIELDS if finding.path else ("title", "severity")
@@ -59,12 +60,13 @@ def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
             if name not in is_placed and (value := finding.payload.get(name)) not in (None, "", [])
         ],
         "item": item,
+        "run": run,
         "old_code": _old_code(finding),
         "trace": [(step, _around(step, files)) for step in steps],
         "same_cause": sharing.exclude(pk=finding.pk).order_by("path", "line")[:MAX_PLACES_SHOWN],
         "as_markdown": as_markdown(item, run),
         "lines": _excerpt(finding, files) if finding.line else [],
-        "host_url": Links(finding.run, None).to_code(finding.path, finding.line),
+        "host_url": Links(run, None).to_code(finding.path, finding.line),
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from runs.execution.obstacles import why_stuck
-from runs.models import Call, Finding, Run, User
+from runs.models import Call, Run, User
 from runs.models.sources import label_sources
 from runs.reporting.counts import Counts, shown_counts_by_run
 from runs.reporting.spend import Spend, spend_by
@@ -31,7 +31,7 @@ class Summary:
 
 def summarise(runs: list[Run], user: User | None = None) -> list[Summary]:
     spent = spend_by(Call.objects.filter(run__in=runs), "run_id")
-    counts = shown_counts_by_run(Finding.objects.filter(run__in=runs))
+    counts = shown_counts_by_run(runs)
     label_sources((run.source for run in runs), user)
     return [Summary(run, counts[run.pk], spent.get(run.pk)) for run in runs]
 

@@ -4,7 +4,16 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import Case, Q, TextField, Value, When
+from django.db.models import (
+    BooleanField,
+    Case,
+    ExpressionWrapper,
+    Q,
+    QuerySet,
+    TextField,
+    Value,
+    When,
+)
 from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce, Left, NullIf
 
@@ -14,7 +23,7 @@ from runs.engine.swarm.secrets import FINDER as SECRET_SCAN
 from runs.engine.teams.helper_calls import PASSED
 from runs.engine.teams.remote import REMOTE
 from runs.engine.teams.stages import VERDICT
-from runs.models import Agent, Call, Finding, Result, Run, ToolCall, Verdict
+from runs.models import Agent, Call, Finding, Run, ToolCall, Verdict
 from runs.models.findings import UNDECIDED, outcome, vote_in_words
 from runs.reporting.counts import unless_closed
 from runs.reporting.masking import Mask
@@ -22,12 +31,10 @@ from runs.reporting.spend import Spend, spend_by
 
 # Past this many changed rows, loading them all is as quick as naming them.
 MAX_NAMED = 500
-SHOWN = unless_closed(
-    Case(
-        When(is_undecided=True, resolution="", then=Value(UNDECIDED)),
-        default=outcome(),
-        output_field=TextField(),
-    )
+SHOWN = Case(
+    When(is_undecided=True, resolution="", then=Value(UNDECIDED)),
+    default=outcome(),
+    output_field=TextField(),
 )
 GIST_CHARS = 120
 # It is cut to size only once it is masked, since half a secret would not be found.
@@ -98,7 +105,7 @@ Row = AgentRow | FindingRow
 
 class Rows:
     def __init__(self, run: Run) -> None:
-        self.run_id = run.pk
+        self.run, self.run_id = run, run.pk
         self.mask, self._knows_secrets = Mask(run), run.is_prepared
         self.agents: dict[UUID, AgentRow] = {}
         self.findings: dict[UUID, FindingRow] = {}
@@ -109,14 +116,12 @@ class Rows:
 
     def load(self, changed: Collection[UUID] | None = None) -> list[Row]:
         """Read every row, or only the agents and findings with these ids."""
-
-        def among(column: str) -> Q:
-            if changed is None or len(changed) > MAX_NAMED:
-                return Q(run_id=self.run_id)
-            return Q(**{f"{column}__in": changed})
-
-        agents = _agents(among("id"), among("agent_id"))
-        findings, places = _findings(among("id"), among("finding_id"))
+        if changed is None or len(changed) > MAX_NAMED:
+            agents = _agents(Q(run=self.run), Q(run=self.run))
+            findings, places = _findings(self.run, self.run.findings)
+        else:
+            agents = _agents(Q(pk__in=changed), Q(agent__in=changed))
+            findings, places = _findings(self.run, Finding.objects.filter(pk__in=changed))
         self.learn_secrets()
         for agent in agents.values():
             texts = [agent.name, agent.note, agent.last_error, agent.gist]
@@ -167,16 +172,18 @@ def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
     return agents
 
 
-def _findings(chosen: Q, theirs: Q) -> tuple[dict[UUID, FindingRow], dict[UUID, Finding]]:
+def _findings(
+    run: Run, chosen: QuerySet[Finding]
+) -> tuple[dict[UUID, FindingRow], dict[UUID, Finding]]:
     """The rows, and the lines that each quotes."""
-    columns = ("id", "number", "title", "path", "line", "severity", SHOWN, "carried")
-    found = Finding.objects.filter(chosen).values_list(*columns, "quote_start", "quote")
+    carried = ExpressionWrapper(Q(carried=True) | ~Q(run=run), BooleanField())
+    columns = ("id", "number", "title", "path", "line", "severity", unless_closed(SHOWN, run))
     findings, places = {}, {}
-    for *values, start, quote in found:
+    for *values, start, quote in chosen.values_list(*columns, carried, "quote_start", "quote"):
         row = findings[values[0]] = FindingRow(*values)
         places[row.id] = Finding(path=row.path, quote_start=start, quote=quote)
-    results = Result.objects.filter(theirs).values_list("finding_id", "agent_id", "finder")
-    for finding_id, agent_id, finder in results:
+    results = run.results.filter(finding__in=chosen.values("pk"))
+    for finding_id, agent_id, finder in results.values_list("finding_id", "agent_id", "finder"):
         if finding := findings.get(finding_id):
             finding.finders.append(agent_id)
             if len(finding.finders) == 1:

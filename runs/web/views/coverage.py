@@ -45,7 +45,8 @@ def coverage_map(request: Request, pk: int) -> HttpResponse:
 
 
 def _open_findings(run: Run) -> QuerySet[Finding]:
-    return run.findings.standing().alias(word=unless_closed(outcome())).exclude(word__in=CLOSED)
+    word = unless_closed(outcome(), run)
+    return run.findings.standing().alias(word=word).exclude(word__in=CLOSED)
 
 
 def source_page(request: Request, run: Run, name: str) -> dict[str, Any]:

@@ -159,13 +159,15 @@ def _versions(request: Request, cases: Any) -> dict[int, int]:
 
 @requires(UserRole.MEMBER)
 @require_POST
-def verify_again(request: Request, pk: UUID) -> HttpResponse:
-    finding = load(request, Finding.objects.all(), pk=pk)
+def verify_again(request: Request, pk: int) -> HttpResponse:
+    sighting = load(request, Sighting.objects.exclude(finding=None), pk=pk)
+    run, finding = sighting.reporting_run, sighting.finding
+    assert run and finding
     try:
-        control.ask_for_another_verdict(finding, request.user)
+        control.ask_for_another_verdict(run, finding, request.user)
     except InputError as error:
         messages.error(request, in_form_words(str(error)))
-    return redirect(finding.run)
+    return redirect(run)
 
 
 @requires(UserRole.MEMBER)
@@ -194,6 +196,6 @@ urlpatterns = [
     path("sightings/<int:pk>/", detail, name="sighting"),
     path("triage/", decide, name="triage"),
     path("triage/<uuid:batch>/undo/", undo, name="triage_undo"),
-    path("findings/<uuid:pk>/verify/", verify_again, name="verify_again"),
+    path("sightings/<int:pk>/verify/", verify_again, name="verify_again"),
     path("cases/<int:pk>/recheck/", recheck, name="case_recheck"),
 ]
