@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from hashlib import sha256
 
 from django.db import transaction
-from django.utils import timezone
 
 from runs.errors import InputError
 from runs.hosts.connecting import ADAPTERS
-from runs.models import GitHost, Submission
+from runs.models import GitHost, HostedRepository, Submission
 from runs.models.secrets import decrypt, encrypt
 
 
@@ -32,13 +31,11 @@ def is_signed(host: GitHost, headers: Mapping[str, str], body: bytes) -> bool:
 
 @transaction.atomic
 def wake(host: GitHost, body: bytes) -> None:
-    now = timezone.now()
-    named = host.repositories.filter(name__iexact=_repository_in(body), reviews_pull_requests=True)
+    named = HostedRepository.objects.filter(host=host, name__iexact=_repository_in(body), reviews_pull_requests=True)
     # A repeat is known by its body, since no signature covers a delivery's id.
     key = sha256(b"webhook %d " % host.pk + body).hexdigest()
     if named.exists() and Submission.objects.get_or_create(key=key)[1]:
-        # After a failure, `poll_at` is the end of a wait, which the host may have asked for.
-        named.filter(failure="", poll_at__gt=now).update(poll_at=now)
+        named.poll_soon()
 
 
 def _repository_in(body: bytes) -> str:

@@ -41,6 +41,12 @@ class GitHost(models.Model):
         self.encrypted_token = encrypt(json.dumps([self.url, token]))
 
 
+class HostedRepositoryQuerySet(OfSourceQuerySet["HostedRepository"]):
+    def poll_soon(self) -> None:
+        """After a failure, `poll_at` is the end of a wait, which the host may have asked for."""
+        self.filter(failure="").update(poll_at=timezone.now())
+
+
 class HostedRepository(models.Model):
     source = models.OneToOneField(Source, models.CASCADE, primary_key=True, related_name="hosted")
     host = models.ForeignKey(GitHost, models.CASCADE, related_name="repositories")
@@ -60,7 +66,7 @@ class HostedRepository(models.Model):
     poll_at = models.DateTimeField(default=timezone.now)
     failure = models.TextField(blank=True)
 
-    objects = OfSourceQuerySet.as_manager()
+    objects = HostedRepositoryQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.name

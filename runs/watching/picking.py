@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from runs.accounts.access import set_access
 from runs.errors import InputError
 from runs.hosts.records import Repository
 from runs.models import GitHost, HostedRepository, Source, User
 from runs.remotes import parse_remote
+from runs.watching.reviews.polling import call_off
 from runs.watching.sources import add_source, change_source, settings_of
 
 
@@ -30,6 +33,15 @@ def pick(
             raise InputError(f"{repository.name} cannot be added. {error}") from None
         if restrict and not (repository.is_public or source.restricted):
             set_access(source, user, restricted=True, users=[], groups=groups)
+
+
+@transaction.atomic
+def unlink(repositories: QuerySet[HostedRepository]) -> None:
+    """Their sources stay. A review that could no longer tell the host must spend no more."""
+    # First, so that a poll which is under way stores nothing.
+    repositories.update(reviews_pull_requests=False, poll_at=timezone.now())
+    call_off(repositories)
+    repositories.delete()
 
 
 def _link(host: GitHost, user: User, name: str, provider: str) -> Source:

@@ -1,7 +1,6 @@
 """What people choose about pull requests: whether a source's are reviewed, and which may be."""
 
 from django.db import transaction
-from django.utils import timezone
 
 from runs.errors import Forbidden, InputError
 from runs.models import HostedRepository, Review, User
@@ -28,7 +27,8 @@ def set_reviewing(
     if reviews_pull_requests:
         admit(RunOptions.parse(options_for(hosted.source)), user)
     row = HostedRepository.objects.filter(pk=hosted.pk)
-    row.update(**changes, reviewer=user, poll_at=timezone.now())
+    row.update(**changes, reviewer=user)
+    row.poll_soon()
 
 
 def waiting_reviews(user: User) -> OfSourceQuerySet[Review]:
@@ -43,4 +43,4 @@ def decide(review: Review, user: User, *, approve: bool) -> None:
     state = Review.State.APPROVED if approve else Review.State.DECLINED
     if not waiting_reviews(user).filter(pk=review.pk).update(state=state, decided_by=user):
         raise InputError(f"{review} no longer waits at that commit, so nothing was changed.")
-    HostedRepository.objects.filter(pk=review.repository_id).update(poll_at=timezone.now())
+    HostedRepository.objects.filter(pk=review.repository_id).poll_soon()

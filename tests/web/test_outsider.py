@@ -19,7 +19,7 @@ from runs.accounts.launch_policy import allow
 from runs.cases import triage
 from runs.fleet import members
 from runs.fleet.served_agent import served_options
-from runs.models import CatalogEntry, Memory, Provider, Publication, Source, UserRole
+from runs.models import CatalogEntry, Memory, Provider, Publication, Run, Source, UserRole
 from runs.web.consumers import websocket_urlpatterns
 from swarmweb.asgi import application
 from tests.support.picked import hosted_at, waiting_review
@@ -61,6 +61,7 @@ def world(audit, endpoint, admin, member, run_options, repo):
     endpoint.script = TeamModel()
     endpoint.script.turns = {"lead": [use("ask", question="Which colour?", target="human")]}
     team = audit(user=admin, agent="lead", task="Ask.")
+    Run.objects.filter(pk=team.pk).update(fixing=finding.case)
     memory = Memory.objects.create(team="writing", source=source, text="A beehive.")
     CatalogEntry.objects.create(
         kind="team", name="beehive", source=source, fields={"stages": ["planner"]}
@@ -80,6 +81,7 @@ def world(audit, endpoint, admin, member, run_options, repo):
         "verify_again": finding.pk,
         "case_recheck": finding.case_id,
         "run_changes": team.pk,
+        "run_pull_request": team.pk,
         "publication": Publication.objects.create(case=finding.case, kind="issue").pk,
     }
     by_parameter = {
@@ -160,6 +162,9 @@ def test_no_route_shows_or_changes_a_restricted_source(world, admin, member, as_
     for method, url, name, names_one in requests:
         if method == "GET" and names_one:
             assert ask(method, url, name).status_code != 404, url
+    for method, url, name, _ in requests:
+        if method == "POST" and name in ("case_issue", "run_pull_request", "review_decide"):
+            assert ask(method, url, name).status_code == 302, url
     for name in ("runs", "sources", "costs", "catalog", "launch", "inbox", "compare", "fleet"):
         assert MARKERS.search(as_member.get(reverse(name), follow=True).text), name
 

@@ -73,3 +73,24 @@ def test_a_head_that_was_replaced_cannot_be_approved(hosted, as_member):
     review = waiting_review(hosted, state="superseded")
     as_member.post(f"/reviews/{review.pk}/decide/", {"approve": "yes"})
     assert Review.objects.get().state == "superseded"
+
+
+def test_neither_approving_nor_saving_ends_a_wait_that_the_host_asked_for(hosted, as_member):
+    HostedRepository.objects.update(failure="It said to slow down.")
+    as_member.post(f"/reviews/{waiting_review(hosted).pk}/decide/", {"approve": "yes"})
+    as_member.post(f"/sources/{hosted.pk}/pull-requests/", ON)
+    now = HostedRepository.objects.get()
+    assert (now.poll_at, now.fail_on) == (hosted.poll_at, "medium")
+    assert Review.objects.get().state == "approved"
+
+
+@pytest.mark.parametrize(("action", "left"), [("unlink/{}", 1), ("delete", 0)])
+def test_unlinking_cancels_its_reviews_and_keeps_its_source(queue_run, admin, as_admin, action, left):
+    run = queue_run()
+    hosted = hosted_at(run.source)
+    pick(hosted.host, admin, [Repository("acme/docs", "main", True)], "offline")
+    waiting_review(hosted, state="started", run=run)
+    assert as_admin.post(f"/hosts/{hosted.host_id}/{action.format(hosted.pk)}/").status_code == 302
+    run.refresh_from_db()
+    assert (run.status, Source.objects.count()) == ("cancelled", 2)
+    assert [one.name for one in HostedRepository.objects.all()] == ["acme/docs"] * left

@@ -30,14 +30,18 @@ State = Review.State
 
 def poll_due() -> None:
     with transaction.atomic():
-        unwanted = HostedRepository.objects.filter(reviews_pull_requests=False)
-        for review in Review.objects.current().filter(repository__in=unwanted):
-            _supersede(review)
+        call_off(HostedRepository.objects.filter(reviews_pull_requests=False))
     due = HostedRepository.objects.filter(reviews_pull_requests=True, poll_at__lte=timezone.now())
     for pk in list(due.order_by("poll_at").values_list("pk", flat=True)):
         hosted = due.select_related("host", "source", "reviewer").filter(pk=pk).first()
         if hosted and _move(hosted, timezone.now() + LEASE):
             _poll(hosted)
+
+
+def call_off(repositories: QuerySet[HostedRepository]) -> None:
+    """Their reviews, with any unfinished runs. Call it in a transaction."""
+    for review in Review.objects.current().filter(repository__in=repositories):
+        _supersede(review)
 
 
 def _poll(hosted: HostedRepository) -> None:

@@ -15,6 +15,7 @@ from runs.errors import InputError
 from runs.hosts.checks import asking
 from runs.hosts.webhooks import renew_secret
 from runs.models import GitHost, UserRole
+from runs.watching.picking import unlink
 from runs.web.forms.hosts import HostForm
 from runs.web.views.access import Request, requires
 from runs.web.views.shown_once import show_once
@@ -81,9 +82,20 @@ def new_secret(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: Request, pk: int) -> HttpResponse:
     host = get_object_or_404(GitHost, pk=pk)
+    unlink(host.repositories.all())
     host.delete()
     messages.success(request, f"Disconnected {host}, and deleted its token.")
     return redirect("hosts")
+
+
+@requires(UserRole.ADMIN)
+@require_POST
+def unlink_repository(request: Request, pk: int, source_id: int) -> HttpResponse:
+    row = get_object_or_404(GitHost, pk=pk).repositories.filter(pk=source_id)
+    name = get_object_or_404(row).name
+    unlink(row)
+    messages.success(request, f"Unlinked {name}. Its source, runs and cases stay.")
+    return redirect("host", pk)
 
 
 urlpatterns = [
@@ -93,4 +105,5 @@ urlpatterns = [
     path("hosts/<int:pk>/test/", test, name="host_test"),
     path("hosts/<int:pk>/secret/", new_secret, name="host_secret"),
     path("hosts/<int:pk>/delete/", delete, name="host_delete"),
+    path("hosts/<int:pk>/unlink/<int:source_id>/", unlink_repository, name="host_unlink"),
 ]
