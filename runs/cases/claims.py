@@ -71,10 +71,12 @@ def outranks_scanner(case: Case, run: Run) -> bool:
 
 
 def last_finding(case: Case) -> Finding | None:
-    """Its newest, but for a scanner's that only repeats a worker's."""
+    """Its newest, but for a scanner's that repeats a worker's, or a branch's the source's."""
     findings = case.findings.claimed().select_related("run").order_by("run_id")
     if case.claim and SCANNER not in case.claim["payload"]:
         findings = findings.exclude(payload__has_key=SCANNER)
+    if case.claim and case.claim["origin"] > Origin.BRANCH:
+        findings = findings.filter(run__in=Run.objects.mainline())
     return findings.last()
 
 

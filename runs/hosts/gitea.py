@@ -62,7 +62,8 @@ class Gitea(Host):
                 author=pull["user"]["login"],
                 head=pull["head"]["sha"],
                 base_branch=pull["base"]["ref"],
-                is_fork=_is_fork(pull),
+                # A reader can push a head that is on no branch (AGit). That is a fork's in effect.
+                is_fork=_is_fork(pull) or pull["head"]["ref"].startswith("refs/pull/"),
                 is_draft=bool(pull.get("draft")),
                 web_url=pull["html_url"],
             )
@@ -70,7 +71,8 @@ class Gitea(Host):
         ]
 
     def can_write(self, repository: str, user: str) -> bool:
-        # To ask for a user's permission takes an admin's token. These are the ones who may write.
+        # To ask for a user's permission takes an admin's token. This list is the nearest: it has
+        # those who may write, and the members of teams that may read pull requests.
         writers = self.call("GET", f"{_path(repository)}/assignees")
         return any(writer["login"] == user for writer in writers)
 

@@ -31,7 +31,9 @@ def is_signed(host: GitHost, headers: Mapping[str, str], body: bytes) -> bool:
 
 @transaction.atomic
 def wake(host: GitHost, body: bytes) -> None:
-    named = HostedRepository.objects.filter(host=host, name__iexact=_repository_in(body), reviews_pull_requests=True)
+    named = HostedRepository.objects.filter(
+        host=host, name__iexact=_repository_in(body), reviews_pull_requests=True
+    )
     # A repeat is known by its body, since no signature covers a delivery's id.
     key = sha256(b"webhook %d " % host.pk + body).hexdigest()
     if named.exists() and Submission.objects.get_or_create(key=key)[1]:

@@ -7,6 +7,8 @@ from runs.models import GitHost, HostedRepository
 from runs.options import RunOptions
 from runs.sources.ingest import identify, load_source
 from runs.sources.saved import remember_source
+from tests.support.gitea import PASSWORD
+from tests.support.repos import commit, git
 
 pytestmark = pytest.mark.slow
 
@@ -58,6 +60,15 @@ def test_a_pull_request_is_read_and_written_to(gitea, host, monkeypatch):
 
     assert host.find_own_issue(name, "case-1") is None
     assert host.open_issue(name, "Flaw", "<!-- case-1 -->") == host.find_own_issue(name, "case-1")
+
+
+def test_a_head_that_was_pushed_to_no_branch_counts_as_a_forks(gitea, host, tmp_path):
+    name = gitea.make_repository({"a.py": "one\n"}, private=False)
+    git(tmp_path, "clone", "-q", f"{gitea.url}/{name}.git", ".")
+    commit(tmp_path, {"a.py": "two\n"})
+    address = gitea.url.replace("//", f"//stranger:{PASSWORD}@")
+    git(tmp_path, "push", "-q", f"{address}/{name}.git", "HEAD:refs/for/main/work")
+    assert [pull.is_fork for pull in host.open_pull_requests(name)] == [True]
 
 
 def test_the_token_clones_only_what_was_picked(gitea, db):

@@ -13,6 +13,7 @@ from runs.execution.submit import submit_run
 from runs.hosts.gitea import Gitea
 from runs.models import Case, Delivery, HostedRepository, ProviderModel, Review, Run
 from runs.options import RunOptions
+from runs.watching.publishing.wording import details_of
 from runs.watching.reviews.polling import poll_due
 from tests.support.cases import dismiss, mark
 from tests.support.repos import commit, git
@@ -184,6 +185,34 @@ def test_only_what_the_change_removed_is_fixed_and_what_was_known_is_not_new(sta
     assert "fixes 1 finding.\n\n- Code injection in jobs/old.py" in stand_in.comment
     assert "known before this change: 1" in stand_in.comment
     assert Case.objects.live().count() == 3
+
+
+def test_a_full_run_of_the_branch_does_not_make_its_flaw_an_old_one(stand_in, admin):
+    head = stand_in.push({VIEWS: FLAWED})
+    drive(submit_run(RunOptions(repo=stand_in.hosted.clone_url, ref=head, provider="lab"), admin))
+    work()
+    assert (Case.objects.live().count(), stand_in.statuses[head]) == (1, "failure")
+
+
+def test_a_branch_has_no_say_in_what_is_told_of_the_sources_case(stand_in, admin):
+    commit(stand_in.repo, {VIEWS: FLAWED})
+    drive(submit_run(RunOptions(repo=stand_in.hosted.clone_url, provider="lab"), admin))
+    head = stand_in.push({VIEWS: "import db\n\n" + FLAWED})
+    work()
+    assert (Case.objects.get().findings.count(), stand_in.statuses[head]) == (2, "success")
+    assert f"{VIEWS}:6" in details_of(Case.objects.get())
+
+
+@pytest.mark.parametrize("status", [404, 302])
+def test_a_write_that_a_proxy_turns_away_is_shown_and_kept(stand_in, as_member, status):
+    head = stand_in.push({VIEWS: FLAWED})
+    poll()
+    stand_in.outage = status, "No such service"
+    send()
+    assert "No such service" in as_member.get(f"/sources/{stand_in.hosted.pk}/pull-requests/").text
+    stand_in.outage = None
+    send()
+    assert (stand_in.statuses, len(stand_in.comments)) == ({head: "pending"}, 1)
 
 
 def test_an_outage_or_a_lost_answer_neither_loses_nor_doubles_a_comment(stand_in):

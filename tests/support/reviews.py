@@ -84,7 +84,7 @@ class StandInHost:
             "number": number,
             "title": "Add totals",
             "user": {"login": author},
-            "head": {"sha": head, "repo_id": 2 if is_fork else 1},
+            "head": {"sha": head, "ref": branch, "repo_id": 2 if is_fork else 1},
             "base": {"ref": "main", "repo_id": 1},
             "html_url": f"https://git.example/acme/shop/pulls/{number}",
         }

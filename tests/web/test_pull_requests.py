@@ -85,7 +85,9 @@ def test_neither_approving_nor_saving_ends_a_wait_that_the_host_asked_for(hosted
 
 
 @pytest.mark.parametrize(("action", "left"), [("unlink/{}", 1), ("delete", 0)])
-def test_unlinking_cancels_its_reviews_and_keeps_its_source(queue_run, admin, as_admin, action, left):
+def test_unlinking_cancels_its_reviews_and_keeps_its_source(
+    queue_run, admin, as_admin, action, left
+):
     run = queue_run()
     hosted = hosted_at(run.source)
     pick(hosted.host, admin, [Repository("acme/docs", "main", True)], "offline")

@@ -57,7 +57,7 @@ def outcome_of(review: Review) -> Outcome:
     earlier = _of_earlier_heads(review, run)
     candidates = [*reported, *_missed(earlier, run)]
     live = set(run.source.cases.live().values_list("pk", flat=True))
-    new = [f for f in candidates if f.case_id not in live or _is_made_worse(f, run)]
+    new = [f for f in candidates if f.case_id not in live or _is_its_doing(f, run)]
     new.sort(key=lambda f: (severity_rank(f.shown_severity), f.path, f.line))
     least = severity_rank(review.repository.fail_on)
     if any(severity_rank(finding.shown_severity) <= least for finding in new):
@@ -133,9 +133,13 @@ def _missed(earlier: list[Finding], run: Run) -> list[Finding]:
     ]
 
 
-def _is_made_worse(finding: Finding, run: Run) -> bool:
-    """A mild flaw that is known must not shelter a grave one on its line."""
+def _is_its_doing(finding: Finding, run: Run) -> bool:
+    """Whether the change brought this known flaw, or made it graver.
+
+    The source may know it only from a run of this very branch.
+    """
     assert finding.case
     before = finding.case.severity or finding.case.claim["severity"]
     is_graver = severity_rank(finding.shown_severity) < severity_rank(before)
-    return is_graver and changed_line(finding, run) is not None
+    is_brought = finding.case_id not in run.scope.cases_at_base
+    return (is_graver or is_brought) and changed_line(finding, run) is not None

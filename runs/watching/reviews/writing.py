@@ -39,7 +39,9 @@ def deliver(delivery: Delivery) -> None:
                 raise
             _write_comments(host, review)
     except HostError as error:
-        if _may_pass(error):
+        # A proxy may say this of a host that is down. An open pull request is surely there.
+        is_astray = error.status == 404 or 300 <= error.status < 400
+        if _may_pass(error) or (is_astray and review.state != Review.State.SUPERSEDED):
             raise TryLater(str(error), error.retry_after) from None
         raise GiveUp(str(error)) from None
 
