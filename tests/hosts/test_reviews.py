@@ -203,6 +203,15 @@ def test_a_branch_has_no_say_in_what_is_told_of_the_sources_case(stand_in, admin
     assert f"{VIEWS}:6" in details_of(Case.objects.get())
 
 
+def test_the_tab_and_a_cases_link_show_what_only_a_review_found(stand_in, as_member):
+    stand_in.push({VIEWS: FLAWED})
+    work()
+    case, source = Case.objects.get(), f"/sources/{stand_in.hosted.pk}/"
+    assert "1 new finding (1 high)" in as_member.get(f"{source}pull-requests/").text
+    assert as_member.get(f"{source}?case={case.pk}", follow=True).context["chosen"].case == case
+    assert case.title not in as_member.get(source).text
+
+
 @pytest.mark.parametrize("status", [404, 302])
 def test_a_write_that_a_proxy_turns_away_is_shown_and_kept(stand_in, as_member, status):
     head = stand_in.push({VIEWS: FLAWED})

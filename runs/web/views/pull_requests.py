@@ -10,6 +10,8 @@ from django.views.decorators.http import require_POST
 from runs.errors import InputError
 from runs.models import Delivery, HostedRepository, Review, UserRole
 from runs.watching.review_choices import decide, set_reviewing
+from runs.watching.reviews.outcome import outcome_of
+from runs.watching.reviews.wording import headline
 from runs.web.forms.hosts import ReviewingForm
 from runs.web.loaders import get_source, load
 from runs.web.views.access import Request, requires
@@ -34,12 +36,14 @@ def source_pull_requests(request: Request, pk: int) -> HttpResponse:
             messages.success(request, f"Saved. Its pull requests {state} reviewed.")
             return redirect("source_pull_requests", pk)
     reviews = hosted.reviews.select_related("run", "decided_by").order_by("-pk")[:MAX_SHOWN]
+    started = Review.State.STARTED
+    rows = [(one, headline(outcome_of(one)) if one.state == started else "") for one in reviews]
     held = Delivery.objects.filter(destination__in={review.destination for review in reviews})
     context = {
         "source": source,
         "hosted": hosted,
         "form": form,
-        "reviews": reviews,
+        "rows": rows,
         "unsent": held.filter(done_at=None).exclude(error="").order_by("pk").first(),
     }
     return render(request, "sources/pull_requests.html", context)

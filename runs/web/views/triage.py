@@ -19,7 +19,7 @@ from runs.cases import triage
 from runs.errors import InputError
 from runs.execution import control
 from runs.execution.submit import submit_run
-from runs.models import Case, CaseLog, Finding, Run, Sighting, UserRole
+from runs.models import Case, CaseLog, Finding, Run, Sighting, Source, UserRole
 from runs.planning.planner import admit
 from runs.planning.recheck_plan import options_for_recheck
 from runs.web.forms.never_send import NeverSendForm, patterns_of
@@ -33,6 +33,7 @@ from runs.web.views.access import Request, requires, reveal_for
 from runs.web.views.tabs import page_context
 
 PAGE_SIZE = 100
+CASE_NUMBER = r"[0-9]{1,18}"
 DOWNLOADS = ("report.html", "report.md", "findings.csv", "findings.sarif", "findings.json")
 STATE_KEYS = dict(zip("ocfad", Case.State, strict=True))
 
@@ -53,11 +54,22 @@ def source_findings(request: Request, pk: int) -> HttpResponse:
     context = _list(request, triage_list.of_source(source))
     if request.htmx:
         return render(request, "triage/_list.html", context)
+    if not context["chosen"] and (page := _page_on_a_branch(source, request.GET.get("case", ""))):
+        return redirect(page)
     is_filling = source.runs.filter(status__in=Run.ACTIVE).exists()
     form = NeverSendForm(initial=patterns_of(source))
     latest = source.runs.swarms().mainline().without_imports().prepared().order_by("pk").last()
     context |= {"source": source, "polls": is_filling, "form": form, "latest": latest}
     return render(request, "triage/source.html", context)
+
+
+def _page_on_a_branch(source: Source, case: str) -> str | None:
+    """A link to a case, as in its issue, must work before the case's branch is merged."""
+    if not re.fullmatch(CASE_NUMBER, case):
+        return None
+    reported = Finding.objects.claimed().filter(case=int(case), run__source=source)
+    last = reported.order_by("run_id").last()
+    return reverse("run_findings", args=[last.run_id], query={"case": case}) if last else None
 
 
 @requires(UserRole.MEMBER)
@@ -98,7 +110,7 @@ def _list(
     wanted = request.GET.get("case", "")
     cases = [str(row.case) for _, row in context["rows"]]
     its_page = cases.index(wanted) // PAGE_SIZE + 1 if wanted in cases else 1
-    is_number = re.fullmatch(r"[0-9]{1,18}", wanted)
+    is_number = re.fullmatch(CASE_NUMBER, wanted)
     return context | {
         "page": Paginator(context["rows"], PAGE_SIZE).get_page(request.GET.get("page", its_page)),
         "chosen": sightings.filter(case=int(wanted)).first() if is_number else None,
