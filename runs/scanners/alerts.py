@@ -76,7 +76,9 @@ def read_alerts(data: bytes, name: str) -> list[Alert]:
     else:
         return [alert for run in log.runs for alert in _alerts(run)]
     raise InputError(
-        f"{name} is not SARIF 2.1.0 ({fault}). Have the scanner write that format.", "findings"
+        f"{name} is not SARIF 2.1.0 ({fault}). Have the scanner write that format to a file "
+        "itself, as what it prints may hold other text.",
+        "findings",
     )
 
 

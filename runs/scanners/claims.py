@@ -13,7 +13,7 @@ from runs.engine.tools.base import clip
 from runs.options import RunOptions
 from runs.scanners.alerts import NO_FLAW, SUPPRESSED, Alert
 from runs.scanners.concealing import Concealer
-from runs.scanners.placing import NO_FILE_NAMED, NO_SUCH_FILE, Placer
+from runs.scanners.placing import Placer, kept_apart
 from runs.sources.ingest import LoadedSource
 
 # Somebody chose these, so they leave a run complete.
@@ -26,14 +26,17 @@ MAX_DESCRIPTION_CHARS = 4000
 def claims_from(alerts: Sequence[Alert], loaded: LoadedSource, options: RunOptions) -> Imported:
     placer, concealer = Placer(loaded, alerts), Concealer(loaded)
     files = [placer.file_of(alert) for alert in alerts]
-    paths: dict[str, list[Span]] = {path: [] for path in files if path}
-    left_out = narrow(paths, {}, options.include, options.exclude, None).left_out | loaded.omitted
+    # A scanner also reads what git ignores, so --exclude must reach files that the source lacks.
+    names = [path or placer.below_root(alert) for alert, path in zip(alerts, files, strict=True)]
+    left_out = _left_out(names, loaded.omitted, (), options.exclude)
+    # Not so --include: a path from an unknown root would miss it, and pass as unwanted.
+    left_out = _left_out(files, left_out, options.include, options.exclude)
+    places = [
+        alert.set_aside or left_out.get(name) or placer.lines_of(alert, path)
+        for alert, path, name in zip(alerts, files, names, strict=True)
+    ]
     placed, aside = [], []
-    for alert, path in zip(alerts, files, strict=True):
-        if alert.set_aside or not path:
-            place: Span | str = alert.set_aside or (NO_SUCH_FILE if alert.path else NO_FILE_NAMED)
-        else:
-            place = left_out.get(path) or placer.lines_of(alert, path)
+    for alert, path, place in zip(alerts, files, kept_apart(alerts, places), strict=True):
         if isinstance(place, Span):
             placed.append((replace(alert, message=concealer.message_of(alert, place)), place))
         else:
@@ -67,6 +70,15 @@ def claims_from(alerts: Sequence[Alert], loaded: LoadedSource, options: RunOptio
     )
 
 
+def _left_out(
+    paths: Sequence[str | None],
+    known: Mapping[str, str],
+    include: Sequence[str],
+    exclude: Sequence[str],
+) -> dict[str, str]:
+    return narrow({path: [] for path in paths if path}, known, include, exclude, None).left_out
+
+
 def _claim(alerts: list[Alert], place: Span, safe: Mapping[str, str]) -> ScannerClaim:
     """Of alerts about one line and kind, the gravest first."""
     said = dict.fromkeys(
@@ -92,7 +104,9 @@ def _title(alert: Alert, safe: Mapping[str, str]) -> str:
     summary, message = safe[alert.summary], safe[alert.message]
     words = _one_line(summary if " " in summary else message or summary).split(". ")[0]
     scanner = _scanner(alert, safe)
-    title = f"{words[:MAX_SUMMARY_CHARS].rstrip('. ')} ({scanner})" if words else scanner
+    if len(words) > MAX_SUMMARY_CHARS:
+        words = words[:MAX_SUMMARY_CHARS].rsplit(" ", 1)[0] + "…"
+    title = f"{words.rstrip('. ')} ({scanner})" if words else scanner
     return title[:MAX_NAME_CHARS].rstrip()
 
 

@@ -11,7 +11,10 @@ from runs.sources.ingest import LoadedSource
 from runs.sources.secrets import scan
 
 SECRET_KINDS = ("CWE-259", "CWE-321", "CWE-798")
-SECRET_RULE = re.compile(r"secret|hard.?coded|credential|(?:api|private).?key", re.IGNORECASE)
+# Bandit also calls a query, a folder and an address hardcoded.
+SECRET_RULE = re.compile(
+    r"secret|hard.?coded(?!.(?:sql|tmp|bind))|credential|(?:api|private).?key", re.IGNORECASE
+)
 
 
 class Concealer:

@@ -16,6 +16,7 @@ NO_SUCH_FILE = "the source has no such file"
 NO_LINE_NAMED = "it names no line"
 NO_SUCH_LINE = "the file has no such line"
 CHANGED = "the code that it quotes is not in the file"
+TAKEN = "the code that it quotes has moved, and the nearest copy has a result of its own"
 MOST_LINES = 20
 # A file in one of these only shares its name with ours.
 INSTALLED = re.compile(r"(?:^|/)(?:site-packages|dist-packages|node_modules|vendor|usr/include)/")
@@ -39,7 +40,7 @@ class Placer:
         """It may be one that the snapshot leaves out."""
         readings = list(self._readings(alert.path))
         for root, path in readings:
-            if root in self._sure_roots or root == self._roots[alert.tool]:
+            if root in self._roots_of(alert):
                 return path
         # The scanner may have run in a folder of the source.
         if not ABSOLUTE.match(alert.path) and (below := self._workspace.resolve(alert.path)):
@@ -48,8 +49,16 @@ class Placer:
         guesses = (path for _, path in readings if alert.snippet and path in self._workspace)
         return next((p for p in guesses if isinstance(self.lines_of(alert, p), Span)), None)
 
-    def lines_of(self, alert: Alert, path: str) -> Span | str:
+    def below_root(self, alert: Alert) -> str:
+        """The name that its file would have in the source, or nothing if it lies elsewhere."""
+        roots = (root for root in self._roots_of(alert) if alert.path.startswith(root))
+        path = alert.path.removeprefix(max(roots, key=len))
+        return "" if ABSOLUTE.match(path) else path
+
+    def lines_of(self, alert: Alert, path: str | None) -> Span | str:
         """Or why it has none."""
+        if not path:
+            return NO_SUCH_FILE if alert.path else NO_FILE_NAMED
         lines, start = self._workspace.lines(path), alert.line or self._line_at_offset(alert, path)
         place = Span(path, start, min(max(start, alert.end_line), len(lines)))
         is_in_file = 0 < start <= len(lines)
@@ -65,6 +74,9 @@ class Placer:
         elif not is_in_file:
             return NO_SUCH_LINE if start else NO_LINE_NAMED
         return place._replace(end=min(place.end, place.start + MOST_LINES - 1))
+
+    def _roots_of(self, alert: Alert) -> set[str]:
+        return {*self._sure_roots, self._roots[alert.tool]}
 
     def _line_at_offset(self, alert: Alert, path: str) -> int:
         data = self._workspace.data(path)
@@ -98,6 +110,22 @@ class Placer:
         return ""
 
 
+def kept_apart(alerts: Sequence[Alert], places: Sequence[Span | str]) -> list[Span | str]:
+    """A rule's results on two lines may move to one copy of their code. It is the nearer one's."""
+    rivals = defaultdict(list)
+    for number, (alert, place) in enumerate(zip(alerts, places, strict=True)):
+        if isinstance(place, Span) and alert.line:
+            rival = abs(alert.line - place.start), alert.line, number
+            rivals[alert.tool, alert.rule, place.path, place.start].append(rival)
+    kept = list(places)
+    for group in rivals.values():
+        _, nearest, _ = min(group)
+        for _, line, number in group:
+            if line != nearest:
+                kept[number] = TAKEN
+    return kept
+
+
 def _has_context(alert: Alert, lines: list[str]) -> bool:
     """Whether the code around it is still where the scanner saw it."""
     if not (alert.context and alert.context_line > 0):
@@ -109,4 +137,5 @@ def _has_context(alert: Alert, lines: list[str]) -> bool:
 
 
 def _squeezed(text: str) -> str:
-    return "".join(text.split())
+    """Only its ASCII, as the scanner may have read the file in another encoding."""
+    return "".join(text.encode("ascii", "ignore").decode().split())

@@ -114,7 +114,7 @@ def test_placing(db, run_options, saved):
     misquoted["locations"][0]["physicalLocation"]["contextRegion"] = around
     scans["uri"].append(result("file:///ci/shop/app/maths.py", 2))
     file = saved(log(*(scan(*results, name=name) for name, results in scans.items())))
-    imported = plan_run(RunOptions.parse(run_options | {"findings": file}), None).imported
+    imported = planned(run_options, file)
     assert {c.place[:2]: [s.split()[0] for s in c.scanners] for c in imported.claims} == {
         (VIEWS, 5): ["windows"],
         ("README.md", 1): ["windows"],
@@ -132,12 +132,40 @@ def test_placing(db, run_options, saved):
     ]
 
 
+def planned(run_options, file, **more):
+    return plan_run(RunOptions.parse(run_options | {"findings": file} | more), None).imported
+
+
+@pytest.mark.parametrize("root", ["", "/ci/shop/"])
+def test_exclude_reaches_files_that_the_snapshot_lacks(db, run_options, saved, repo, root):
+    (repo / "blob.bin").write_bytes(bytes(100))
+    paths = (VIEWS, ".venv/lib/a.py", "blob.bin", "gone.py")
+    file = saved(log(scan(*(result(root + path, 1) for path in paths))))
+    aside = planned(run_options, file, exclude=[".venv/", "*.bin"], include=["app/"]).set_aside
+    assert [each.is_on_purpose for each in aside] == [True, True, False]
+
+
+def test_two_results_that_move_to_one_line_are_not_taken_for_one(db, run_options, saved, repo):
+    write_files(repo, {"twins.py": "#\n#\n#\neval(job.body)\neval(job.body)\n"})
+    file = saved(log(scan(*(result("twins.py", line, "eval(job.body)") for line in (1, 2, 2)))))
+    imported = planned(run_options, file)
+    assert [claim.place.start for claim in imported.claims] == [4]
+    assert [(each.line, each.reason) for each in imported.set_aside] == [(1, placing.TAKEN)]
+    assert imported.shortfalls
+
+
+def test_a_file_in_latin_1_and_a_rule_that_only_sounds_secret(db, run_options, saved, repo):
+    (repo / "old.py").write_bytes((code := 'run("café" + query)').encode("latin-1"))
+    found = result("old.py", 1, code, text="Joined " * 20, ruleId="hardcoded_sql")
+    [claim] = planned(run_options, saved(log(scan(found)))).claims
+    assert claim.title.endswith(" Joined… (Lint hardcoded_sql)")
+
+
 @pytest.mark.parametrize("root", ["", "/ci/shop/"])
 def test_a_folder_beside_the_source_is_not_taken_for_it(db, run_options, saved, repo, root):
     theirs = [result(f"{root}jobs/{name}", 1) for name in ("views.py", "maths.py")]
     file = saved(log(scan(*theirs, result(root + VIEWS, 5))))
-    options = RunOptions.parse(run_options | {"findings": file, "path": str(repo / "app")})
-    imported = plan_run(options, None).imported
+    imported = planned(run_options, file, path=str(repo / "app"))
     assert [claim.place[:2] for claim in imported.claims] == [("views.py", 5)]
     assert len(imported.set_aside) == 2
 
