@@ -43,7 +43,8 @@ def test_results_become_cases_once_and_the_lost_are_listed(audit, saved, endpoin
     rejected = [(r["rejected"], r["file"]) for r in json.loads(output(run, "rejected.json"))]
     assert rejected == [("refuted", "app/maths.py"), ("set_aside", "gone.py")]
     assert "gone.py:1" in output(run, "report.md")
-    assert "gone.py:1" in signed_in(admin).get(run.get_absolute_url()).text
+    page = signed_in(admin).get(run.get_absolute_url()).text
+    assert "gone.py:1" in page and "From another scanner" in page
     assert "swarmweb/audit-imported/" in output(run, "findings.sarif")
     again = audit(findings=saved(BACKLOG))
     assert (Case.objects.count(), case_in(again, VIEWS)) == (2, case_in(run, VIEWS))

@@ -4,12 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import Case, Q, TextField, Value, When
+from django.db.models import BooleanField, Case, ExpressionWrapper, Q, TextField, Value, When
 from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce, Left, NullIf
 
 from runs.engine.agent.records import AgentState, CallState, ToolState
 from runs.engine.swarm.fix_check import FIX_CHECK, FIXED
+from runs.engine.swarm.imported import SCANNER
 from runs.engine.swarm.secrets import FINDER as SECRET_SCAN
 from runs.engine.teams.helper_calls import PASSED
 from runs.engine.teams.remote import REMOTE
@@ -22,6 +23,9 @@ from runs.reporting.spend import Spend, spend_by
 
 # Past this many changed rows, loading them all is as quick as naming them.
 MAX_NAMED = 500
+IMPORTED = ExpressionWrapper(
+    Q(payload__has_key=SCANNER, recheck__isnull=True, carried=False), BooleanField()
+)
 SHOWN = unless_closed(
     Case(
         When(is_undecided=True, resolution="", then=Value(UNDECIDED)),
@@ -87,6 +91,8 @@ class FindingRow:
     severity: str
     verification: str
     carried: bool
+    # It came from another scanner's file, in this run.
+    imported: bool
     # The agents that reported it, first finder first. None stands for any other finder.
     finders: list[UUID | None] = field(default_factory=list)
     # This run's secret scan was its first finder.
@@ -170,7 +176,7 @@ def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
 def _findings(chosen: Q, theirs: Q) -> tuple[dict[UUID, FindingRow], dict[UUID, Finding]]:
     """The rows, and the lines that each quotes."""
     columns = ("id", "number", "title", "path", "line", "severity", SHOWN, "carried")
-    found = Finding.objects.filter(chosen).values_list(*columns, "quote_start", "quote")
+    found = Finding.objects.filter(chosen).values_list(*columns, IMPORTED, "quote_start", "quote")
     findings, places = {}, {}
     for *values, start, quote in found:
         row = findings[values[0]] = FindingRow(*values)

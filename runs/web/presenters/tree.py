@@ -21,6 +21,7 @@ CARRIED = "carried"
 CARRIED_LABEL = "From earlier runs"
 SCANNED = "scanned"
 SCANNED_LABEL = "Secret scan"
+IMPORTED_LABEL = "From another scanner"
 RUNNING = ("calling", "retrying", "working")
 FAILED = ("failed", "refused")
 # A group shows the first of these states that any of its workers is in.
@@ -144,6 +145,8 @@ def _groups_of(worker: AgentRow, parent: str) -> list[Node]:
 
 
 def _group_without_agent(finding: FindingRow) -> Node:
+    if finding.imported:
+        return Node("imported", ROOT, SCANNED, Face(IMPORTED_LABEL))
     kind, label = (SCANNED, SCANNED_LABEL) if finding.scanned else (CARRIED, CARRIED_LABEL)
     return Node(kind, ROOT, kind, Face(label))
 
