@@ -19,6 +19,7 @@ from django.db.models.functions import Coalesce, Left, NullIf
 
 from runs.engine.agent.records import AgentState, CallState, ToolState
 from runs.engine.swarm.fix_check import FIX_CHECK, FIXED
+from runs.engine.swarm.imported import SCANNER
 from runs.engine.swarm.secrets import FINDER as SECRET_SCAN
 from runs.engine.teams.helper_calls import PASSED
 from runs.engine.teams.remote import REMOTE
@@ -31,6 +32,9 @@ from runs.reporting.spend import Spend, spend_by
 
 # Past this many changed rows, loading them all is as quick as naming them.
 MAX_NAMED = 500
+IMPORTED = ExpressionWrapper(
+    Q(payload__has_key=SCANNER, recheck__isnull=True, carried=False), BooleanField()
+)
 SHOWN = Case(
     When(is_undecided=True, resolution="", then=Value(UNDECIDED)),
     default=outcome(),
@@ -94,6 +98,8 @@ class FindingRow:
     severity: str
     verification: str
     carried: bool
+    # It came from another scanner's file, in this run.
+    imported: bool
     # The agents that reported it, first finder first. None stands for any other finder.
     finders: list[UUID | None] = field(default_factory=list)
     # This run's secret scan was its first finder.
@@ -179,7 +185,8 @@ def _findings(
     carried = ExpressionWrapper(Q(carried=True) | ~Q(run=run), BooleanField())
     columns = ("id", "number", "title", "path", "line", "severity", unless_closed(SHOWN, run))
     findings, places = {}, {}
-    for *values, start, quote in chosen.values_list(*columns, carried, "quote_start", "quote"):
+    found = chosen.values_list(*columns, carried, IMPORTED, "quote_start", "quote")
+    for *values, start, quote in found:
         row = findings[values[0]] = FindingRow(*values)
         places[row.id] = Finding(path=row.path, quote_start=start, quote=quote)
     results = run.results.filter(finding__in=chosen.values("pk"))
