@@ -26,6 +26,7 @@ from runs.execution.stopping import ASKED, STATUS_AFTER, release
 from runs.execution.tables import read_records
 from runs.models import Run
 from runs.providers.credentials import has_keys, open_clients
+from runs.sources.indexing import ParsingAhead
 from runs.sources.never_send import barred
 from runs.sources.secrets import as_sent, secrets_of
 from runs.sources.snapshots import load_workspace
@@ -84,8 +85,9 @@ class Driver:
 
     async def drive(self, workspace: Workspace | None) -> None:
         try:
-            loaded = await self.writer.do(partial(self._load, workspace))
-            status, reason = await self._run(loaded)
+            with closing(ParsingAhead()) as ahead:
+                loaded = await self.writer.do(partial(self._load, workspace, ahead))
+                status, reason = await self._run(loaded)
         except LeaseLost:
             raise
         except Interrupted:
@@ -99,10 +101,10 @@ class Driver:
         await self.publisher.clear()
         await self.writer.do(partial(release, self.lease, status, reason))
 
-    def _load(self, workspace: Workspace | None) -> LoadedRun:
+    def _load(self, workspace: Workspace | None, ahead: ParsingAhead) -> LoadedRun:
         runs = Run.objects.select_related("snapshot", "source")
         if not (run := runs.get(pk=self.lease.run_id)).is_prepared:
-            workspace = prepare(run, self.lease, checkpoint=self._checkpoint)
+            workspace = prepare(run, self.lease, checkpoint=self._checkpoint, ahead=ahead)
             run = runs.get(pk=run.pk)
         if not workspace:
             conceal_earlier_cases(run.source)

@@ -32,6 +32,7 @@ from runs.planning.plan import Plan
 from runs.planning.planner import make_plan, plan_run
 from runs.providers.model_configs import require_keys
 from runs.sources.batches import Atomic
+from runs.sources.indexing import ParsingAhead
 from runs.sources.saved import forget_if_unused, remember_source, save_notes
 from runs.sources.secrets import load_secrets
 from runs.sources.snapshots import free_snapshot, store_snapshot
@@ -74,7 +75,11 @@ def resubmitted(run: Run, user: User | None) -> dict[str, Any] | None:
 
 
 def prepare(
-    run: Run, lease: Lease, plan: Plan | None = None, checkpoint: Checkpoint = lambda: None
+    run: Run,
+    lease: Lease,
+    plan: Plan | None = None,
+    checkpoint: Checkpoint = lambda: None,
+    ahead: ParsingAhead | None = None,
 ) -> Workspace:
     """The caller keeps the lease alive. Without a plan, the source is read or cloned here."""
 
@@ -91,9 +96,8 @@ def prepare(
         with atomic("cloning" if run.options.repo else "reading the source"):
             repo = submission.encrypted_repo and decrypt(submission.encrypted_repo)
             options = run.options.model_copy(update={"repo": repo})
-        plan = plan_run(
-            options, User.objects.filter(pk=submission.user_id or 0).first(), checkpoint=checkpoint
-        )
+        user = User.objects.filter(pk=submission.user_id or 0).first()
+        plan = plan_run(options, user, checkpoint=checkpoint, ahead=ahead)
         if submission.shown_content not in ("", plan.content_digest):
             raise InputError(
                 "The source changed after its plan was shown, so nothing was spent. Run again "

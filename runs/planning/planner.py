@@ -19,6 +19,7 @@ from runs.planning.recheck_plan import plan_recheck
 from runs.planning.swarm_plan import choose_brief, plan_swarm
 from runs.planning.team_plan import plan_team
 from runs.providers.model_configs import choose_models, require_keys, require_prices
+from runs.sources.indexing import ParsingAhead
 from runs.sources.ingest import LoadedSource, check_source, load_source
 from runs.sources.never_send import withhold
 
@@ -49,12 +50,16 @@ def plan_run(
     needs_keys: bool = True,
     checkpoint: Checkpoint = lambda: None,
     catalog: Catalog | None = None,
+    ahead: ParsingAhead | None = None,
 ) -> Plan:
     """Read or clone the source, and plan. Nothing is stored."""
     _, configs = admit(options, user)
     if needs_keys:
         require_keys(configs)
-    return make_plan(options, load_source(options, checkpoint, user), user, catalog)
+    loaded = load_source(options, checkpoint, user)
+    if ahead:
+        ahead.begin(options, loaded.workspace)
+    return make_plan(options, loaded, user, catalog)
 
 
 def preview(options: RunOptions, user: User, visit: str) -> Plan:

@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +20,14 @@ from runs.execution.mending import plan_mending
 from runs.execution.obstacles import can_resume_help, rounds_used_up
 from runs.execution.submit import submit_run, work_name
 from runs.models import Run
-from runs.options import OFFLINE, RunOptions, options_of
+from runs.options import RunOptions, options_of
+from runs.planning.plan import Plan
 from runs.planning.planner import plan_run
 from runs.reporting.findings import failing
 from runs.reporting.invisible import spell_out
 from runs.reporting.masking import Mask
 from runs.reporting.outputs import write_outputs
-from runs.sources.indexing import Indexing
+from runs.sources.indexing import ParsingAhead
 from runs.sources.ingest import output_name
 from runs.sources.output_folder import refuse_links
 from swarmweb.cli.runs import find_run
@@ -46,24 +47,27 @@ EXIT_FINDINGS = 4
 def start(options: RunOptions, dry_run: bool) -> int:
     if "unattended" in options_of(options.kind) and not sys.stdin.isatty():
         options = options.model_copy(update={"unattended": True})
-    plan = plan_run(options, None, needs_keys=not dry_run)
     if dry_run:
-        display.show_plan(plan)
+        display.show_plan(plan_run(options, None, needs_keys=False))
         return 0
+    with closing(ParsingAhead()) as ahead:
+        plan = plan_run(options, None, ahead=ahead)
+        run = _submit(plan, options)
+        attend(run, plan.workspace)
+    _answer_until_it_stops(run)
+    return conclude(run, options.output)
+
+
+def _submit(plan: Plan, options: RunOptions) -> Run:
     folder = output_name(work_name(options, plan.brief), plan.loaded.checkout.name)
     refuse_links(Path(options.output, folder), options.path)
-    if plan.brief and options.provider != OFFLINE:
-        # Other cores parse the source while this one stores it.
-        Indexing(plan.workspace).parse_ahead()
     run = submit_run(plan, None, in_terminal=True)
     err.print(printable(f"Run {run.pk}: {progress_of(run).title(plan)}."))
     if plan.destinations:
         err.print(printable(f"Sent to {run.main_model.model} at {', '.join(plan.destinations)}."))
     for notice in plan.notices:
         err.print(printable(notice))
-    attend(run, plan.workspace)
-    _answer_until_it_stops(run)
-    return conclude(run, options.output)
+    return run
 
 
 def resume(

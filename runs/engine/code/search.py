@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from itertools import islice
+from posixpath import splitext
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, proxy
 
@@ -35,6 +36,7 @@ class Matches(NamedTuple):
 
 
 _searchers: WeakKeyDictionary[Workspace, Callable[..., Matches]] = WeakKeyDictionary()
+_holders: WeakKeyDictionary[Workspace, dict[tuple[int, bytes], list[str]]] = WeakKeyDictionary()
 
 
 def search(
@@ -54,6 +56,18 @@ def search(
         _searchers[workspace] = lru_cache(CACHED_SEARCHES)(partial(_search, proxy(workspace)))
     found = _searchers[workspace](workspace.version, pattern, under, ignore_case, limit, hidden)
     return found._replace(hits=list(found.hits))
+
+
+def lines_naming(workspace: Workspace, filename: str) -> Iterator[tuple[str, int]]:
+    """The path and number of each line that holds a file's name."""
+    # Names are many and their endings few, so the whole source is read once for each ending.
+    ending, name = (splitext(filename)[1] or filename).encode(), filename.encode()
+    known, key = _holders.setdefault(workspace, {}), (workspace.version, ending)
+    if key not in known:
+        known[key] = [path for path in workspace.paths if ending in workspace.utf8(path)]
+    for path in known[key]:
+        if name in (text := workspace.utf8(path)):
+            yield from ((path, n) for n, line in enumerate(text.split(b"\n"), 1) if name in line)
 
 
 def _search(

@@ -4,15 +4,14 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from posixpath import basename
-
-import re2
 
 from runs.engine.code.file_kinds import TEST, kind_of
 from runs.engine.code.index.graph import CodeIndex, Definition, Edge
 from runs.engine.code.index.languages import language_of
 from runs.engine.code.index.records import ANONYMOUS
-from runs.engine.code.search import search
+from runs.engine.code.search import lines_naming
 from runs.engine.code.spans import Span, merge, subtract
 from runs.engine.code.workspace import Workspace
 
@@ -71,8 +70,8 @@ def surroundings(
     shown += _add_callers(excerpt, functions, index)
     for path in dict.fromkeys(place.path for place in places):
         # Its imports say what its names mean.
-        if definitions := index.definitions_in(path):
-            excerpt.add(Span(path, 1, min(definitions[0].span.start - 1, MOST_OPENING_LINES)))
+        if first := index.first_definition(path):
+            excerpt.add(Span(path, 1, min(first.span.start - 1, MOST_OPENING_LINES)))
     _add_helpers(excerpt, shown, index, share=1)
     return excerpt
 
@@ -81,8 +80,8 @@ def named_in(claim: str, path: str, workspace: Workspace, index: CodeIndex) -> l
     """The definitions that a claim names, and for a template, the lines that name its file."""
     places = []
     if path in workspace and not language_of(path):
-        hits = search(workspace, re2.escape(basename(path)), limit=MOST_CALLERS * 3).hits
-        places += [Span(h.path, h.line, h.line) for h in hits if language_of(h.path)][:MOST_CALLERS]
+        lines = islice(lines_naming(workspace, basename(path)), MOST_CALLERS * 3)
+        places += [Span(user, n, n) for user, n in lines if language_of(user)][:MOST_CALLERS]
     for name in dict.fromkeys(IDENTIFIER.findall(claim)):
         if len(found := index.definitions(name)) == 1:
             places.append(found[0].span._replace(end=found[0].span.start))

@@ -28,6 +28,7 @@ from tree_sitter import Node, Parser, Query, QueryCursor
 
 from runs.engine.code.index.languages import LANGUAGES
 from runs.engine.code.index.records import ANONYMOUS, FileIndex, Import, Kind, Symbol
+from runs.engine.code.index.references import words_of_code
 
 KINDS: tuple[Kind, ...] = ("function", "class", "variable")
 LOOSE = {"inert", "live", "local", "decorator", "default"}
@@ -65,11 +66,12 @@ def extract(language: str, utf8: bytes) -> FileIndex:
     ranges = (node.byte_range for node in found["local"])
     local_names = [(start, utf8[start:end]) for start, end in ranges if start not in defined]
     live = {node.id for node in found["live"]}
-    inert = [node.byte_range for node in found["inert"] + names if node.id not in live]
+    inert = _flatten([node.byte_range for node in found["inert"] + names if node.id not in live])
     return FileIndex(
         _with_locals(symbols, sorted(local_names)),
         list(dict.fromkeys(imports)),
-        _flatten(inert),
+        inert,
+        " ".join(sorted(words_of_code(utf8, inert))),
         default,
     )
 

@@ -35,6 +35,11 @@ class CodeIndex:
         self._texts = {path: workspace.utf8(path) for path in self._files}
         self._workspace = Workspace(self._texts)
         self._resolver = Resolver(workspace, self._files)
+        # The files whose code has each name that is defined somewhere.
+        self._users = defaultdict(list)
+        for path, file in self._files.items():
+            for name in self._resolver.by_name.keys() & file.words.split(" "):
+                self._users[name].append(path)
         self._callers = cache(self._find_callers)
         self._uses = cache(self._find_uses)
 
@@ -48,6 +53,10 @@ class CodeIndex:
     def definitions_in(self, path: str) -> list[Definition]:
         """In the order that they start, nested ones too."""
         return [_definition(Target(path, s)) for s in self._files.get(path, EMPTY).symbols]
+
+    def first_definition(self, path: str) -> Definition | None:
+        symbols = self._files.get(path, EMPTY).symbols
+        return _definition(Target(path, symbols[0])) if symbols else None
 
     def enclosing(self, path: str, line: int) -> Definition | None:
         """The innermost function that holds a line, or else the innermost class."""
@@ -98,7 +107,7 @@ class CodeIndex:
             if home != path or not start <= symbol.start_byte < end
         }
         names |= {entry.alias or entry.item for entry in file.imports}
-        written = {word.decode() for word in set(references.WORD.findall(text, start, end))}
+        written = references.words_in(text[start:end])
         found = []
         for name in sorted(names & written):
             uses = references.named(text, file, self._resolver.languages[path].family, name)
@@ -127,8 +136,7 @@ class CodeIndex:
 
     def _references_to(self, target: Target) -> Iterator[Edge]:
         resolver, name = self._resolver, word_of(target.symbol.name)
-        word = name.encode()
-        places = [(path, name) for path, text in self._texts.items() if word in text]
+        places = [(path, name) for path in self._users.get(name, ())]
         for path, alias in places + self._other_names.get(target, []):
             file, family = self._files[path], resolver.languages[path].family
             for reference in references.named(self._texts[path], file, family, alias):
@@ -151,8 +159,8 @@ class CodeIndex:
     def _find_uses(self, path: str) -> list[str]:
         languages, found = self._resolver.languages, set(self._resolver.imports(path))
         if not languages[path].needs_imports:
-            for word in set(references.WORD.findall(self._texts[path])):
-                match self._resolver.by_name.get(word.decode(), []):
+            for word in references.words_in(self._texts[path]):
+                match self._resolver.by_name.get(word, []):
                     case [(home, symbol)] if symbol.parent < 0 and symbol.owner is None:
                         if languages[home].family == languages[path].family:
                             found.add(home)

@@ -4,11 +4,12 @@ import logging
 import os
 import pickle
 import signal
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
+from subprocess import PIPE, Popen
 
 from runs.engine.code.file_kinds import kind_of
 from runs.engine.code.index.languages import language_of
@@ -21,7 +22,7 @@ MAX_FILE_BYTES = 1_000_000
 # Of processor time, so that a busy machine gives the same index.
 FILE_SECONDS = 5.0
 MAX_PROCESSES = 4
-# Less is not worth starting another process for. More would keep a run from stopping promptly.
+# Less is not worth starting another process for. More would leave cores idle at the end.
 LEAST_BATCH_BYTES, MOST_BATCH_BYTES = 200_000, 5_000_000
 # After this many in one batch, the fault is hardly the files'.
 MAX_FAILURES = 5
@@ -65,21 +66,32 @@ def _parse_batch(
     for _ in range(MAX_FAILURES):
         checkpoint()
         files = [(language_of(path), workspace.utf8(path)) for path in paths]
-        request = pickle.dumps((FILE_SECONDS, files))
-        # In a session of its own, so that Ctrl-C is not taken for a crash.
-        process = subprocess.run(
-            COMMAND, input=request, capture_output=True, start_new_session=True
-        )
-        lines = process.stdout.split(b"\n")[:-1]
+        lines, status, errors = _run_parser(pickle.dumps((FILE_SECONDS, files)), checkpoint)
         parsed.update(zip(paths, lines, strict=False))
         if rest := paths[len(lines) :]:
-            reason = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            logger.warning(
-                "Could not index %s (status %s). %s", rest[0], process.returncode, reason
-            )
-            if process.returncode == -signal.SIGPROF:
+            reason = errors.decode(errors="replace").strip().rpartition("\n")[2]
+            logger.warning("Could not index %s (status %s). %s", rest[0], status, reason)
+            if status == -signal.SIGPROF:
                 # It would be as slow the next time.
                 parsed[rest[0]] = EMPTY.encode()
         if not (paths := rest[1:]):
             break
     return parsed
+
+
+def _run_parser(request: bytes, checkpoint: Callable[[], None]) -> tuple[list[bytes], int, bytes]:
+    """The whole lines that it wrote, its exit status and its errors."""
+    lines = []
+    # In a session of its own, so that Ctrl-C is not taken for a crash.
+    with Popen(COMMAND, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True) as process:
+        assert process.stdin and process.stdout and process.stderr
+        # Not `communicate`, which waits for the GIL after every 4 kB while this process is busy.
+        with suppress(BrokenPipeError), process.stdin:
+            process.stdin.write(request)
+        for line in process.stdout:
+            # If it raises, the pipe closes, and that ends the parser at its next line.
+            checkpoint()
+            if line.endswith(b"\n"):
+                lines.append(line[:-1])
+        errors = process.stderr.read()
+    return lines, process.returncode, errors

@@ -1,10 +1,12 @@
 """What is known of one file from its content alone."""
 
 import json
+from array import array
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self
 
 # Raise it with any change to these records, the queries or the grammars, to derive all anew.
-VERSION = 1
+VERSION = 2
 ANONYMOUS = "<anonymous>"
 
 Kind = Literal["function", "class", "variable"]
@@ -39,7 +41,9 @@ class FileIndex(NamedTuple):
     imports: list[Import]
     # Start, end, start, end: the bytes in which a word refers to nothing, such as comments,
     # strings and the names being defined. Every other word is a reference.
-    inert: list[int]
+    inert: Sequence[int]
+    # Each word that stands outside those, once, with spaces between.
+    words: str = ""
     # The name of what a JavaScript module exports as itself.
     default: str = ""
 
@@ -48,8 +52,10 @@ class FileIndex(NamedTuple):
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        symbols, imports, inert, default = json.loads(data)
-        return cls([*map(Symbol._make, symbols)], [*map(Import._make, imports)], inert, default)
+        symbols, imports, inert, *rest = json.loads(data)
+        # As a list, the offsets would take nine times the memory.
+        offsets = array("I", inert)
+        return cls([*map(Symbol._make, symbols)], [*map(Import._make, imports)], offsets, *rest)
 
 
 EMPTY = FileIndex([], [], [])

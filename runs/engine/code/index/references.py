@@ -9,6 +9,7 @@ from runs.engine.code.index.records import FileIndex
 
 LETTER = rb"[\w$\x80-\xff]"
 WORD = re.compile(LETTER + b"+")
+ONLY_LETTERS = bytes(byte if WORD.match(bytes([byte])) else ord(" ") for byte in range(256))
 # Matched against the text before a name, reversed. Besides . ?. &. -> and ::, there are
 # PHP's 'Class@method' and [Class::class, 'method'].
 RECEIVER = re.compile(
@@ -28,6 +29,21 @@ class Reference(NamedTuple):
     receiver: str | None
     is_call: bool
     is_argument: bool
+
+
+def words_in(utf8: bytes) -> set[str]:
+    """As `WORD` finds them, in a third of the time."""
+    return {word.decode() for word in set(utf8.translate(ONLY_LETTERS).split())}
+
+
+def words_of_code(utf8: bytes, inert: list[int]) -> set[str]:
+    """Every word that starts outside the inert ranges."""
+    pieces = []
+    for start, end in zip([0, *inert[1::2]], [*inert[::2], len(utf8)], strict=True):
+        # Its last word may run on into the range that follows.
+        last = WORD.match(utf8, end - 1)
+        pieces.append(utf8[start : last.end() if last else end])
+    return words_in(b" ".join(pieces))
 
 
 def within(utf8: bytes, file: FileIndex, family: str, start: int, end: int) -> Iterator[Reference]:

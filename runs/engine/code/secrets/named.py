@@ -20,6 +20,17 @@ class Syntax(StrEnum):
     TRANSLATION = "translation"
 
 
+class Position:
+    """A pattern, and the cues of which every match holds one. They are far quicker to look for."""
+
+    def __init__(self, pattern: bytes, *cues: bytes) -> None:
+        self._pattern, self._cues = re.compile(pattern), cues
+
+    def matches(self, utf8: bytes) -> Iterator[re.Match[bytes]]:
+        if any(cue in utf8 for cue in self._cues):
+            yield from self._pattern.finditer(utf8)
+
+
 SETTINGS_SUFFIXES = {
     *("", ".yml", ".yaml", ".ini", ".cfg", ".conf", ".cnf", ".config", ".properties", ".toml"),
     *(".sh", ".bash", ".zsh", ".bat", ".cmd", ".mk", ".service", ".dockerfile", ".tfvars"),
@@ -55,6 +66,7 @@ STRING = re.compile(
     rb"(?P<quote>\"\"\"|'''|[\"'`]|\\\")"
     rb"(?P<value>(?:(?!(?P=quote))(?:\\.|[^\n\\])){0,8192}+)(?P=quote)"
 )
+TIGHT = re.compile(rb"\w+=")
 LIST_START = re.compile(rb"(?:[\[(]|\[\]string\{)\s*")
 LIST_COMMA = re.compile(rb"\s*,\s*")
 # Such as user.password or sessions#create.
@@ -73,23 +85,32 @@ CALL = re.compile(
     rb"|^[a-z_.]{4,}\(.*\)"
 )
 
-IN_URL = re.compile(rb"://[^\s:/@\"'<>]{0,200}:(?P<value>[^\s/\"'<>]{1,200})@[\w\[$%{]")
-IN_SQL = re.compile(rb"(?:IDENTIFIED BY|PASSWORD) '(?P<value>[^'\n]{1,200})'")
+IN_URL = Position(rb"://[^\s:/@\"'<>]{0,200}:(?P<value>[^\s/\"'<>]{1,200})@[\w\[$%{]", b"://")
+IN_SQL = Position(
+    rb"(?:IDENTIFIED BY|PASSWORD) '(?P<value>[^'\n]{1,200})'", b"IDENTIFIED BY", b"PASSWORD"
+)
 # With only a space after the name, or with the name last.
 UNASSIGNED = [
-    re.compile(
-        rb"(?m)^(?:ENV \w{0,60}(?:PASSWORD|SECRET|API_KEY)|requirepass) \"?(?P<value>[^\s\"]+)"
+    Position(
+        rb"(?m)^(?:ENV \w{0,60}(?:PASSWORD|SECRET|API_KEY)|requirepass) \"?(?P<value>[^\s\"]+)",
+        b"ENV ",
+        b"requirepass",
     ),
-    re.compile(rb"#define \w{0,60}(?:PASSWORD|SECRET|API_KEY) +\"(?P<value>[^\"\n]{1,200})\""),
-    re.compile(rb"[\"'](?P<value>[^\s\"']{1,200})[\"'](?: ===? |\.equals\()password\b"),
+    Position(
+        rb"#define \w{0,60}(?:PASSWORD|SECRET|API_KEY) +\"(?P<value>[^\"\n]{1,200})\"", b"#define"
+    ),
+    Position(rb"[\"'](?P<value>[^\s\"']{1,200})[\"'](?: ===? |\.equals\()password\b", b"password"),
 ]
 # These can be prose too, so the value must look random.
-IN_COMMAND = re.compile(
+IN_COMMAND = Position(
     rb"(?:(?:--password|--token|--api-key|login \S{1,80}\s{1,9}password) |mysql .{0,80} -p)"
-    rb"[\"']?(?P<value>[^\s\"']+)"
+    rb"[\"']?(?P<value>[^\s\"']+)",
+    *(b"password ", b"--token", b"--api-key", b"mysql "),
 )
-IN_HEADER = re.compile(rb"(?:Bearer|Basic|Token) (?P<value>[\w+/=.~-]{12,})")
-IN_ENV = re.compile(rb"(?m)^[^=\n]{1,200}=[ \t]*[\"']?(?P<value>[^\s\"']+)")
+IN_HEADER = Position(
+    rb"(?:Bearer|Basic|Token) (?P<value>[\w+/=.~-]{12,})", b"Bearer ", b"Basic ", b"Token "
+)
+IN_ENV = Position(rb"(?m)^[^=\n]{1,200}=[ \t]*[\"']?(?P<value>[^\s\"']+)", b"=")
 PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----")
 KEY_BODY = re.compile(
     rb"(?:\\[nr])*+(?:[A-Za-z]++_\w*+"
@@ -114,12 +135,12 @@ def find(utf8: bytes, syntax: Syntax) -> Iterator[Place]:
         syntax = Syntax.CODE
     yield from _private_keys(utf8)
     yield from _assigned(utf8, syntax)
-    for pattern in (IN_URL, IN_SQL, *UNASSIGNED):
-        for found in pattern.finditer(utf8):
+    for position in (IN_URL, IN_SQL, *UNASSIGNED):
+        for found in position.matches(utf8):
             if is_literal(found["value"]):
                 yield Place(*found.span("value"), PASSWORD)
-    for pattern in (IN_HEADER, IN_COMMAND, *[IN_ENV] * (syntax == Syntax.ENV)):
-        for found in pattern.finditer(utf8):
+    for position in (IN_HEADER, IN_COMMAND, *[IN_ENV] * (syntax == Syntax.ENV)):
+        for found in position.matches(utf8):
             if looks_random(found["value"]) and is_literal(found["value"]):
                 yield Place(*found.span("value"), KEY)
 
@@ -142,11 +163,13 @@ def _assigned(utf8: bytes, syntax: Syntax) -> Iterator[Place]:
         if naming.start() < done:
             continue
         before = lower[max(0, naming.start() - 80) : naming.start()]
+        if not (values := list(_values(utf8, naming, before, syntax))):
+            continue
         is_sure = _is_a_secrets_name(naming, before, utf8, syntax)
         is_password = naming["word"].startswith((b"pass", b"pw"))
         is_signing_key = naming["word"] == b"key" and before.endswith(b"secret_")
         can_be_a_label = not (syntax == Syntax.ENV or is_signing_key)
-        for found in _values(utf8, naming, before, syntax):
+        for found in values:
             value = found["value"]
             if found.groupdict().get("quote") == b"`" and b" " in value:
                 # A command, in a shell, PHP or Ruby.
@@ -219,7 +242,7 @@ def _bare(
     utf8: bytes, naming: re.Match[bytes], before: bytes, syntax: Syntax
 ) -> re.Match[bytes] | None:
     opening = before.rpartition(b"\n")[2].rstrip(b"abcdefghijklmnopqrstuvwxyz0123456789_.-")
-    is_tight = bool(re.fullmatch(rb"\w+=", naming[0]))
+    is_tight = bool(TIGHT.fullmatch(naming[0]))
     is_variable = is_tight and utf8[naming.start() : naming.end()].isupper()
     if naming["fallback"] or (is_tight and opening.endswith((b";", b"?", b"&", b'"', b"'"))):
         # In a connection string, a query or a shell's default.
