@@ -11,7 +11,7 @@ from runs.cases.claims import statement_of
 from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Location, Wanted
 from runs.errors import InputError
 from runs.faults import in_plain_words
-from runs.models import Case, Run, Sighting
+from runs.models import Case, CaseLog, Run, Sighting
 from runs.options import Line, Prose, Severity
 from runs.sources.batches import Atomic, in_batches
 from runs.text import decode
@@ -79,14 +79,16 @@ def adopt(run: Run, baseline: Baseline, finder: LineFinder, atomic: Atomic) -> N
     entries = {e.fingerprint: e for e in baseline.cases if e.state != Case.State.FIXED}
     wanted = {key: Wanted(e.landmark, e.kind or e.title, e.statement) for key, e in entries.items()}
     places = finder.locate(wanted).places
-    sightings = run.sightings.select_related("case")
+    sightings = run.sightings.select_related("case").defer("case__claim", "case__landmark")
     held = {(s.path, s.line, s.case.kind or s.case.title): s for s in sightings}
     for fingerprints in in_batches(list(places)):
         with atomic("applying the baseline"):
+            batch = []
             for fingerprint in fingerprints:
                 entry, place = entries[fingerprint], places[fingerprint]
                 known = held.get((*place, wanted[fingerprint].kind))
-                _mark(known or _sighting_of(run, entry, place), entry)
+                batch.append((known or _sighting_of(run, entry, place), entry))
+            _mark(batch)
 
 
 def _sighting_of(run: Run, entry: Entry, place: Location) -> Sighting:
@@ -98,9 +100,11 @@ def _sighting_of(run: Run, entry: Entry, place: Location) -> Sighting:
     return Sighting.objects.get_or_create(run=run, case=case, defaults=place._asdict())[0]
 
 
-def _mark(sighting: Sighting, entry: Entry) -> None:
-    sighting.in_baseline = True
-    sighting.save(update_fields=["in_baseline"])
-    if not sighting.case.log.exclude(author__in=("", "baseline")).exists():
-        decided = entry.model_dump(include={"state", "reason", "severity"})
-        triage.apply(sighting.case, decided, author="baseline")
+def _mark(batch: list[tuple[Sighting, Entry]]) -> None:
+    Sighting.objects.filter(pk__in=[sighting.pk for sighting, _ in batch]).update(in_baseline=True)
+    said = CaseLog.objects.filter(case__in=[sighting.case_id for sighting, _ in batch])
+    triaged = set(said.exclude(author__in=("", "baseline")).values_list("case", flat=True))
+    for sighting, entry in batch:
+        if sighting.case_id not in triaged:
+            decided = entry.model_dump(include={"state", "reason", "severity"})
+            triage.apply(sighting.case, decided, author="baseline")

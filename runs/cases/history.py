@@ -66,7 +66,11 @@ def remember(run: Run, sightings: list[Sighting], finder: LineFinder) -> None:
             case.landmark = list(mark)
         if (case.title, case.claim, case.landmark) != before:
             changed.append(case)
-    Case.objects.bulk_update(changed, ["title", "claim", "landmark"], batch_size=100)
+    # An upsert, which is several times quicker than `bulk_update`.
+    said = ["title", "claim", "landmark"]
+    Case.objects.bulk_create(
+        changed, update_conflicts=True, unique_fields=["id"], update_fields=said
+    )
     # The time that a flaw spent on a branch does not count towards its due date.
     Case.objects.filter(pk__in=merged, closed_at=None).update(opened_at=timezone.now())
 

@@ -17,7 +17,7 @@ from runs.cases.matching import change_of
 from runs.engine.agent.records import Record
 from runs.engine.swarm import records
 from runs.models import Finding, Result, Run, Sighting, Verdict
-from runs.sources.batches import in_batches
+from runs.sources.batches import TurnTaking, in_batches
 
 TABLES: dict[type[Record], Any] = {
     records.Finding: Finding,
@@ -32,7 +32,8 @@ def share(run: Run, findings: Sequence[Finding]) -> set[UUID]:
     owners = {finding.run_id for finding in settled.values()}
     at_work = set(Run.objects.filter(pk__in=owners, status__in=Run.ACTIVE).values_list("pk"))
     origin, by_change = Origin.of(run), defaultdict(list)
-    for sighting in run.sightings.filter(case__in=settled, finding=None).select_related("case"):
+    awaiting = run.sightings.filter(case__in=settled, finding=None).select_related("case")
+    for sighting in awaiting.defer("case__landmark"):
         finding = settled[sighting.case_id]
         is_in_place = (sighting.path, sighting.line) == (finding.path, finding.line)
         is_last_word = LastClaim.of(sighting.case) == LastClaim.made_by(finding, origin)
@@ -59,12 +60,13 @@ def shared_records(run: Run) -> dict[str, list[Record]]:
 def hand_over(findings: QuerySet[Finding]) -> None:
     """Let go of these: the first run that shares one gets a copy, which the others then share."""
     sharers = Sighting.objects.filter(is_shared=True, finding__in=findings.values("pk"))
+    turns = TurnTaking()
     while first := sharers.select_related("run__source").order_by("run_id").first():
         heir = first.run
         assert heir
         theirs = sharers.filter(run=heir)
         for batch in in_batches(list(theirs.values_list("finding", flat=True))):
-            with transaction.atomic():
+            with turns.atomic():
                 heir.source.lock()
                 _copy_for(heir, theirs.filter(finding__in=batch), sharers)
 

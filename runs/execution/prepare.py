@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from pydantic import BaseModel
 
 from runs.cases import triage
@@ -31,7 +30,7 @@ from runs.planning.incremental import PreviousRunDeleted
 from runs.planning.plan import Plan
 from runs.planning.planner import make_plan, plan_run
 from runs.providers.model_configs import require_keys
-from runs.sources.batches import Atomic
+from runs.sources.batches import Atomic, TurnTaking
 from runs.sources.saved import forget_if_unused, remember_source, save_notes
 from runs.sources.secrets import load_secrets
 from runs.sources.snapshots import free_snapshot, store_snapshot
@@ -78,10 +77,12 @@ def prepare(
 ) -> Workspace:
     """The caller keeps the lease alive. Without a plan, the source is read or cloned here."""
 
+    turns = TurnTaking()
+
     @contextmanager
     def atomic(stage: str) -> Iterator[None]:
         checkpoint()
-        with transaction.atomic():
+        with turns.atomic():
             lease.renew(stage=stage)
             announce(run.pk)
             yield

@@ -12,7 +12,7 @@ import pytest
 
 from runs.execution import control
 from runs.execution.delete import delete_run
-from runs.models import Case, Finding, Run, Source
+from runs.models import Case, Run, Source
 from runs.reporting.findings import failing
 from tests.support.cases import listed, mark, verify_again
 from tests.support.endpoint import Say
@@ -201,12 +201,17 @@ class History:
             self.told.append((case.claim["quote"], state))
 
     def verify_again(self):
-        asked = Finding.objects.filter(panel__gt=0).exclude(run__status="cancelled")
-        if findings := list(asked.order_by("run", "path", "line", "quote")):
-            found = self.dice.choice(findings)
-            self.told.append((found.run_id, found.payload["evidence"]))
-            self.model.begin(f"{self.seed} {len(self.told)}", self.flaws_by_run[found.run_id])
-            verify_again(found)
+        runs = Run.objects.exclude(status="cancelled").order_by("pk")
+        asked = [
+            (run, found)
+            for run in runs
+            for found in run.findings.filter(panel__gt=0).order_by("path", "line", "quote")
+        ]
+        if asked:
+            run, found = self.dice.choice(asked)
+            self.told.append((run.pk, found.payload["evidence"]))
+            self.model.begin(f"{self.seed} {len(self.told)}", self.flaws_by_run[run.pk])
+            verify_again(found, run)
 
     def owed(self):
         return self.claimed - set(self.closed.values())
