@@ -18,8 +18,10 @@ FILES, FINDINGS, TWINS = 5000, 10_000, 1000
 
 
 def processor_seconds(site, endpoint, source, *options):
-    """Of an audit by the command, with the processes that it starts."""
-    model = ["--base-url", endpoint.url, "-m", "test-model", "--max-concurrent", 64]
+    """Of an audit by the command, with the processes that it starts. No endpoint means offline."""
+    model = ["--provider", "offline"]
+    if endpoint:
+        model = ["--base-url", endpoint.url, "-m", "test-model", "--max-concurrent", 64]
     command = ["run", "audit", "--path", source, "-o", source.parent / "out", *model, *options]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     done = site.command(*command)
@@ -67,7 +69,7 @@ def incremental(folder, site, endpoint):
     source = large_source(folder)
     full = processor_seconds(site, endpoint, source)
     print(f"{full:7.1f} s  a full audit of {FILES:,} files with {FINDINGS:,} findings")
-    [baseline] = (folder / "out").glob("*/baseline.json")
+    [baseline] = (folder / "out").glob("*-large/baseline.json")
     baseline = baseline.rename(folder / "baseline.json")
 
     def again(what, *options):
@@ -86,24 +88,28 @@ def incremental(folder, site, endpoint):
     again("incremental, 1% of the files changed")
 
 
-def twins(folder, site, endpoint):
+def twins(folder, site):
     text = "".join(f"def handle_{n}(text):\n    eval(text)\n" for n in range(TWINS))
     source = write_files(folder / "twins", {"twins.py": text})
-    first = processor_seconds(site, endpoint, source)
+    first = processor_seconds(site, None, source)
     print(f"{first:7.1f} s  a first audit of a file with {TWINS:,} identical flagged lines")
-    second = processor_seconds(site, endpoint, source)
+    second = processor_seconds(site, None, source)
     print(f"{second:7.1f} s  a second: {second / first:.2f} of the first")
     write_files(source, {"twins.py": "def new(text):\n    eval(text)\n" + text})
-    third = processor_seconds(site, endpoint, source)
+    third = processor_seconds(site, None, source)
     print(f"{third:7.1f} s  another, with one more such line: {third / first:.2f} of the first")
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000
+    print(f"{peak:7.0f} MB at most")
 
 
 if __name__ == "__main__":
+    parts = sys.argv[1:] or ["twins", "incremental"]
     with scratch() as (folder, site):
         from tests.support.swarm import SwarmModel
 
-        (model := SwarmModel()).tasks = []
-        with ScriptedEndpoint(model) as endpoint:
-            for part in (twins, incremental):
-                if part.__name__ in sys.argv or len(sys.argv) == 1:
-                    part(folder, site, endpoint)
+        if "twins" in parts:
+            twins(folder, site)
+        if "incremental" in parts:
+            (model := SwarmModel()).tasks = []
+            with ScriptedEndpoint(model) as endpoint:
+                incremental(folder, site, endpoint)
