@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q
 
 from runs.cases.claims import (
     LastClaim,
@@ -56,8 +56,8 @@ def attach(run_id: int, finding_ids: Sequence[UUID]) -> None:
         sighting.save()
     remember(run, sightings, finder)
     strangers = [finding for finding in findings if finding.case_id is None]
+    Finding.objects.bulk_update([f for f in findings if f.case_id], ["case"], batch_size=200)
     _open_cases(run, [(finding, mark_of(finding, finder)) for finding in strangers])
-    Finding.objects.bulk_update(findings, ["case"], batch_size=200)
 
 
 def _follow_recheck(run: Run, finding: Finding) -> None:
@@ -190,6 +190,8 @@ def _open_cases(run: Run, strangers: list[Marked], salt: int = 0) -> None:
         sighted.append((sighting, finding))
     Case.objects.bulk_create(new)
     Sighting.objects.bulk_create(_report(*pair) for pair in sighted)
+    case = Sighting.objects.filter(finding=OuterRef("pk")).values("case")[:1]
+    Finding.objects.filter(pk__in=[finding.pk for _, finding in sighted]).update(case=case)
     _open_cases(run, displaced, salt + 1)
 
 

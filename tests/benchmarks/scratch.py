@@ -22,16 +22,18 @@ def scratch(**variables):
         yield Path(name), site
 
 
-def make_source(folder, files, lines, flaws, seed=0):
+def make_source(folder, files, lines, flaws, seed=0, in_functions=False):
     """Python files in sixteen folders. Half of the flaws are ones that a verifier refutes."""
-    dice, texts = random.Random(seed), {}
+    dice, texts, indent = random.Random(seed), {}, "    " * in_functions
     for number in range(files):
         texts[f"part{number % 16}/module{number}.py"] = [
-            f"value_{line} = compute({dice.getrandbits(48)}, 'some words')"
+            f"def step_{number}_{line}(request, limit={dice.getrandbits(32)}):"
+            if in_functions and line % 5 == 0
+            else f"{indent}value_{line} = compute({dice.getrandbits(48)}, 'some words')"
             for line in range(dice.randint(lines // 2, lines * 3 // 2))
         ]
     for number, text in enumerate(dice.choices(list(texts.values()), k=flaws)):
-        flaw = f"eval(text_{number})" + "  # constant" * (number % 2)
+        flaw = f"{indent}eval(text_{number})" + "  # constant" * (number % 2)
         text.insert(dice.randrange(len(text)), flaw)
     return write_files(folder, {path: "\n".join(text) + "\n" for path, text in texts.items()})
 

@@ -265,13 +265,13 @@ def _neighbours(mark: LineFingerprint) -> list[tuple[int, ...]]:
     return [(0, *mark.before[:2]), (1, *mark.after[:2])]
 
 
-def _count_twins(checksums: list[int]) -> tuple[list[int], Counter[int]]:
+def _count_twins(checksums: list[int]) -> tuple[list[int], dict[int, int]]:
     """How many lines like it come before each line, and how many there are of each."""
     turns = []
-    totals: Counter[int] = Counter()
+    totals: dict[int, int] = {}
     for checksum in checksums:
-        turns.append(totals[checksum])
-        totals[checksum] += 1
+        turns.append(turn := totals.get(checksum, 0))
+        totals[checksum] = turn + 1
     return turns, totals
 
 

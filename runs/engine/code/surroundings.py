@@ -45,9 +45,7 @@ class Excerpt:
     def add(self, *wanted: Span) -> bool:
         """All of them, or none."""
         new = subtract(map(self.workspace.clip, wanted), self.spans)
-        # Not `size`, which indexes the whole file to measure these few lines.
-        texts = (self.workspace.numbered(span) + span.path for span in new)
-        size = sum(len(text.encode()) + HEADING_BYTES for text in texts)
+        size = sum(self.workspace.size(s) + len(s.path.encode()) + HEADING_BYTES for s in new)
         if size > self.room:
             return False
         self.room -= size

@@ -28,9 +28,9 @@ class Workspace:
         self._files = dict(files)
         self._normal: dict[str, bytes] = {}
         self._line_counts: dict[str, int] = {}
-        # Keyed by content, so a write cannot leave them stale.
+        self._line_starts: dict[str, array[int]] = {}
+        # Keyed by content, so a write cannot leave it stale.
         self._lines = lru_cache(CACHED_FILES)(split_lines)
-        self._offsets = lru_cache(CACHED_FILES)(_line_offsets)
         self.version = 0
         self.written: set[str] = set()
         self._reserved: set[str] = set()
@@ -94,9 +94,11 @@ class Workspace:
         return Span(span.path, max(1, span.start), min(span.end, self.line_count(span.path)))
 
     def numbered(self, span: Span) -> str:
-        path, start, end = self.clip(span)
-        lines = self.lines(path)[start - 1 : max(0, end)]
-        return "\n".join([f"{number}|{line}" for number, line in enumerate(lines, start)])
+        if not (span := self.clip(span)).lines:
+            return ""
+        start, end = self.byte_range(span)
+        lines = split_lines(self.utf8(span.path)[start:end])
+        return "\n".join([f"{number}|{line}" for number, line in enumerate(lines, span.start)])
 
     def size(self, span: Span) -> int:
         """The UTF-8 bytes of `numbered(span)`, without building it."""
@@ -107,17 +109,25 @@ class Workspace:
         if span == self.whole(span.path):
             text_bytes = len(normal) - normal.endswith(b"\n")
         else:
-            offsets = self._offsets(normal)
+            offsets = self._offsets(span.path)
             text_bytes = offsets[span.end] - offsets[span.start - 1] - 1
         return text_bytes + span.lines + _digits_up_to(span.end) - _digits_up_to(span.start - 1)
 
     def byte_range(self, span: Span) -> tuple[int, int]:
         """Where lines of a file start and end in its `utf8`."""
-        offsets = self._offsets(self.utf8(span.path))
+        if span == self.whole(span.path):
+            return 0, len(self.utf8(span.path))
+        offsets = self._offsets(span.path)
         return offsets[span.start - 1], offsets[span.end]
 
     def line_at(self, path: str, offset: int) -> int:
-        return bisect_right(self._offsets(self.utf8(path)), offset)
+        return bisect_right(self._offsets(path), offset)
+
+    def _offsets(self, path: str) -> "array[int]":
+        if path not in self._line_starts:
+            lengths = map(len, BytesIO(self.utf8(path) + b"\n"))
+            self._line_starts[path] = array("I", accumulate(lengths, initial=0))
+        return self._line_starts[path]
 
     def resolve(self, name: str) -> str | None:
         """The file that a model plainly means by a name."""
@@ -177,6 +187,7 @@ class Workspace:
             self._files[path] = data
         self._normal.pop(path, None)
         self._line_counts.pop(path, None)
+        self._line_starts.pop(path, None)
         if existed != (path in self):
             self._index()
         self.version += 1
@@ -185,10 +196,6 @@ class Workspace:
 
 def _last_name(path: str) -> str:
     return path.rstrip("/").rpartition("/")[2]
-
-
-def _line_offsets(normal: bytes) -> "array[int]":
-    return array("L", accumulate(map(len, BytesIO(normal + b"\n")), initial=0))
 
 
 def _digits_up_to(number: int) -> int:

@@ -10,6 +10,7 @@ from functools import cache
 from urllib.parse import urlsplit
 
 import httpx
+from pydantic_core import PydanticSerializationError, to_json
 
 from runs.engine.http_body import ACCEPT_GZIP, TooLarge, read_body, read_chunks
 from runs.engine.llm.errors import BadRequest, FatalError, RetryableError
@@ -99,12 +100,10 @@ class Transport:
             await client.aclose()
 
     async def _exchange(self, client: httpx.AsyncClient, exchange: Exchange) -> Answer:
-        body = exchange.body
-        content = json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else None
         async with client.stream(
             exchange.method,
             self._base_url + exchange.path,
-            content=content,
+            content=_encode(exchange.body) if exchange.body else None,
             headers=exchange.headers,
             timeout=httpx.Timeout(None, connect=CONNECT_SECONDS, read=exchange.idle_seconds),
         ) as response:
@@ -149,6 +148,14 @@ class Transport:
         return RetryableError(
             message=f"{message} Check the base URL, and that the server is running."
         )
+
+
+def _encode(body: Json) -> bytes:
+    try:
+        return to_json(body)
+    except PydanticSerializationError:
+        # Half of a surrogate pair, which only the slower encoder can replace.
+        return json.dumps(body, ensure_ascii=False).encode(errors="replace")
 
 
 async def _follow(events: AsyncGenerator[str], on_event: Callable[[str], bool]) -> None:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from enum import StrEnum
 from posixpath import basename, splitext
 
+import re2
+
 from runs.engine.code.secrets.records import CONTINUED, KEY, PASSWORD, Place
 from runs.engine.code.secrets.values import is_literal, is_noise, looks_random
 
@@ -18,17 +20,6 @@ class Syntax(StrEnum):
     ENV = "env"
     # "Password" names a label there, so only a random value is a secret.
     TRANSLATION = "translation"
-
-
-class Position:
-    """A pattern, and the cues of which every match holds one. They are far quicker to look for."""
-
-    def __init__(self, pattern: bytes, *cues: bytes) -> None:
-        self._pattern, self._cues = re.compile(pattern), cues
-
-    def matches(self, utf8: bytes) -> Iterator[re.Match[bytes]]:
-        if any(cue in utf8 for cue in self._cues):
-            yield from self._pattern.finditer(utf8)
 
 
 SETTINGS_SUFFIXES = {
@@ -85,32 +76,28 @@ CALL = re.compile(
     rb"|^[a-z_.]{4,}\(.*\)"
 )
 
-IN_URL = Position(rb"://[^\s:/@\"'<>]{0,200}:(?P<value>[^\s/\"'<>]{1,200})@[\w\[$%{]", b"://")
-IN_SQL = Position(
-    rb"(?:IDENTIFIED BY|PASSWORD) '(?P<value>[^'\n]{1,200})'", b"IDENTIFIED BY", b"PASSWORD"
-)
+IN_URL = re.compile(rb"://[^\s:/@\"'<>]{0,200}:(?P<value>[^\s/\"'<>]{1,200})@[\w\[$%{]")
+IN_SQL = re.compile(rb"(?:IDENTIFIED BY|PASSWORD) '(?P<value>[^'\n]{1,200})'")
 # With only a space after the name, or with the name last.
 UNASSIGNED = [
-    Position(
-        rb"(?m)^(?:ENV \w{0,60}(?:PASSWORD|SECRET|API_KEY)|requirepass) \"?(?P<value>[^\s\"]+)",
-        b"ENV ",
-        b"requirepass",
+    re.compile(
+        rb"(?m)^(?:ENV \w{0,60}(?:PASSWORD|SECRET|API_KEY)|requirepass) \"?(?P<value>[^\s\"]+)"
     ),
-    Position(
-        rb"#define \w{0,60}(?:PASSWORD|SECRET|API_KEY) +\"(?P<value>[^\"\n]{1,200})\"", b"#define"
-    ),
-    Position(rb"[\"'](?P<value>[^\s\"']{1,200})[\"'](?: ===? |\.equals\()password\b", b"password"),
+    re.compile(rb"#define \w{0,60}(?:PASSWORD|SECRET|API_KEY) +\"(?P<value>[^\"\n]{1,200})\""),
+    re.compile(rb"[\"'](?P<value>[^\s\"']{1,200})[\"'](?: ===? |\.equals\()password\b"),
 ]
 # These can be prose too, so the value must look random.
-IN_COMMAND = Position(
+IN_COMMAND = re.compile(
     rb"(?:(?:--password|--token|--api-key|login \S{1,80}\s{1,9}password) |mysql .{0,80} -p)"
-    rb"[\"']?(?P<value>[^\s\"']+)",
-    *(b"password ", b"--token", b"--api-key", b"mysql "),
+    rb"[\"']?(?P<value>[^\s\"']+)"
 )
-IN_HEADER = Position(
-    rb"(?:Bearer|Basic|Token) (?P<value>[\w+/=.~-]{12,})", b"Bearer ", b"Basic ", b"Token "
+IN_HEADER = re.compile(rb"(?:Bearer|Basic|Token) (?P<value>[\w+/=.~-]{12,})")
+# Every match of IN_SQL to IN_HEADER holds one of these. Most files have none, and are spared those.
+CUE = re2.compile(
+    rb"IDENTIFIED BY|PASSWORD|SECRET|API_KEY|requirepass|password|--token|--api-key|mysql "
+    rb"|Bearer |Basic |Token "
 )
-IN_ENV = Position(rb"(?m)^[^=\n]{1,200}=[ \t]*[\"']?(?P<value>[^\s\"']+)", b"=")
+IN_ENV = re.compile(rb"(?m)^[^=\n]{1,200}=[ \t]*[\"']?(?P<value>[^\s\"']+)")
 PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----")
 KEY_BODY = re.compile(
     rb"(?:\\[nr])*+(?:[A-Za-z]++_\w*+"
@@ -135,12 +122,13 @@ def find(utf8: bytes, syntax: Syntax) -> Iterator[Place]:
         syntax = Syntax.CODE
     yield from _private_keys(utf8)
     yield from _assigned(utf8, syntax)
-    for position in (IN_URL, IN_SQL, *UNASSIGNED):
-        for found in position.matches(utf8):
+    has_cue = bool(CUE.search(utf8))
+    for pattern in (IN_URL, *[IN_SQL, *UNASSIGNED] * has_cue):
+        for found in pattern.finditer(utf8):
             if is_literal(found["value"]):
                 yield Place(*found.span("value"), PASSWORD)
-    for position in (IN_HEADER, IN_COMMAND, *[IN_ENV] * (syntax == Syntax.ENV)):
-        for found in position.matches(utf8):
+    for pattern in (*[IN_HEADER, IN_COMMAND] * has_cue, *[IN_ENV] * (syntax == Syntax.ENV)):
+        for found in pattern.finditer(utf8):
             if looks_random(found["value"]) and is_literal(found["value"]):
                 yield Place(*found.span("value"), KEY)
 
