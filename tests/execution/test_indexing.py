@@ -1,16 +1,21 @@
 import threading
+from functools import cache
+from itertools import count
 
 import pytest
 
 from runs.engine.code.index import parsing
+from runs.engine.code.secrets import detection
 from runs.engine.swarm import dispatching
 from runs.execution.delete import delete_run
+from runs.execution.submit import submit_run
 from runs.models import BlobIndex
+from runs.options import RunOptions
 from runs.sources import indexing
 from runs.sources.snapshots import load_workspace
 from tests.support.endpoint import Say
 from tests.support.repos import commit, make_workspace
-from tests.support.swarm import prompts_of
+from tests.support.swarm import drive, prompts_of
 
 CRASH = ("sh", "-c", "kill -SEGV $$")
 
@@ -57,6 +62,43 @@ def test_a_large_source_is_planned_while_it_is_parsed(audit, model, monkeypatch)
 
     monkeypatch.setattr(dispatching, "cut", noting_cut)
     assert (audit().status, indexed_by_then) == ("complete", [True, True])
+
+
+def test_parsing_begins_before_the_search_for_secrets_and_only_redacted_files_are_parsed_again(
+    transactional_db, run_options, repo, monkeypatch
+):
+    commit(repo, {"db.py": 'PASSWORD = "hunter2"\n'})
+    begun, parse, scan, parsed = threading.Event(), indexing.parse, detection.scan, []
+
+    def noting_parse(workspace, paths, checkpoint):
+        parsed.append(paths)
+        begun.set()
+        return parse(workspace, paths, checkpoint)
+
+    monkeypatch.setattr(indexing, "parse", noting_parse)
+    monkeypatch.setattr(detection, "scan", lambda files: begun.wait(30) and scan(files))
+    assert drive(submit_run(RunOptions.parse(run_options), None)).status == "complete"
+    assert parsed == [["app/maths.py", "app/views.py", "db.py", "jobs/queue.py"], ["db.py"]]
+
+
+@pytest.mark.django_db
+def test_a_parser_is_stopped_in_mid_batch_and_another_run_then_parses_for_itself(monkeypatch):
+    workspace, ahead = make_workspace({"a.py": "def stopped(): ..."}), indexing.ParsingAhead()
+    writing, checkpoint, checks = threading.Event(), ahead._checkpoint, count()
+
+    def noting_checkpoint():
+        if next(checks):
+            writing.set()
+        checkpoint()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(parsing, "COMMAND", ("yes",))
+        patch.setattr(ahead, "_checkpoint", noting_checkpoint)
+        ahead.begin(RunOptions(path="."), workspace)
+        assert writing.wait(30)
+    # Its first checkpoint comes while it waits for the other run's parser.
+    other = indexing.Indexing(workspace)
+    assert other.build(other.parse(cache(ahead.close))).definitions("stopped")
 
 
 def test_agents_hear_of_imports_and_of_what_was_left_out(audit, repo, model, endpoint):

@@ -51,6 +51,13 @@ HIDDEN = [
     ("a.yml", 'password: |\n  «hunter2»\n"secret": «hunter3»'),
     ("a.sh", '[ "${PASSWORD}" = "«hunter2»" ] && tool --password «e7Hj2Qa9Xc4Mz6»'),
     ("a.sh", "PGPASSWORD=«hunter2» psql -c $1 && eval $2"),
+    ("a.sql", "ALTER ROLE bob PASSWORD '«hunter2»';"),
+    ("a.conf", "requirepass «hunter2»"),
+    *(("Dockerfile", f"ENV {name} «hunter2»") for name in ("APP_SECRET", "API_KEY")),
+    *(
+        ("a.sh", f"{opening}«e7Hj2Qa9Xc4Mz6»")
+        for opening in ("a --token ", "a --api-key ", "mysql db -p", "-H Basic ", "-H Token ")
+    ),
 ]
 LEFT_ALONE = [
     ("a.py", 'password = request.form["password"]\nkey = "user_id"\nbypass = "always"'),
