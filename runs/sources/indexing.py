@@ -1,10 +1,8 @@
 """Keeps what was parsed from each blob, so that a file is parsed once for all runs."""
 
 import threading
-import zlib
 from collections.abc import Container, Mapping
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from functools import partial
 
 from runs.engine.code.git import Checkpoint
 from runs.engine.code.index.graph import CodeIndex
@@ -18,9 +16,7 @@ from runs.sources.snapshots import blob_hash
 
 WAIT_SECONDS = 0.1
 
-_cache = BlobCache[bytes](
-    BlobIndex.objects, "language", "data", partial(zlib.compress, level=1), zlib.decompress
-)
+_cache = BlobCache[bytes](BlobIndex.objects, "language", "data", bytes, bytes)
 # What this process is parsing ahead. By blob, since redaction leaves most files as they were.
 _ahead: dict[Future[dict[Key, bytes]], set[Key]] = {}
 

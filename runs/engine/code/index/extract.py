@@ -17,6 +17,7 @@ import pickle
 import re
 import signal
 import sys
+from base64 import b64encode
 from bisect import bisect_left
 from collections import defaultdict
 from functools import cache
@@ -172,7 +173,7 @@ def main() -> None:
     for language, utf8 in files:
         _grammar(language)
         signal.setitimer(signal.ITIMER_PROF, seconds)
-        sys.stdout.buffer.write(extract(language, utf8).encode() + b"\n")
+        sys.stdout.buffer.write(b64encode(extract(language, utf8).encode()) + b"\n")
         sys.stdout.buffer.flush()
         signal.setitimer(signal.ITIMER_PROF, 0)
 

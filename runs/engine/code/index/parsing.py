@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import sys
+from base64 import b64decode
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -67,7 +68,7 @@ def _parse_batch(
         checkpoint()
         files = [(language_of(path), workspace.utf8(path)) for path in paths]
         lines, status, errors = _run_parser(pickle.dumps((FILE_SECONDS, files)), checkpoint)
-        parsed.update(zip(paths, lines, strict=False))
+        parsed.update(zip(paths, map(b64decode, lines), strict=False))
         if rest := paths[len(lines) :]:
             reason = errors.decode(errors="replace").strip().rpartition("\n")[2]
             logger.warning("Could not index %s (status %s). %s", rest[0], status, reason)
@@ -92,6 +93,6 @@ def _run_parser(request: bytes, checkpoint: Callable[[], None]) -> tuple[list[by
             # If it raises, the pipe closes, and that ends the parser at its next line.
             checkpoint()
             if line.endswith(b"\n"):
-                lines.append(line[:-1])
+                lines.append(line)
         errors = process.stderr.read()
     return lines, process.returncode, errors

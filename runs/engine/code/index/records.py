@@ -1,6 +1,8 @@
 """What is known of one file from its content alone."""
 
 import json
+import sys
+import zlib
 from array import array
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self
@@ -48,14 +50,19 @@ class FileIndex(NamedTuple):
     default: str = ""
 
     def encode(self) -> bytes:
-        return json.dumps(self, separators=(",", ":")).encode()
+        """Compressed, since a run holds these until its end. Symbols are smaller by column."""
+        columns = dict(zip(Symbol._fields, zip(*self.symbols, strict=True), strict=False))
+        text = json.dumps([columns, *self[1:]], separators=(",", ":"))
+        return zlib.compress(text.encode(), level=1)
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        symbols, imports, inert, *rest = json.loads(data)
-        # As a list, the offsets would take nine times the memory.
-        offsets = array("I", inert)
-        return cls([*map(Symbol._make, symbols)], [*map(Import._make, imports)], offsets, *rest)
+        columns, imports, inert, *rest = json.loads(zlib.decompress(data))
+        # A large source has half a million symbols, so they share the texts that they can.
+        for name in columns.keys() & {"kind", "local_names"}:
+            columns[name] = map(sys.intern, columns[name])
+        symbols = [*map(Symbol._make, zip(*columns.values(), strict=True))]
+        return cls(symbols, [*map(Import._make, imports)], array("I", inert), *rest)
 
 
 EMPTY = FileIndex([], [], [])
