@@ -38,7 +38,9 @@ class Indexing:
         """The slow step, which does not use the database. It takes what was parsed ahead."""
         found: dict[Key, bytes] = {}
         for begun, keys in _ahead.copy().items():
-            if wanted := keys & self.missing.keys():
+            wanted = keys & self.missing.keys()
+            # Another run's source is not worth waiting for if it only shares a few files.
+            if 2 * len(wanted) > len(keys):
                 while not wait([begun], WAIT_SECONDS).done:
                     checkpoint()
                 if not begun.exception():
