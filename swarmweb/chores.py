@@ -10,6 +10,7 @@ from django.db import close_old_connections
 from runs import outbox
 from runs.execution import news, tasks
 from runs.scanners.uploads import forget_old_uploads
+from runs.storage.pruning import apply_retention
 from runs.watching import deliveries, digests, read_shares
 from runs.watching.reviews import polling, telling
 from runs.watching.turns import take_turns
@@ -35,6 +36,7 @@ def chores(threads: int) -> Iterable[Chore]:
     yield Chore("warn of monthly caps", 30, news.warn_of_caps)
     yield Chore("forget old uploads", 3600, forget_old_uploads)
     yield Chore("queue the weekly digests", 300, digests.put_digests)
+    yield Chore("prune old runs", 600, apply_retention)
 
 
 def start(threads: int) -> None:

@@ -79,6 +79,9 @@ def _migrate() -> None:
         # Other machines share the database but not the file lock. Closing releases this one.
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+    elif not connection.introspection.table_names():
+        # So that pruning can shrink the file in steps. Choosing that later means rewriting it.
+        connection.connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
     try:
         call_command("migrate", interactive=False, verbosity=0)
     finally:

@@ -93,7 +93,11 @@ def as_finding(
 def old_code_of(claim: LastClaim, last: Finding | None) -> str:
     if not (last and last.path):
         return claim.quote
-    lines = load_view(last.run, [last.path]).lines(last.path)
+    view = load_view(last.run, [last.path])
+    if last.path not in view:
+        # Its run was pruned.
+        return claim.quote
+    lines = view.lines(last.path)
     around = lines[max(0, last.quote_start - 1 - LINES_AROUND) : last.quote_end + LINES_AROUND]
     return clip("\n".join(around), 6000)
 

@@ -17,6 +17,7 @@ from runs.execution.mending import (
     Mending,
     Unseen,
     add_rounds,
+    check_not_pruned,
     check_resumable,
     leave_former_models,
     plan_mending,
@@ -97,6 +98,7 @@ def ask_for_another_verdict(run: Run, finding: Finding, user: User | None) -> No
     """Widen the panel of one of the run's findings, and queue the run again to seat it."""
     run.refresh_from_db(from_queryset=Run.objects.select_for_update())
     authorize(user, Action.VERIFY_AGAIN, run)
+    check_not_pruned(run)
     if run.is_active or run.status == Run.Status.CANCELLED or not finding.panel:
         raise InputError("Only a stopped run that verifies, and was not cancelled, can ask again.")
     Finding.objects.filter(pk=take_alone(run, finding).pk).update(panel=F("panel") + 2)

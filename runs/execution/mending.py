@@ -56,7 +56,16 @@ class Mending:
         return sha256(json.dumps(shown).encode()).hexdigest() if shown else ""
 
 
+def check_not_pruned(run: Run) -> None:
+    if run.pruned_at:
+        raise InputError(
+            f"Run {run.pk} was pruned, so it lacks the transcripts and the source that it would "
+            "go on from. Start a new run instead."
+        )
+
+
 def check_resumable(run: Run) -> None:
+    check_not_pruned(run)
     if run.status not in (*Run.RESUMABLE, *Run.ACTIVE):
         raise InputError(f"Run {run.pk} is {run.status}. Start a new run instead.")
 

@@ -35,7 +35,7 @@ def rounds_used_up(run: Run) -> int:
 
 def can_resume_help(run: Run) -> bool:
     """A run that came to its end does more only where an agent failed, or with more rounds."""
-    if run.status == Run.Status.INCOMPLETE:
+    if run.status == Run.Status.INCOMPLETE and not run.pruned_at:
         if run.kind == Run.Kind.SWARM:
             return run.agents.filter(state__in=[AgentState.FAILED, AgentState.OPEN]).exists()
         return bool(rounds_used_up(run)) or _did_last_step_fail(run)

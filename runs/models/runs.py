@@ -125,6 +125,10 @@ class Run(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     # Time spent being driven, pauses left out.
     seconds = models.FloatField(default=0)
+    # From then on it lacks its transcripts, and may lack most of its snapshot.
+    pruned_at = models.DateTimeField(null=True, blank=True)
+    # Some of its transcripts are still to be dropped.
+    is_being_pruned = models.BooleanField(default=False)
 
     # The engine's `Progress` record.
     stage = models.CharField(max_length=40, blank=True)
@@ -236,6 +240,8 @@ class Run(models.Model):
 
     @property
     def can_resume(self) -> bool:
+        if self.pruned_at:
+            return False
         never_started = self.status == self.Status.QUEUED and self.in_terminal
         return self.status in self.RESUMABLE or self.is_interrupted or never_started
 
@@ -256,6 +262,8 @@ class Scope(models.Model):
     unseen = models.JSONField(default=list)
     # With --findings: an `Imported`, so that the run goes on without the file.
     frozen_import = models.JSONField(default=dict)
+    # For a pruned run: what it sent, as JSON. It is text, since PostgreSQL would reorder the keys.
+    frozen_receipt = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return f"Scope of run {self.run_id}"

@@ -21,6 +21,8 @@ class SiteSettings(models.Model):
     monthly_budget = dollars_field()
     # How long a case may stay open, by severity. One that is not here is never due.
     due_days = models.JSONField(default=default_due_days, blank=True)
+    # After how many days workers prune a run. Null is never.
+    retention_days = models.PositiveIntegerField(null=True, blank=True)
 
     def __str__(self) -> str:
         return "Site settings"

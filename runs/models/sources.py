@@ -182,8 +182,10 @@ class SecretScan(models.Model):
 
 class Snapshot(models.Model):
     source = models.ForeignKey(Source, models.CASCADE, related_name="snapshots")
-    # Of all its paths and contents. Empty until the last file is stored.
+    # Of all its paths and contents. Empty until the last file is stored, and once pruning begins.
     digest = models.CharField(max_length=64, blank=True, db_index=True)
+    # It has only the files that `runs.storage.needed_files` names.
+    is_pruned = models.BooleanField(default=False)
     commit = models.CharField(max_length=64, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

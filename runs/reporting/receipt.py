@@ -1,5 +1,6 @@
 """What a run sent to each address, worked out from its stored calls."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -60,6 +61,8 @@ class Destination:
 
 
 def sent(run: Run) -> dict[str, Any]:
+    if run.pruned_at:
+        return dict(json.loads(run.scope.frozen_receipt))
     found = []
     if run.is_prepared and not run.is_offline:
         found = [*_providers(run), *_remote_types(run), *_services(run)]

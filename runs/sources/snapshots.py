@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from runs.engine.code.workspace import Workspace
@@ -57,11 +58,17 @@ def free_snapshot(snapshot: Snapshot) -> None:
     snapshot.source.lock()
     if not snapshot.runs.exists():
         snapshot.delete()
-        used = Exists(File.objects.filter(blob=OuterRef("pk")))
-        # One that is locked is being taken into another snapshot.
-        unused = Blob.objects.filter(~used).select_for_update(skip_locked=True)
-        for hashes in in_batches(list(unused.values_list("hash", flat=True))):
-            Blob.objects.filter(~used, hash__in=hashes).only("hash").delete()
+        free_blobs()
+
+
+def free_blobs() -> None:
+    """Delete those that no snapshot has."""
+    unused = Blob.objects.filter(~Exists(File.objects.filter(blob=OuterRef("pk"))))
+    for hashes in in_batches(list(unused.values_list("hash", flat=True))):
+        with transaction.atomic():
+            # One that is locked is being taken into another snapshot.
+            held = known_blobs(unused.select_for_update(skip_locked=True), hashes)
+            unused.filter(hash__in=held).only("hash").delete()
 
 
 def load_workspace(snapshot: Snapshot | None, paths: Iterable[str] | None = None) -> Workspace:

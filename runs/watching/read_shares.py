@@ -53,17 +53,24 @@ def recount_changed() -> None:
 def _count(source: Source, stamp: str) -> ReadShare:
     runs = source.runs.prepared().mainline()
     share = ReadShare(source=source, stamp=stamp, brief=_watched_brief(source, runs))
-    if source.options is not None:
-        runs = runs.filter(frozen_options__ref=_saved(source, "ref") or "")
-    # Any kind of run shows that lines have changed, even one that reads none of them.
-    if not (newest := runs.select_related("snapshot", "scope").first()):
+    if not (newest := newest_run(source)):
         return share
     wanted = _worth_reading(newest)
     share.seen_at, share.commit = newest.created_at, newest.commit
     share.lines_total = count_lines(wanted)
-    share.lines_read = count_lines(intersect(wanted, _still_read(newest, share.brief)))
+    read = still_read(newest, readers_of(source, share.brief))
+    share.lines_read = count_lines(intersect(wanted, read))
     share.files_withheld = sum(why in WITHHELD for why in newest.scope.left_out.values())
     return share
+
+
+def newest_run(source: Source) -> Run | None:
+    """Any kind of run shows that lines have changed, even one that reads none of them."""
+    # After later runs are deleted the newest may be pruned, and its few files are not the source.
+    runs = source.runs.prepared().mainline().filter(snapshot__is_pruned=False)
+    if source.options is not None:
+        runs = runs.filter(frozen_options__ref=_saved(source, "ref") or "")
+    return runs.select_related("snapshot").first()
 
 
 def _saved(source: Source, option: str) -> str | None:
@@ -84,15 +91,18 @@ def _worth_reading(run: Run) -> list[Span]:
     return trim(choose_scope(workspace, {}), workspace, sys.maxsize, taken=()).scope.spans
 
 
-def _still_read(newest: Run, brief: str) -> list[Span]:
-    """The lines that a model answered for, in files that are byte for byte as they were then."""
-    readers = (
-        newest.source.runs.swarms()
+def readers_of(source: Source, brief: str) -> QuerySet[Run]:
+    return (
+        source.runs.swarms()
         .prepared()
         .mainline()
         .filter(Q(name=brief) | Q(frozen_options__brief=brief))
         .exclude(frozen_options__provider=OFFLINE)
     )
+
+
+def still_read(newest: Run, readers: QuerySet[Run]) -> list[Span]:
+    """The lines that a model answered for, in files that are byte for byte as they were then."""
     now = File.objects.filter(snapshot=newest.snapshot_id, path=OuterRef("path"))
     unchanged = File.objects.filter(
         Exists(now.filter(blob=OuterRef("blob"))),

@@ -9,7 +9,19 @@ from typing import Annotated
 import typer
 
 from runs.errors import InputError
-from swarmweb.cli import catalog, doctor, fleet, measure, run, runs, serve, teams, users, worker
+from swarmweb.cli import (
+    catalog,
+    doctor,
+    fleet,
+    measure,
+    prune,
+    run,
+    runs,
+    serve,
+    teams,
+    users,
+    worker,
+)
 from swarmweb.terminal.escapes import printable
 
 EXAMPLES = """\
@@ -38,7 +50,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Start": [serve.serve, run.run],
     "Runs": [runs.runs, runs.report, run.resume, runs.pause, runs.cancel],
     "Measure": [measure.compare, measure.score],
-    "Administer": [doctor.doctor, worker.worker],
+    "Administer": [doctor.doctor, worker.worker, prune.prune],
 }
 for panel, commands in PANELS.items():
     for command in commands:

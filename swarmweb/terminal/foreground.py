@@ -74,7 +74,7 @@ def resume(
     dry_run: bool,
     output: str | None,
 ) -> int:
-    run = find_run(number, status__in=[*Run.RESUMABLE, *Run.ACTIVE])
+    run = find_run(number, status__in=[*Run.RESUMABLE, *Run.ACTIVE], pruned_at=None)
     mending = plan_mending(run, None, given, no_budget, more_rounds)
     for line in (*mending.changes, *mending.warnings):
         (out if dry_run else err).print(printable(str(line)))

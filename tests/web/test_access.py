@@ -44,7 +44,7 @@ PAGE_NAMES = {
     """,
     UserRole.ADMIN: """
         source_access groups group_edit group_delete
-        due_dates
+        due_dates storage
         hosts host host_add host_test host_secret host_delete host_pick host_unlink
         channels channel_add channel_edit channel_test channel_delete
         catalog_adopt

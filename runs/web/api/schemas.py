@@ -43,6 +43,7 @@ class RunOut(Schema):
     lines_read: int
     lines_total: int
     created_at: datetime
+    pruned_at: datetime | None = Field(description="When it lost its transcripts and snapshot.")
 
     @staticmethod
     def resolve_reason(run: Run) -> str:

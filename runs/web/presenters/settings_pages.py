@@ -27,7 +27,10 @@ GROUPS = {
         SettingsPage("providers", "Providers", "Endpoints, keys and prices."),
         SettingsPage("limits", "Monthly caps", "What the site and each source may spend."),
     ],
-    "Code": [SettingsPage("hosts", "Git hosts", "Where repositories and pull requests come from.")],
+    "Code": [
+        SettingsPage("hosts", "Git hosts", "Where repositories and pull requests come from."),
+        SettingsPage("storage", "Storage", "How long old runs keep their transcripts and source."),
+    ],
     "People": [
         SettingsPage("users", "Users", "Accounts, roles, and the places that members may read."),
         SettingsPage("groups", "Groups", "Sets of users to open a restricted source to."),

@@ -28,6 +28,8 @@ def inspect(agent: Agent) -> dict[str, Any]:
         attempts[call.turn].append(call)
     for tool_call in agent.tool_calls.prefetch_related("agents"):
         tool_calls[tool_call.turn].append((tool_call, _laid_out(tool_call.arguments, mask)))
+    if agent.run.pruned_at:
+        attempts.clear()
     return {
         "agent": agent,
         "state": shown_state(agent.role, agent.state, agent.answer),

@@ -19,6 +19,8 @@ def run_sent(request: Request, pk: int) -> HttpResponse:
         # A team has no coverage tab to show its files.
         source = source_page(request, run, name)
         state = "as it was before the run" if source["lines"] else "it had no lines before the run"
+        if run.snapshot.is_pruned and not source["lines"]:
+            state = "not stored"
         return render_tab(request, run, "file", source | {"file": {"path": name, "state": state}})
     receipt = sent(run)
     rows = [(to["address"], file) for to in receipt["addresses"] for file in to["files"]]

@@ -11,7 +11,7 @@ from runs.accounts.run_actions import Action, refusal
 from runs.engine.agent.budget import is_shortage
 from runs.errors import InputError
 from runs.execution import control
-from runs.execution.mending import NEEDS_ROUNDS, Mending, Unseen, plan_mending
+from runs.execution.mending import NEEDS_ROUNDS, Mending, Unseen, check_not_pruned, plan_mending
 from runs.models import Run, UserRole
 from runs.providers.credentials import stored_provider
 from runs.web.forms.options import in_form_words
@@ -25,6 +25,11 @@ def resume(request: Request, pk: int) -> HttpResponse:
     run, user = get_run(request, pk), request.user
     if why := refusal(user, Action.RESUME, run):
         messages.error(request, in_form_words(why))
+        return redirect(run)
+    try:
+        check_not_pruned(run)
+    except InputError as error:
+        messages.error(request, str(error))
         return redirect(run)
     is_post = request.method == "POST"
     caps = {"budget": run.options.budget, "max_tokens": run.options.max_tokens}
