@@ -38,7 +38,7 @@ def give_back(may_take_long: bool) -> str:
         _shrink_in_steps()
     elif why := _rewrite(may_take_long):
         return why
-    # The file shrinks only when the log is written back. That holds writers off, so it waits little.
+    # The file shrinks only when the log is written back. Writers wait for that, so be brief.
     patience = _ask("PRAGMA busy_timeout")
     _ask("PRAGMA busy_timeout = 500")
     try:

@@ -1,13 +1,15 @@
 """The files of an old snapshot that something still rests on."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Max, QuerySet
 
-from runs.cases.history import spoken_of_later
 from runs.engine.code.spans import Span, subtract
 from runs.engine.code.surroundings import caller_paths
-from runs.models import Case, Finding, Run, Snapshot, Source, Verdict
+from runs.models import Case, Finding, Run, Sighting, Snapshot, Source
 from runs.options import OFFLINE
 from runs.sources.indexing import Indexing
 from runs.sources.secrets import secrets_of
@@ -25,7 +27,7 @@ class NeededFiles:
 
     def of(self, snapshot: Snapshot) -> set[str]:
         paths: set[str] = set()
-        places: set[tuple[str, int]] = set()
+        judged: set[tuple[str, int]] = set()
         for run in snapshot.runs.all():
             if run.options.url:
                 # Its report lists these pages as its sources.
@@ -34,14 +36,43 @@ class NeededFiles:
             paths.update(secret.path for secret in secrets_of(run))
             # A patch is made by comparing with these.
             paths.update(run.edits.values_list("path", flat=True))
-            paths.update(self._read_only_by(run))
-            own = _last_findings(run)
-            paths.update(_evidence(own), _evidence(_last_shared(run)))
-            votes = Verdict.objects.filter(finding__in=own, is_stale=False)
-            paths.update(*votes.values_list("files", flat=True))
-            live = votes.filter(finding__case__state__in=Case.LIVE)
-            places.update(live.values_list("finding__path", "finding__line"))
-        return paths | _callers(snapshot, places)
+            paths.update(self._read_only_by(run), self._shared_evidence[run.pk])
+            for finding in self._last_findings(run):
+                paths.update(_evidence(finding.path, finding.trace))
+                paths.update(*(vote.files for vote in finding.votes))
+                if finding.votes and finding.case and finding.case.state in Case.LIVE:
+                    judged.add((finding.path, finding.line))
+        return paths | _callers(snapshot, judged)
+
+    def _last_findings(self, run: Run) -> QuerySet[Finding]:
+        """Those that a case's page shows, and that a recheck starts from."""
+        findings = run.own_findings.select_related("case").prefetch_related("verdicts")
+        if run.options.diff:
+            # A later head of its pull request is compared with every one.
+            return findings
+        last = self._last_claims if run.is_offline else self._last_claims_of_models
+        cases = run.own_findings.values_list("pk", "case")
+        return findings.filter(pk__in=[pk for pk, case in cases if last.get(case, 0) <= run.pk])
+
+    @cached_property
+    def _last_claims(self) -> dict[int, int]:
+        return _last_to_claim(self._source.runs.mainline().without_imports())
+
+    @cached_property
+    def _last_claims_of_models(self) -> dict[int, int]:
+        runs = self._source.runs.mainline().without_imports()
+        return _last_to_claim(runs.exclude(frozen_options__provider=OFFLINE))
+
+    @cached_property
+    def _shared_evidence(self) -> dict[int, set[str]]:
+        """By run. A shared finding's code is shown from the last run that shares it."""
+        seen = Sighting.objects.filter(run__in=self._source.runs.mainline()).exclude(change="")
+        last = seen.values("case").annotate(last=Max("pk")).values("last")
+        shared = Sighting.objects.filter(pk__in=last, is_shared=True, finding__isnull=False)
+        paths = defaultdict(set)
+        for run, path, trace in shared.values_list("run", "finding__path", "finding__trace"):
+            paths[run].update(_evidence(path, trace))
+        return paths
 
     def _read_only_by(self, run: Run) -> set[str]:
         """Today's lines that no whole run has read, and that the Overview counts as read."""
@@ -55,30 +86,14 @@ class NeededFiles:
         return {span.path for span in subtract(read, self._read_by_whole_runs[run.name])}
 
 
-def _last_findings(run: Run) -> QuerySet[Finding]:
-    """Those that a case's page shows, and that a recheck starts from."""
-    if run.options.diff:
-        # A later head of its pull request is compared with every one.
-        return run.own_findings.all()
-    later = Run.objects.mainline().without_imports().filter(source=run.source_id, pk__gt=run.pk)
-    if not run.is_offline:
-        later = later.exclude(frozen_options__provider=OFFLINE)
-    newer = Finding.objects.claimed().filter(
-        case=OuterRef("case"), run__in=list(later.values_list("pk", flat=True))
-    )
-    return run.own_findings.exclude(Exists(newer))
+def _last_to_claim(runs: QuerySet[Run]) -> dict[int, int]:
+    """By case, the last of these runs that has a finding of its own for it."""
+    claims = Finding.objects.claimed().filter(run__in=runs, case__isnull=False).order_by()
+    return dict(claims.values_list("case").annotate(Max("run")))
 
 
-def _last_shared(run: Run) -> QuerySet[Finding]:
-    """A shared finding's code is shown from the last run that shares it."""
-    last = run.sightings.filter(is_shared=True).exclude(case__in=spoken_of_later(run))
-    return Finding.objects.filter(pk__in=last.values("finding"))
-
-
-def _evidence(findings: QuerySet[Finding]) -> Iterator[str]:
-    for path, trace in findings.values_list("path", "trace"):
-        yield path
-        yield from (step["file"] for step in trace)
+def _evidence(path: str, trace: list[dict[str, Any]]) -> list[str]:
+    return [path, *(step["file"] for step in trace)]
 
 
 def _callers(snapshot: Snapshot, places: set[tuple[str, int]]) -> set[str]:
