@@ -33,7 +33,8 @@ def total_length(rows: QuerySet[Any], column: Any) -> int:
 
 
 def drop_transcripts(run_id: int) -> None:
-    for table in (Agent, *EMPTIED, Event):
+    tables: list[Any] = [Agent, *EMPTIED, Event]
+    for table in tables:
         for batch in in_batches(
             list(table.objects.filter(run=run_id).values_list("pk", flat=True))
         ):

@@ -32,15 +32,17 @@ from runs.storage import choosing, pruning
 from runs.watching.publishing.patching import change_of
 from runs.watching.read_shares import recount_changed
 from tests.support import reviews
-from tests.support.cases import QUEUE, VIEWS, case_in, gate
+from tests.support.cases import QUEUE, VIEWS, gate
 from tests.support.endpoint import error
 from tests.support.repos import commit
 from tests.support.swarm import PROJECT, drive, prompts_of, submit
 from tests.support.teams import TeamModel, use
-from tests.web.test_masking import CONF, LEAK, crawl, swarm  # noqa: F401
+from tests.watching.test_publishing import attach
+from tests.web import test_masking
+from tests.web.test_masking import LEAK, crawl
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
-stand_in, review_at = reviews.stand_in, reviews.review_at
+swarm = test_masking.swarm
 
 
 def prune():
@@ -79,11 +81,11 @@ def test_every_page_and_action_works_or_says_that_the_run_was_pruned(
     first = swarm(send_secrets=True)
     del first.frozen_options["send_secrets"]
     first.save()
-    case, judge = case_in(first, "app/conf.py"), model.verifier
+    case, judge = first.findings.get(kind__iexact="CWE-95").case, model.verifier
 
     endpoint.script = TeamModel()
     endpoint.script.turns["programmer"] = [
-        use("read_file", path=QUEUE),
+        use("edit_file", path="app/conf.py", old_text="eval(", new_text="int("),
         use("edit_file", path=QUEUE, old_text="eval(", new_text="int("),
     ]
     options = RunOptions.parse(run_options | {"team": "fix", "task": "Fix it."})
@@ -115,9 +117,9 @@ def test_every_page_and_action_works_or_says_that_the_run_was_pruned(
     assert "This run was pruned" in pages[f"/runs/{first.pk}/"]
     assert "pruned" not in pages[f"/runs/{last.pk}/"]
     for agent in first.agents.all():
-        assert (
-            "the transcript is gone" in as_viewer.get(f"/runs/{first.pk}/agents/{agent.pk}/").text
-        )
+        inspector = as_viewer.get(f"/runs/{first.pk}/agents/{agent.pk}/").text
+        assert "the transcript is gone" in inspector
+        assert not LEAK.search(inspector)
     for url in (f"/runs/{first.pk}/coverage/", f"/runs/{fix.pk}/sent/"):
         assert "has no copy of this file" in as_viewer.get(url, {"path": VIEWS}).text
 
@@ -131,6 +133,9 @@ def test_every_page_and_action_works_or_says_that_the_run_was_pruned(
         assert refusal in as_admin.post(url, follow=True).text
     assert "eval(x)" in as_admin.get("/launch/", {"fix": sighting.finding_id}).text
     assert str(repo) in as_admin.get("/launch/", {"again": first.pk}).text
+    attach(case.source, "https://git.example.com")
+    as_admin.post(f"/runs/{fix.pk}/pull-request/")
+    assert case.publications.get().fix == fix
 
     api = {"headers": {"Authorization": f"Bearer {ApiToken.issue(admin, 'test')}"}}
     url = f"/api/v1/runs/{unfinished.pk}"
@@ -248,6 +253,7 @@ def test_a_prune_that_broke_off_is_finished_by_many_at_once(audit, repo):
     assert File.objects.count() == Blob.objects.count() == len(PROJECT)
 
 
+@pytest.mark.slow
 def test_retention_is_off_until_an_admin_has_seen_what_it_takes(audit, as_admin):
     old, recent, _ = (audit(provider="offline", base_url="", model="") for _ in range(3))
     long_ago = timezone.now() - timedelta(40)
@@ -284,8 +290,6 @@ def test_the_review_of_an_open_pull_request_stays_whole(stand_in, audit):
         stand_in.push({VIEWS: text})
         reviews.work()
     earlier, present = Run.objects.order_by("pk")
-    Run.objects.create(
-        source=present.source, frozen_options=present.frozen_options, frozen_cards={}
-    )
+    audit(path="", repo=present.options.repo, ref=present.options.ref)
     assert prune() == [earlier.pk]
     assert VIEWS in paths_of(earlier)
