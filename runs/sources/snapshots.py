@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from runs.engine.code.workspace import Workspace
 from runs.models import Blob, File, Run, Snapshot
-from runs.sources.batches import Atomic, in_batches
+from runs.sources.batches import Atomic, in_paced_batches
 
 # Small transactions, so that other runs can write in between.
 BATCH_BYTES = 4_000_000
@@ -64,7 +64,7 @@ def free_snapshot(snapshot: Snapshot) -> None:
 def free_blobs() -> None:
     """Delete those that no snapshot has."""
     unused = Blob.objects.filter(~Exists(File.objects.filter(blob=OuterRef("pk"))))
-    for hashes in in_batches(list(unused.values_list("hash", flat=True))):
+    for hashes in in_paced_batches(list(unused.values_list("hash", flat=True))):
         with transaction.atomic():
             # One that is locked is being taken into another snapshot.
             held = known_blobs(unused.select_for_update(skip_locked=True), hashes)

@@ -17,7 +17,7 @@ from runs.cases.concealing import conceal_earlier_cases
 from runs.execution.events import announce
 from runs.models import Blob, Delivery, File, Run, Scope, SiteSettings, Snapshot, Source
 from runs.reporting.receipt import sent
-from runs.sources.batches import in_batches
+from runs.sources.batches import in_batches, in_paced_batches
 from runs.sources.snapshots import free_blobs
 from runs.storage import disk
 from runs.storage.choosing import choose, finished
@@ -69,7 +69,7 @@ def prune(days: int) -> Pruned:
             # One source must not keep the others' runs for ever.
             pruned.failures[source] = repr(error)
     free_blobs()
-    for batch in in_batches(list(_old_deliveries(before).values_list("pk", flat=True))):
+    for batch in in_paced_batches(list(_old_deliveries(before).values_list("pk", flat=True))):
         pruned.deliveries += Delivery.objects.filter(pk__in=batch).delete()[0]
     return pruned
 
@@ -145,7 +145,7 @@ def _thin(snapshot: Snapshot, needed: NeededFiles, pruned: Pruned) -> None:
         # With no digest, no new run takes it for its own.
         if not row.update(digest=""):
             return
-    for batch in in_batches(list(_spare_files(snapshot, needed))):
+    for batch in in_paced_batches(list(_spare_files(snapshot, needed))):
         with transaction.atomic():
             snapshot.source.lock()
             pruned.files += File.objects.filter(pk__in=batch).delete()[0]

@@ -7,7 +7,7 @@ from django.db.models import Func, IntegerField, QuerySet, Sum, TextField
 from django.db.models.functions import Cast
 
 from runs.models import Agent, Call, Event, Run, ToolCall
-from runs.sources.batches import in_batches
+from runs.sources.batches import in_paced_batches
 
 EMPTIED: dict[Any, dict[str, Any]] = {
     Call: {"reply": None, "remark": ""},
@@ -35,7 +35,7 @@ def total_length(rows: QuerySet[Any], column: Any) -> int:
 def drop_transcripts(run_id: int) -> None:
     tables: list[Any] = [Agent, *EMPTIED, Event]
     for table in tables:
-        for batch in in_batches(
+        for batch in in_paced_batches(
             list(table.objects.filter(run=run_id).values_list("pk", flat=True))
         ):
             with transaction.atomic():

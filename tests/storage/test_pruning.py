@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from runs.execution import control
 from runs.execution.delete import delete_run
+from runs.execution.lease import Lease
 from runs.execution.submit import submit_run
 from runs.models import (
     ApiToken,
@@ -28,7 +29,7 @@ from runs.options import RunOptions
 from runs.planning.planner import plan_run
 from runs.reporting.outputs import outputs
 from runs.sources.snapshots import load_workspace
-from runs.storage import choosing, pruning
+from runs.storage import choosing, disk, pruning
 from runs.watching.publishing.patching import change_of
 from runs.watching.read_shares import recount_changed
 from tests.support import reviews
@@ -91,7 +92,7 @@ def test_every_page_and_action_works_or_says_that_the_run_was_pruned(
     options = RunOptions.parse(run_options | {"team": "fix", "task": "Fix it."})
     fix = drive(submit_run(plan_run(options, None), None, fixing=case))
     endpoint.script = model
-    commit(repo, {QUEUE: "pass\n", "app/conf.py": "eval(x)\n"})
+    commit(repo, {QUEUE: "pass\n", "app/conf.py": "pass\n", "app/late.py": "eval(x)\n"})
     model.verifier = lambda prompt: error(400, "No.")
     unfinished = audit()
     assert unfinished.can_resume
@@ -123,7 +124,7 @@ def test_every_page_and_action_works_or_says_that_the_run_was_pruned(
     for url in (f"/runs/{first.pk}/coverage/", f"/runs/{fix.pk}/sent/"):
         assert "has no copy of this file" in as_viewer.get(url, {"path": VIEWS}).text
 
-    sighting = unfinished.sightings.get(case=case)
+    sighting = unfinished.sightings.get(path="app/late.py", finding__recheck__isnull=True)
     pane = as_admin.get(f"/sightings/{sighting.pk}/").text
     assert "only the quoted lines are left" in pane
     assert "Ask another verifier" not in pane
@@ -140,7 +141,8 @@ def test_every_page_and_action_works_or_says_that_the_run_was_pruned(
     api = {"headers": {"Authorization": f"Bearer {ApiToken.issue(admin, 'test')}"}}
     url = f"/api/v1/runs/{unfinished.pk}"
     assert client.get(url, **api).json()["pruned_at"]
-    assert client.get(f"{url}/findings", **api).json()["count"] == 1
+    listed = client.get(f"{url}/findings", **api).json()["items"]
+    assert "app/late.py" in [item["file"] for item in listed]
     assert client.get(f"{url}/outputs/sent.json", **api).text == before[unfinished.pk, "sent.json"]
     for end in ("resume", "resume/preview"):
         answer = client.post(f"{url}/{end}", {}, content_type="application/json", **api)
@@ -293,3 +295,14 @@ def test_the_review_of_an_open_pull_request_stays_whole(stand_in, audit):
     audit(path="", repo=present.options.repo, ref=present.options.ref)
     assert prune() == [earlier.pk]
     assert VIEWS in paths_of(earlier)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite's file is rewritten.")
+def test_a_long_rewrite_waits_for_the_command_and_for_runs_at_work(queue_run, monkeypatch):
+    monkeypatch.setattr(disk, "QUICKLY_REWRITTEN_BYTES", 0)
+    connection.connection.executescript("PRAGMA auto_vacuum = NONE; VACUUM")
+    assert "must be rewritten once" in disk.give_back(may_take_long=False)
+    lease = Lease.claim(queue_run().pk, in_terminal=False)
+    assert "must be rewritten once" in disk.give_back(may_take_long=True)
+    lease.release(Run.Status.PAUSED, "")
+    assert disk.give_back(may_take_long=True) == disk.give_back(may_take_long=False) == ""
