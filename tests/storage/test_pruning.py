@@ -151,7 +151,7 @@ def test_every_page_and_action_works_or_says_that_the_run_was_pruned(
     for run in (first, fix, unfinished):
         as_admin.post(f"/runs/{run.pk}/delete/")
     assert (Run.objects.get(), Snapshot.objects.get()) == (last, last.snapshot)
-    assert Blob.objects.count() == len(paths_of(last))
+    assert set(Blob.objects.all()) == {file.blob for file in last.snapshot.files.all()}
 
 
 def test_a_shared_finding_keeps_its_evidence_and_its_verdict(audit, repo, model, endpoint):
@@ -300,6 +300,7 @@ def test_the_review_of_an_open_pull_request_stays_whole(stand_in, audit):
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite's file is rewritten.")
 def test_a_long_rewrite_waits_for_the_command_and_for_runs_at_work(queue_run, monkeypatch):
     monkeypatch.setattr(disk, "QUICKLY_REWRITTEN_BYTES", 0)
+    connection.ensure_connection()
     connection.connection.executescript("PRAGMA auto_vacuum = NONE; VACUUM")
     assert "must be rewritten once" in disk.give_back(may_take_long=False)
     lease = Lease.claim(queue_run().pk, in_terminal=False)
