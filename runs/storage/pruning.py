@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError
 from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils import timezone
 
@@ -17,7 +17,7 @@ from runs.cases.concealing import conceal_earlier_cases
 from runs.execution.events import announce
 from runs.models import Blob, Delivery, File, Run, Scope, SiteSettings, Snapshot, Source
 from runs.reporting.receipt import sent
-from runs.sources.batches import in_batches, in_paced_batches
+from runs.sources.batches import TurnTaking, in_batches
 from runs.sources.snapshots import free_blobs
 from runs.storage import disk
 from runs.storage.choosing import choose, finished
@@ -60,17 +60,19 @@ def apply_retention() -> None:
 
 def prune(days: int) -> Pruned:
     before, pruned = timezone.now() - timedelta(days), Pruned()
+    turns = TurnTaking()
     for source in Source.objects.order_by("pk"):
         try:
-            _prune_source(source, before, pruned)
+            _prune_source(source, before, pruned, turns)
         except DatabaseError:
             raise
         except Exception as error:
             # One source must not keep the others' runs for ever.
             pruned.failures[source] = repr(error)
     free_blobs()
-    for batch in in_paced_batches(list(_old_deliveries(before).values_list("pk", flat=True))):
-        pruned.deliveries += Delivery.objects.filter(pk__in=batch).delete()[0]
+    for batch in in_batches(list(_old_deliveries(before).values_list("pk", flat=True))):
+        with turns.atomic():
+            pruned.deliveries += Delivery.objects.filter(pk__in=batch).delete()[0]
     return pruned
 
 
@@ -98,31 +100,31 @@ def preview(days: int) -> Pruned:
     return pruned
 
 
-def _prune_source(source: Source, before: datetime, pruned: Pruned) -> None:
+def _prune_source(source: Source, before: datetime, pruned: Pruned, turns: TurnTaking) -> None:
     choice = choose(source, before)
     pruned.staying += choice.staying
     if choice.going:
         # A run of 1.0.0 learns where its secrets are from its whole snapshot.
         conceal_earlier_cases(source)
     for pk in choice.going:
-        if _mark(pk, before):
+        if _mark(pk, before, turns):
             pruned.runs.setdefault(source, []).append(pk)
     for pk in list(source.runs.filter(is_being_pruned=True).values_list("pk", flat=True)):
-        drop_transcripts(pk)
+        drop_transcripts(pk, turns)
         Run.objects.filter(pk=pk).update(is_being_pruned=False)
     if snapshots := list(_unheld(source, [])):
         needed = NeededFiles(source, [])
         for snapshot in snapshots:
-            _thin(snapshot, needed, pruned)
+            _thin(snapshot, needed, pruned, turns)
 
 
-def _mark(pk: int, before: datetime) -> bool:
+def _mark(pk: int, before: datetime, turns: TurnTaking) -> bool:
     """From here on the run cannot be resumed. False if it was resumed, deleted or pruned first."""
     still_old = finished().filter(pk=pk, pruned_at=None, status_since__lt=before)
     if not (run := still_old.select_related("scope").first()):
         return False
     receipt = json.dumps(sent(run), separators=(",", ":"))
-    with transaction.atomic():
+    with turns.atomic():
         unchanged = still_old.filter(lease_epoch=run.lease_epoch)
         if not unchanged.update(pruned_at=timezone.now(), is_being_pruned=True):
             return False
@@ -138,15 +140,15 @@ def _unheld(source: Source, going: list[int]) -> QuerySet[Snapshot]:
     return source.snapshots.filter(Exists(runs), ~Exists(whole), is_pruned=False).order_by("pk")
 
 
-def _thin(snapshot: Snapshot, needed: NeededFiles, pruned: Pruned) -> None:
+def _thin(snapshot: Snapshot, needed: NeededFiles, pruned: Pruned, turns: TurnTaking) -> None:
     row = _unheld(snapshot.source, []).filter(pk=snapshot.pk)
-    with transaction.atomic():
+    with turns.atomic():
         snapshot.source.lock()
         # With no digest, no new run takes it for its own.
         if not row.update(digest=""):
             return
-    for batch in in_paced_batches(list(_spare_files(snapshot, needed))):
-        with transaction.atomic():
+    for batch in in_batches(list(_spare_files(snapshot, needed))):
+        with turns.atomic():
             snapshot.source.lock()
             pruned.files += File.objects.filter(pk__in=batch).delete()[0]
     pruned.snapshots += row.update(is_pruned=True)

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Func, IntegerField, QuerySet, Sum, TextField
 from django.db.models.functions import Cast
 
 from runs.models import Agent, Call, Event, Run, ToolCall
-from runs.sources.batches import in_paced_batches
+from runs.sources.batches import TurnTaking, in_batches
 
 EMPTIED: dict[Any, dict[str, Any]] = {
     Call: {"reply": None, "remark": ""},
@@ -32,13 +31,13 @@ def total_length(rows: QuerySet[Any], column: Any) -> int:
     return rows.aggregate(total=Sum(length))["total"] or 0
 
 
-def drop_transcripts(run_id: int) -> None:
+def drop_transcripts(run_id: int, turns: TurnTaking) -> None:
     tables: list[Any] = [Agent, *EMPTIED, Event]
     for table in tables:
-        for batch in in_paced_batches(
+        for batch in in_batches(
             list(table.objects.filter(run=run_id).values_list("pk", flat=True))
         ):
-            with transaction.atomic():
+            with turns.atomic():
                 # Against its deletion, and against another worker that is doing the same.
                 list(Run.objects.select_for_update().filter(pk=run_id).values_list("pk"))
                 rows = table.objects.filter(pk__in=batch)
