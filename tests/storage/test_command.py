@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.releases.test_homes import HOMES, restore
+from tests.releases.test_homes import restore
 from tests.support.repos import commit
 
 pytestmark = pytest.mark.slow
@@ -19,7 +19,7 @@ def size_of(terminal):
 @pytest.mark.parametrize("is_released", [False, True], ids=["new home", "home of 1.0.0"])
 def test_the_disk_gets_the_space_back_while_a_server_runs(is_released, terminal, repo, flags):
     if is_released:
-        restore(HOMES[-1], terminal).close()
+        restore("1.0.0", terminal).close()
     for seed in range(2):
         noise = random.Random(seed).randbytes(400_000).hex("\n", 40)
         commit(repo, {f"data/{n}.txt": f"{n}\n{noise}" for n in range(4)})
@@ -40,7 +40,7 @@ def test_the_disk_gets_the_space_back_while_a_server_runs(is_released, terminal,
 
 
 def test_a_released_homes_pruned_runs_still_report(terminal):
-    with closing(restore(HOMES[-1], terminal)) as database:
+    with closing(restore("1.0.0", terminal)) as database:
         report = terminal.command("report", 1).stdout
         assert "#1" in terminal.command("prune", "--older-than", 0).stdout
         assert database.execute("PRAGMA foreign_key_check").fetchall() == []
