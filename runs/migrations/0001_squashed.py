@@ -49,6 +49,7 @@ class Migration(migrations.Migration):
         ("runs", "0030_publications"),
         ("runs", "0031_scanner_findings"),
         ("runs", "0032_shared_findings"),
+        ("runs", "0033_pruning"),
     ]
 
     dependencies = [
@@ -248,6 +249,8 @@ class Migration(migrations.Migration):
                 ("last_seq", models.PositiveBigIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("seconds", models.FloatField(default=0)),
+                ("pruned_at", models.DateTimeField(blank=True, null=True)),
+                ("is_being_pruned", models.BooleanField(default=False)),
                 ("stage", models.CharField(blank=True, max_length=40)),
                 ("lines_read", models.PositiveIntegerField(default=0)),
                 ("notices", models.JSONField(default=list)),
@@ -318,6 +321,7 @@ class Migration(migrations.Migration):
                     "due_days",
                     models.JSONField(blank=True, default=runs.models.site.default_due_days),
                 ),
+                ("retention_days", models.PositiveIntegerField(blank=True, null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -880,6 +884,7 @@ class Migration(migrations.Migration):
                 ("secrets", models.JSONField(null=True)),
                 ("unseen", models.JSONField(default=list)),
                 ("frozen_import", models.JSONField(default=dict)),
+                ("frozen_receipt", models.TextField(blank=True)),
             ],
         ),
         migrations.AddField(
@@ -1458,6 +1463,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("digest", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("is_pruned", models.BooleanField(default=False)),
                 ("commit", models.CharField(blank=True, max_length=64)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
