@@ -44,7 +44,6 @@ def contents():
     paid = spend(models.Call.objects.all()).committed.dollars
     assert total(models.MonthlySpend.objects.all()) == paid > 0
     swarms = [run for run in RUNS if run.kind == "swarm"]
-    source = models.Source.objects.get()
     return {
         "runs": [run.status for run in RUNS],
         "findings": [len(json.loads(output(run, "findings.json"))) for run in swarms],
@@ -57,7 +56,9 @@ def contents():
         "schedules": [each.cron for each in models.Schedule.objects.all()],
         "hosts": [each.token for each in models.GitHost.objects.all()],
         "channels": [each.address for each in models.Channel.objects.all()],
-        "insiders": [user.username for user in source.insiders()],
+        "insiders": [
+            user.username for each in models.Source.objects.all() for user in each.insiders()
+        ],
     }
 
 

@@ -5,10 +5,8 @@ against the scripted model with a cap of 7,000 tokens, so it holds four replies.
 loaded into PostgreSQL by that release, and dumped. `make_home.py` makes a new release's home.
 """
 
-import gzip
 import json
 import os
-import sqlite3
 import subprocess
 import sys
 from contextlib import closing
@@ -19,10 +17,10 @@ import psycopg
 import pytest
 
 from runs.cases.claims import LastClaim
+from tests.support.homes import SECRET_KEY, dump_of, restore
 from tests.support.swarm import prompts_of, repeats
 
 HERE = Path(__file__).parent
-SECRET_KEY = "the-secret-of-the-test-homes"
 FIRST_HOME = {
     "runs": ["complete", "complete", "paused", "complete", "waiting"],
     "findings": [2, 2, 0],
@@ -36,6 +34,16 @@ FIRST_HOME = {
 HOMES = {
     "1.0.0": FIRST_HOME,
     "1.0.0-midway": FIRST_HOME | {"findings": [2, 2, 1]},
+    "1.1.0": FIRST_HOME
+    | {
+        # The first of the new runs is pruned, and the second shares its findings.
+        "runs": [*FIRST_HOME["runs"], "complete", "complete", "paused"],
+        "findings": [2, 2, 0, 3, 3, 0],
+        "schedules": ["30 2 * * 1"],
+        "hosts": ["a-token"],
+        "channels": ["json://127.0.0.1:9"],
+        "insiders": ["max"],
+    },
 }
 
 
@@ -46,15 +54,6 @@ def check_contents(terminal, expected):
     found = json.loads(done.stdout)
     assert "+    return int(request.query)" in found.pop("patch")
     assert found == expected
-
-
-def restore(name, terminal):
-    """Returns a connection to the home's database."""
-    terminal.home.mkdir()
-    terminal.env["SWARMWEB_SECRET_KEY"] = SECRET_KEY
-    database = sqlite3.connect(terminal.home / "swarmweb.sqlite3", isolation_level=None)
-    database.executescript(gzip.decompress((HERE / f"{name}.sql.gz").read_bytes()).decode())
-    return database
 
 
 @pytest.mark.parametrize("name", HOMES)
@@ -71,9 +70,7 @@ def test_a_released_home_on_postgresql_opens_whole(terminal):
         admin.execute(f"CREATE DATABASE {name}")
         try:
             with psycopg.connect(url) as database:
-                database.execute(
-                    gzip.decompress((HERE / "1.0.0-midway.postgresql.gz").read_bytes())
-                )
+                database.execute(dump_of("1.0.0-midway.postgresql.gz"))
             terminal.env |= {"DATABASE_URL": url, "SWARMWEB_SECRET_KEY": SECRET_KEY}
             check_contents(terminal, HOMES["1.0.0-midway"])
         finally:

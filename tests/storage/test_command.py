@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.releases.test_homes import restore
+from tests.support.homes import restore
 from tests.support.repos import commit
 
 pytestmark = pytest.mark.slow
