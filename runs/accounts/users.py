@@ -13,6 +13,7 @@ from django.utils.crypto import salted_hmac
 
 from runs.errors import InputError
 from runs.models import SignInAttempt, User, UserRole
+from runs.site_address import site_address
 
 SIGN_IN_ATTEMPTS = 5
 SIGN_IN_WINDOW = timedelta(minutes=10)
@@ -94,24 +95,12 @@ def set_password(user: User, password: str) -> None:
     forget_attempts(user.username)
 
 
-def remember_address() -> None:
-    """Note where the site is served, for the links that other commands print."""
-    (settings.HOME / "address").write_text(settings.SITE_URL)
-
-
 def sign_in_link(user: User, site: str = "") -> str:
     if not user.is_active:
         raise InputError(f"{user} is deactivated. Activate them on the Users page first.")
     site = site or site_address()
     # Not reverse(): that would load every view into a command.
     return f"{site}/sign-in/{user.issue_link_token()}/"
-
-
-def site_address() -> str:
-    if settings.SITE_URL:
-        return settings.SITE_URL
-    note = settings.HOME / "address"
-    return note.read_text() if note.exists() else "http://127.0.0.1:8000"
 
 
 def admit_attempt(username: str) -> bool:

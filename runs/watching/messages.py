@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
-from django.urls import reverse
 
-from runs.accounts.users import site_address
 from runs.models import Case, Channel, Run, Source
 from runs.reporting.masking import masked_titles
+from runs.site_address import site_address, site_link
 from runs.watching.plain_text import inert
 
 MAX_LISTED = 20
@@ -41,7 +40,7 @@ def word(channel: Channel, facts: Facts) -> Message | None:
 
 
 def trial(channel: Channel) -> Message:
-    body = f"The channel {inert(channel.name)} works.\n{_link('channels')}"
+    body = f"The channel {inert(channel.name)} works.\n{site_link('channels')}"
     return Message("A test from Swarmweb", body)
 
 
@@ -55,7 +54,7 @@ def _regressions(facts: Facts, sources: QuerySet[Source]) -> Message | None:
 
 def _cases(noun: str, facts: Facts, source: Source) -> Message | None:
     count, listed = len(facts["cases"]), dict(facts["cases"][:MAX_LISTED])
-    titles, page = masked_titles(listed), _link("source_findings", source.pk)
+    titles, page = masked_titles(listed), site_link("source_findings", source.pk)
     parts = [
         f"{(severity or 'finding').capitalize()}: {inert(titles[case])}\n{page}?case={case}"
         for case, severity in listed.items()
@@ -72,7 +71,7 @@ def _stop(facts: Facts, sources: QuerySet[Source]) -> Message:
     label = inert(sources.get(pk=facts["source"]).label)
     why = "A monthly cap holds it." if facts["is_capped"] else "Its page says why."
     title = f"Run {facts['run']} of {label} {STOPS[facts['status']]}"
-    return Message(title, f"{why}\n{_link('run', facts['run'])}")
+    return Message(title, f"{why}\n{site_link('run', facts['run'])}")
 
 
 def _cap(facts: Facts, sources: QuerySet[Source]) -> Message:
@@ -81,7 +80,7 @@ def _cap(facts: Facts, sources: QuerySet[Source]) -> Message:
     return Message(
         f"80% of the monthly cap for {whose} is used",
         f"${spent:,.2f} of ${limit:,.2f} is spent or reserved in {facts['month']}. "
-        f"Runs pause at the cap.\n{_link('limits')}",
+        f"Runs pause at the cap.\n{site_link('limits')}",
     )
 
 
@@ -101,14 +100,10 @@ def _digest(facts: Facts, sources: QuerySet[Source]) -> Message:
     for pk, _ in busiest.most_common(MAX_LISTED):
         figures = ", ".join(f"{count[pk]:,} {name}" for name, count in counts.items())
         label = inert(sources.get(pk=pk).label)
-        parts.append(f"In {label}: {figures}.\n{_link('source_findings', pk)}")
+        parts.append(f"In {label}: {figures}.\n{site_link('source_findings', pk)}")
     if len(busiest) > MAX_LISTED:
         parts.append(f"And {len(busiest) - MAX_LISTED:,} more.\n{site_address()}/")
     return Message(f"Swarmweb's week from {start:%Y-%m-%d}", "\n\n".join(parts))
-
-
-def _link(route: str, *arguments: int) -> str:
-    return site_address() + reverse(route, args=arguments)
 
 
 WORDINGS: dict[str, Callable[[Facts, QuerySet[Source]], Message | None]] = {

@@ -24,11 +24,12 @@ def serve(
     from django.conf import settings
 
     from runs.accounts import users
+    from runs.site_address import remember_address
     from swarmweb import server
     from swarmweb.opening import opened_in_browser
 
     def announce() -> None:
-        users.remember_address()
+        remember_address()
         admin = users.first_admin()
         link = users.sign_in_link(admin)
         typer.echo(f"Sign in as {admin} (the link works once, within an hour):\n\n    {link}\n")

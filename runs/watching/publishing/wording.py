@@ -1,12 +1,10 @@
 """What an issue or a pull request says."""
 
-from django.urls import reverse
-
-from runs.accounts.users import site_address
 from runs.cases.claims import LastClaim, last_finding
 from runs.hosts.text import code, inert, plain
 from runs.models import Case, Publication
 from runs.reporting.masking import Mask, masked_titles
+from runs.site_address import site_link
 
 TITLE_LIMIT = 150
 SECTION_LIMIT = 3000
@@ -55,8 +53,8 @@ def pull_request_text(pull: Publication) -> tuple[str, str]:
 
 def _link(publication: Publication) -> str:
     case = publication.case
-    page = reverse("source_findings", args=[case.source_id], query={"case": case.pk})
-    return f"[Case {case.pk} in Swarmweb]({site_address()}{page})"
+    page = site_link("source_findings", case.source_id, case=case.pk)
+    return f"[Case {case.pk} in Swarmweb]({page})"
 
 
 def _body(*blocks: str) -> str:

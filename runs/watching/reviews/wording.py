@@ -4,13 +4,12 @@ from collections import Counter
 from functools import cache
 
 from django.template.defaultfilters import pluralize
-from django.urls import reverse
 
-from runs.accounts.users import site_address
 from runs.engine.swarm.records import Verification
 from runs.hosts.text import code, inert
 from runs.models import Finding, Review, Run
 from runs.reporting.masking import Mask, masked_titles
+from runs.site_address import site_link
 from runs.watching.reviews.outcome import Outcome
 
 # Each of our comments starts with a marker, by which it is found again.
@@ -29,10 +28,10 @@ def line_marker(finding: Finding) -> str:
 def link(outcome: Outcome) -> str:
     review = outcome.review
     if review.run:
-        return site_address() + review.run.get_absolute_url()
+        return site_link("run", review.run.pk)
     if review.state == Review.State.WAITING:
-        return site_address() + reverse("inbox")
-    return site_address() + reverse("source_findings", args=[review.repository_id])
+        return site_link("inbox")
+    return site_link("source_findings", review.repository_id)
 
 
 def headline(outcome: Outcome) -> str:
@@ -70,8 +69,8 @@ def line_comment(finding: Finding, mask: Mask) -> str:
     for name, lead in (("description", ""), ("suggested_fix", "Suggested fix: ")):
         if isinstance(text := finding.payload.get(name), str) and text.strip():
             parts.append(lead + inert(mask(text), MAX_PROSE_CHARS))
-    findings = site_address() + reverse("run_findings", args=[finding.run_id])
-    parts.append(f"[Open in Swarmweb]({findings}?case={finding.case_id})")
+    page = site_link("run_findings", finding.run_id, case=finding.case_id)
+    parts.append(f"[Open in Swarmweb]({page})")
     return "\n\n".join(parts)
 
 
