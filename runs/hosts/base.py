@@ -12,6 +12,7 @@ import httpx
 from runs.engine.llm.error_parsing import from_text, retry_after
 from runs.engine.llm.transport import LOOPBACK, shared_ssl_context
 from runs.hosts.records import Comment, HostError, PullRequest, Repository, Status
+from runs.text import one_line
 
 SECONDS = 30
 MAX_PAGES = 200
@@ -148,7 +149,7 @@ class Host(ABC):
         if response.is_success:
             return response
         words = self.reason_for(response).replace(self._token, "[token]")
-        words = " ".join(words.split())[:MAX_QUOTED] or response.reason_phrase
+        words = one_line(words)[:MAX_QUOTED] or response.reason_phrase
         message = f"{self._name} said (HTTP {response.status_code}): {words}"
         raise HostError(message, response.status_code, self.wait_asked_for(response))
 
@@ -180,7 +181,3 @@ class Host(ABC):
             return response.json()
         except ValueError:
             raise HostError(f"{self._name} did not answer as {self.label}'s API does.") from None
-
-
-def cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"

@@ -10,8 +10,9 @@ from urllib.parse import quote, urlsplit
 import httpx
 
 from runs.engine.llm.decoding import as_object, as_objects, parse
-from runs.hosts.base import CONTEXT, USUAL_WAIT_SECONDS, Host, cut
+from runs.hosts.base import CONTEXT, USUAL_WAIT_SECONDS, Host
 from runs.hosts.records import Comment, HostError, PullRequest, Repository, Status
+from runs.text import truncate
 
 MAX_DESCRIPTION = 140
 MAX_TITLE = 256
@@ -115,7 +116,7 @@ class GitHub(Host):
         body = {
             "state": status,
             "context": CONTEXT,
-            "description": cut(storable, MAX_DESCRIPTION),
+            "description": truncate(storable, MAX_DESCRIPTION),
             "target_url": link or None,
         }
         self.send("POST", f"{_path(repository)}/statuses/{commit}", json=body)
@@ -126,7 +127,7 @@ class GitHub(Host):
         return next((one["html_url"] for one in issues if marker in (one.get("body") or "")), None)
 
     def open_issue(self, repository: str, title: str, body: str) -> str:
-        issue = {"title": cut(title, MAX_TITLE), "body": body}
+        issue = {"title": truncate(title, MAX_TITLE), "body": body}
         return str(self.call("POST", f"{_path(repository)}/issues", json=issue)["html_url"])
 
     def find_pull_request(self, repository: str, branch: str) -> str | None:
@@ -137,7 +138,7 @@ class GitHub(Host):
     def open_pull_request(
         self, repository: str, branch: str, base: str, title: str, body: str
     ) -> str:
-        pull = {"head": branch, "base": base, "title": cut(title, MAX_TITLE), "body": body}
+        pull = {"head": branch, "base": base, "title": truncate(title, MAX_TITLE), "body": body}
         return str(self.call("POST", f"{_path(repository)}/pulls", json=pull)["html_url"])
 
     @staticmethod

@@ -8,8 +8,9 @@ from urllib.parse import quote
 
 import httpx
 
-from runs.hosts.base import CONTEXT, Host, cut
+from runs.hosts.base import CONTEXT, Host
 from runs.hosts.records import Comment, HostError, PullRequest, Repository, Status
+from runs.text import truncate
 
 # Of a title, and of a status's description and link.
 MAX_LENGTH = 255
@@ -129,7 +130,7 @@ class GitLab(Host):
         body = {
             "state": STATES[status],
             "name": CONTEXT,
-            "description": cut(description, MAX_LENGTH),
+            "description": truncate(description, MAX_LENGTH),
         }
         if 0 < len(link) <= MAX_LENGTH:
             body["target_url"] = link
@@ -150,7 +151,7 @@ class GitLab(Host):
         )
 
     def open_issue(self, repository: str, title: str, body: str) -> str:
-        issue = {"title": cut(title, MAX_LENGTH), "description": body}
+        issue = {"title": truncate(title, MAX_LENGTH), "description": body}
         return str(self.call("POST", f"{_path(repository)}/issues", json=issue)["web_url"])
 
     def find_pull_request(self, repository: str, branch: str) -> str | None:
@@ -163,7 +164,7 @@ class GitLab(Host):
         merge = {
             "source_branch": branch,
             "target_branch": base,
-            "title": cut(title, MAX_LENGTH),
+            "title": truncate(title, MAX_LENGTH),
             "description": body,
         }
         return str(self.call("POST", _merges(repository), json=merge)["web_url"])

@@ -7,6 +7,8 @@ a secret that was cut or broken here would no longer be found.
 import re
 import unicodedata
 
+from runs.text import one_line, truncate
+
 LIMIT = 1000
 # Hosts look for mentions and references after they have read the Markdown, so no escape stops
 # them. This character does. It has no width, and no line breaks at it.
@@ -39,12 +41,12 @@ def inert(text: str, limit: int = LIMIT) -> str:
 
 def plain(text: str, limit: int = LIMIT) -> str:
     """For a title or a commit's message, which hosts search but do not read as Markdown."""
-    return _broken(ACTS, _one_line(text, limit))
+    return _broken(ACTS, _visible_line(text, limit))
 
 
 def code(text: str, limit: int = LIMIT) -> str:
     """A code span. A bar would end it within a table, so a look-alike stands in."""
-    line = _broken(ACTS_IN_CODE, _one_line(text, limit)).replace("|", "\N{DIVIDES}")
+    line = _broken(ACTS_IN_CODE, _visible_line(text, limit)).replace("|", "\N{DIVIDES}")
     if not line:
         return ""
     ticks = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
@@ -56,7 +58,6 @@ def _broken(pattern: str, line: str) -> str:
     return re.sub(pattern, rf"\g<0>{JOINER}", line)
 
 
-def _one_line(text: str, limit: int) -> str:
+def _visible_line(text: str, limit: int) -> str:
     seen = (c for c in text if c.isspace() or unicodedata.category(c) not in UNSEEN)
-    line = " ".join("".join(seen).split())
-    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+    return truncate(one_line("".join(seen)), limit)

@@ -15,6 +15,7 @@ from runs.scanners.alerts import NO_FLAW, SUPPRESSED, Alert
 from runs.scanners.concealing import Concealer
 from runs.scanners.placing import Placer, kept_apart
 from runs.sources.ingest import LoadedSource
+from runs.text import one_line
 
 # Somebody chose these, so they leave a run complete.
 ON_PURPOSE = (SUPPRESSED, NO_FLAW, NEVER_SENT, EXCLUDED, NOT_INCLUDED)
@@ -96,19 +97,15 @@ def _claim(alerts: list[Alert], place: Span, safe: Mapping[str, str]) -> Scanner
 
 
 def _scanner(alert: Alert, safe: Mapping[str, str]) -> str:
-    return _one_line(f"{safe[alert.tool]} {safe[alert.rule]}")[:MAX_NAME_CHARS]
+    return one_line(f"{safe[alert.tool]} {safe[alert.rule]}")[:MAX_NAME_CHARS]
 
 
 def _title(alert: Alert, safe: Mapping[str, str]) -> str:
     # A summary of one word is a name, such as bandit's "blacklist", and says less.
     summary, message = safe[alert.summary], safe[alert.message]
-    words = _one_line(summary if " " in summary else message or summary).split(". ")[0]
+    words = one_line(summary if " " in summary else message or summary).split(". ")[0]
     scanner = _scanner(alert, safe)
     if len(words) > MAX_SUMMARY_CHARS:
         words = words[:MAX_SUMMARY_CHARS].rsplit(" ", 1)[0] + "…"
     title = f"{words.rstrip('. ')} ({scanner})" if words else scanner
     return title[:MAX_NAME_CHARS].rstrip()
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from cronsim import CronSim, CronSimError
 
 from runs.errors import InputError
+from runs.text import one_line
 
 NAMED = {"daily": "0 3 * * *", "weekly": "0 3 * * 1"}
 MAX_LENGTH = 200
@@ -20,7 +21,7 @@ def time_zones() -> list[str]:
 
 
 def cron_line(text: str) -> str:
-    line = NAMED.get(text.strip().lower()) or " ".join(text.split())
+    line = NAMED.get(text.strip().lower()) or one_line(text)
     if len(line.split()) != 5 or len(line) > MAX_LENGTH or not line.isascii():
         raise InputError(f"That is not a schedule. {ADVICE}", "schedule")
     return line

@@ -7,10 +7,10 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
-from django.template.defaultfilters import pluralize
 
 from runs.models import Case, Channel, Run, Source
 from runs.reporting.masking import masked_titles
+from runs.reporting.wording import counted
 from runs.site_address import site_address, site_link
 from runs.watching.plain_text import inert
 
@@ -62,7 +62,7 @@ def _cases(noun: str, facts: Facts, source: Source) -> Message | None:
     ]
     if count > MAX_LISTED:
         parts.append(f"And {count - MAX_LISTED:,} more.\n{page}")
-    title = f"{count:,} {noun}{pluralize(count)} in {inert(source.label)}"
+    title = f"{counted(count, noun)} in {inert(source.label)}"
     return Message(title, "\n\n".join(parts)) if parts else None
 
 

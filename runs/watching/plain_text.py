@@ -7,6 +7,7 @@ that act are replaced by ones that look alike and do nothing.
 import re
 
 from runs.reporting.invisible import spell_out
+from runs.text import one_line
 
 MAX_CHARS = 200
 FULL_WIDTH = 0xFEE0
@@ -21,7 +22,7 @@ OUTER_UNDERSCORE = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
 
 def inert(text: str) -> str:
     """On one line. Mask it first: a secret that is cut or changed is not found."""
-    line = spell_out(" ".join(text.split()))
+    line = spell_out(one_line(text))
     if len(line) > MAX_CHARS:
         line = line[:MAX_CHARS] + "…"
     line = INNER_DOT.sub("\N{ONE DOT LEADER}", line.translate(LOOKALIKES))

@@ -19,6 +19,7 @@ from runs.engine.llm.messages import Json, ModelRequest, Pending, Reply
 from runs.engine.llm.presets import preset_for
 from runs.engine.llm.schemas import portable
 from runs.engine.llm.transport import Answer, Exchange, Transport
+from runs.text import one_line
 
 # A provider holds a foreground flex request for up to an hour before it gives up itself.
 FLEX_SECONDS = 3660
@@ -166,7 +167,7 @@ class HttpClient:
             # A placeholder such as "x" is also a part of ordinary words.
             edge = r"\b" if len(self._key) < 8 and self._key.isalnum() else ""
             text = re.sub(edge + re.escape(self._key) + edge, "[key]", text)
-        return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+        return one_line("".join(c if c.isprintable() else " " for c in text))
 
 
 def _take_event(assembler: Assembler, request: ModelRequest, data: str) -> bool:

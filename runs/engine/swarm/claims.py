@@ -16,6 +16,7 @@ from runs.engine.code.workspace import Workspace
 from runs.engine.llm.messages import Json
 from runs.engine.swarm.coercion import coerce, fits, prune, rename
 from runs.engine.tools.base import unquote_json
+from runs.text import one_line
 
 MAX_TITLE_CHARS = 200
 LINE_SUFFIX = re.compile(r"(?::L?|#L)(\d{1,9})(?:[-:]L?\d+)?$")
@@ -34,7 +35,7 @@ class Claim:
         names = ("title", "description", "evidence") if "title" in payload else ()
         texts = (*map(payload.get, names), *payload.values())
         title = next((text for text in texts if isinstance(text, str) and text.strip()), "Untitled")
-        return " ".join(title.split())[:MAX_TITLE_CHARS]
+        return one_line(title)[:MAX_TITLE_CHARS]
 
 
 def check(item: object, brief: Brief, workspace: Workspace) -> Claim:

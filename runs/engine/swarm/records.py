@@ -13,6 +13,7 @@ from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
 from runs.engine.llm.messages import Json
 from runs.engine.swarm.traces import TraceStep, anchored
+from runs.text import one_line
 
 
 class ReadState(StrEnum):
@@ -89,7 +90,7 @@ class Recheck(BaseModel):
 
 
 def group_key(cause: object) -> str:
-    return " ".join(str(cause).split()).rstrip(".").lower()[:200]
+    return one_line(str(cause)).rstrip(".").lower()[:200]
 
 
 class Finding(Record):

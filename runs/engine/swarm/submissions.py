@@ -17,6 +17,7 @@ from runs.engine.swarm.corrections import corrected
 from runs.engine.swarm.records import ReadState
 from runs.engine.tools.base import Output, Tool, ToolError, clip, unquote_json
 from runs.options import OFFLINE
+from runs.text import one_line
 
 MAX_LEADS = 3
 MAX_REMARK_CHARS = 400
@@ -127,10 +128,10 @@ class SubmitResults(Tool[Arguments]):
         if not isinstance(items, list | dict):
             raise ToolError(f"`{brief.result.key}` must be a list, empty if you found nothing.")
         items = items if isinstance(items, list) else [items]
-        leads = [_one_line(lead) for lead in coerce(given.get("leads") or [], TEXTS) if lead]
+        leads = [_remark_line(lead) for lead in coerce(given.get("leads") or [], TEXTS) if lead]
         return Submission(
             claims=[check(item, brief, self.swarm.workspace) for item in items],
-            status=_one_line(given.get("status") or ""),
+            status=_remark_line(given.get("status") or ""),
             leads=leads[:MAX_LEADS],
         )
 
@@ -150,5 +151,5 @@ def parameters(brief: Brief) -> Json:
     }
 
 
-def _one_line(text: object) -> str:
-    return " ".join(str(text).split())[:MAX_REMARK_CHARS]
+def _remark_line(text: object) -> str:
+    return one_line(str(text))[:MAX_REMARK_CHARS]

@@ -7,6 +7,7 @@ from runs.engine.code.spans import Span
 from runs.engine.code.workspace import Workspace
 from runs.engine.llm.decoding import as_objects
 from runs.engine.llm.messages import Json
+from runs.text import one_line
 
 MAX_STEPS = 12
 MAX_NOTE_CHARS = 300
@@ -42,5 +43,5 @@ def _anchored(step: Json, workspace: Workspace) -> TraceStep | None:
     if not place:
         return None
     text = "\n".join(workspace.lines(place.path)[place.start - 1 : place.end])
-    note = " ".join(str(step.get("note") or "").split())[:MAX_NOTE_CHARS]
+    note = one_line(str(step.get("note") or ""))[:MAX_NOTE_CHARS]
     return TraceStep(file=place.path, line=place.start, evidence=text.strip()[:2000], note=note)

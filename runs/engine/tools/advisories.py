@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from runs.engine.tools.base import Output, Tool, ToolError, clip
 from runs.engine.tools.services import Refused, ask
+from runs.text import one_line
 
 GATHER_SECONDS = 0.05
 MAX_BATCH = 1000
@@ -134,5 +135,5 @@ def _describe(advisory: Advisory, package: Package) -> str:
         if "fixed" in event and versions.get("type") != "GIT"
     ]
     names = " ".join([advisory.id, *advisory.aliases])
-    said = advisory.summary or " ".join(advisory.details.split())[:300]
+    said = advisory.summary or one_line(advisory.details)[:300]
     return f"{names}: {said} (fixed in: {', '.join(fixes) or 'none listed'})"

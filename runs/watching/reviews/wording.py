@@ -3,12 +3,11 @@
 from collections import Counter
 from functools import cache
 
-from django.template.defaultfilters import pluralize
-
 from runs.engine.swarm.records import Verification
 from runs.hosts.text import code, inert
 from runs.models import Finding, Review, Run
 from runs.reporting.masking import Mask, masked_titles
+from runs.reporting.wording import counted
 from runs.site_address import site_link
 from runs.watching.reviews.outcome import Outcome
 
@@ -38,7 +37,7 @@ def headline(outcome: Outcome) -> str:
     """Only counts, since anyone may see it."""
     counts = Counter(finding.shown_severity for finding in outcome.new)
     by_severity = ", ".join(f"{count} {name}" for name, count in counts.items() if name)
-    found = f"{len(outcome.new)} new finding{pluralize(outcome.new)}"
+    found = counted(len(outcome.new), "new finding")
     found += f" ({by_severity})" if by_severity else ""
     if not outcome.new:
         return f"{outcome.caveat or 'No new findings'}."
@@ -51,7 +50,7 @@ def summary(outcome: Outcome, with_details: bool) -> str:
     if outcome.new and with_details:
         parts.append(_new_findings(outcome))
     if fixed := outcome.fixed:
-        parts.append(f"This change fixes {len(fixed)} finding{pluralize(fixed)}.")
+        parts.append(f"This change fixes {counted(len(fixed), 'finding')}.")
         if with_details:
             titles = masked_titles(fixed[:MAX_LISTED]).values()
             parts.append(_listed([_title(title) for title in titles], len(fixed)))

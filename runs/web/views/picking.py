@@ -3,12 +3,12 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.defaultfilters import pluralize
 from django.urls import path
 
 from runs.errors import InputError
 from runs.hosts.checks import asking
 from runs.models import GitHost, UserRole
+from runs.reporting.wording import counted
 from runs.watching.picking import pick
 from runs.web.forms.hosts import PickForm
 from runs.web.views.access import Request, requires
@@ -42,7 +42,7 @@ def pick_repositories(request: Request, pk: int) -> HttpResponse:
         except InputError as error:
             form.add_error(None, str(error))
         else:
-            messages.success(request, f"Added {len(chosen)} source{pluralize(len(chosen))}.")
+            messages.success(request, f"Added {counted(len(chosen), 'source')}.")
             return redirect("host", pk)
     sources = {name.lower(): source for name, source in host.repositories.values_list("name", "pk")}
     context = {
