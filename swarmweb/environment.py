@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 import environ
 
 from runs.errors import InputError
-
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
+from runs.loopback import LOOPBACK
 
 
 class OpenIdProvider(NamedTuple):

@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 import httpx
 
 from runs.engine.llm.error_parsing import from_text, retry_after
-from runs.engine.llm.transport import LOOPBACK, shared_ssl_context
+from runs.engine.llm.transport import shared_ssl_context
 from runs.hosts.records import Comment, HostError, PullRequest, Repository, Status
+from runs.loopback import LOOPBACK
 from runs.text import one_line
 
 SECONDS = 30

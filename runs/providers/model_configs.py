@@ -11,13 +11,13 @@ from runs.engine.llm.endpoints import Endpoint
 from runs.engine.llm.presets import CUSTOM, PRESETS, Preset, clean_base_url
 from runs.engine.llm.prices import Price
 from runs.errors import InputError
+from runs.loopback import LOOPBACK
 from runs.models import Provider, ProviderModel
 from runs.options import OFFLINE, RunOptions
 from runs.providers.credentials import GENERAL_VARIABLE, bind
 
 DEFAULT_PROVIDER = "doubleword"
 DEFAULT_WINDOW = 128_000
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 OFFLINE_CONFIG = ModelConfig(
     model="bandit",
     endpoint=Endpoint(provider=OFFLINE, base_url="", api="responses"),

@@ -22,8 +22,8 @@ from runs.engine.teams.context import MAX_DEPTH
 from runs.engine.teams.remote import DEPTH_HEADER
 from runs.errors import InputError
 from runs.fleet.served_agent import ServedAgent
+from runs.loopback import LOOPBACK
 from runs.options import Prose
-from runs.providers.model_configs import LOOPBACK
 from swarmweb.agent_server import answers
 
 logger = logging.getLogger(__name__)

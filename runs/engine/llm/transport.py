@@ -15,6 +15,7 @@ from runs.engine.http_body import ACCEPT_GZIP, TooLarge, read_body, read_chunks
 from runs.engine.llm.errors import BadRequest, FatalError, RetryableError
 from runs.engine.llm.events import read_events
 from runs.engine.llm.messages import Json
+from runs.loopback import LOOPBACK
 
 MAX_REPLY_BYTES = 16_000_000
 # A stream wraps each token in some hundreds of bytes.
@@ -24,7 +25,6 @@ CONNECT_SECONDS = 15
 DRAIN_SECONDS = 1
 # Many servers close an idle connection at five seconds, and a request sent just then is lost.
 LIMITS = httpx.Limits(keepalive_expiry=4)
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 NO_CONNECTION = "Could not connect to"
 
 
