@@ -12,6 +12,7 @@ from runs.fleet import logs, supervisor
 from runs.fleet.allowance import CAPS
 from runs.fleet.served_agent import check_servable
 from runs.library import catalog
+from runs.library.catalog_checks import changing
 from runs.models import CatalogEntry, FleetMember
 from runs.models.secrets import encrypt
 from runs.options import RunOptions
@@ -55,7 +56,7 @@ def set_caps(member: FleetMember, caps: Mapping[str, Any]) -> None:
 
 
 def remove(member: FleetMember) -> None:
-    with catalog.changing():
+    with changing():
         member.delete()
         # Saving its page, as to open it to members, leaves a row that would keep the name taken.
         rows = CatalogEntry.objects.filter(kind="type", name=member.name)

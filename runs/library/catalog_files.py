@@ -7,7 +7,9 @@ from django.db import transaction
 from runs.engine.catalog.differences import Difference, differences
 from runs.engine.catalog.files import PERMISSION_FIELDS, Fields, Kind, Layer, build, merged
 from runs.errors import InputError
-from runs.library.catalog import Stack, Stacks, changing, layer_name, stacks, stored, write
+from runs.library.catalog import Stack, Stacks, layer_name, stacks, stored
+from runs.library.catalog_checks import changing
+from runs.library.catalog_edits import write
 from runs.library.member_edits import check_adopted
 from runs.models import Source
 from runs.models.secrets import encrypt

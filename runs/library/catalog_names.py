@@ -4,8 +4,9 @@ from typing import Any
 
 from runs.engine.catalog.files import Fields, build
 from runs.errors import InputError
-from runs.library import catalog
+from runs.library import catalog, catalog_edits
 from runs.library.catalog import Stack
+from runs.library.catalog_checks import changing
 from runs.library.member_edits import check_adopted, editing
 from runs.models import CatalogEntry, Memory, OpenRemote, Source
 
@@ -15,21 +16,21 @@ def copy(stack: Stack, name: str, source: Source | None, by_member: bool = False
     if not by_member:
         check_adopted(stack.kind, stack.name, None, source)
     entry = build(stack.kind, name, stack.fields)
-    catalog.save(entry, source, revision="", is_new=True, by_member=by_member)
+    catalog_edits.save(entry, source, revision="", is_new=True, by_member=by_member)
 
 
 def rename(stack: Stack, name: str, source: Source | None, by_member: bool = False) -> None:
     """Its overrides, its token, its memories and the stages that use it all follow."""
     if (base := next(iter(stack.layers))) != catalog.layer_name(source):
         raise InputError(f"{stack.name} comes from the {base} layer. Copy it, and hide this one.")
-    with catalog.changing():
+    with changing():
         _check_free(stack, name, source)
         rows = CatalogEntry.objects.filter(source=source) if source else CatalogEntry.objects.all()
         for row in rows.filter(kind=stack.kind, name=stack.name):
             _check_may_follow(row, source, by_member)
             with editing(row.kind, stack.name, row.source, by_member):
                 row.name = name
-                catalog.write(row, by_member)
+                catalog_edits.write(row, by_member)
         if stack.kind == "team":
             _move_memories(stack.name, name, source, by_member)
             return
@@ -37,7 +38,7 @@ def rename(stack: Stack, name: str, source: Source | None, by_member: bool = Fal
             if (fields := _with_type_renamed(row.fields, stack.name, name)) != row.fields:
                 _check_may_follow(row, source, by_member)
                 row.fields = fields
-                catalog.write(row, by_member)
+                catalog_edits.write(row, by_member)
         for opened in OpenRemote.objects.filter(name=stack.name, url=stack.fields.get("url")):
             OpenRemote.objects.get_or_create(name=name, url=opened.url)
 

@@ -9,7 +9,7 @@ from typing import Any
 from django.db import models, transaction
 
 from runs.errors import InputError
-from runs.library import catalog
+from runs.library.catalog_checks import changing
 from runs.models import CatalogEntry, MemberEdit, Memory, OpenRemote, Source
 
 # Each table's key. An entry shares its key with its member's edit, so that an adoption counts as a
@@ -40,7 +40,7 @@ def recording() -> Iterator[Step]:
 
 
 def undo(step: Step) -> None:
-    with catalog.changing():
+    with changing():
         now = _state()
         step = _with_latest_notes(step, now)
         if any(now[key] != after for key, (_, after) in step.items()):

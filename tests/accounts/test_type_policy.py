@@ -7,7 +7,7 @@ from runs.accounts.run_actions import CONTINUING, refusal
 from runs.errors import InputError
 from runs.fleet import members
 from runs.fleet.served_agent import ServedAgent, served_options
-from runs.library import catalog
+from runs.library import catalog, catalog_edits
 from runs.models import FleetMember, Provider
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
@@ -86,7 +86,7 @@ def test_a_remote_type_is_closed_to_members_until_opened(set_open, plan, member,
 def test_an_opening_does_not_pass_to_another_agent(set_open, plan, member, endpoint):
     set_open(True)
     if served := FleetMember.objects.first():
-        catalog.reset("team", "trip", None)
+        catalog_edits.reset("team", "trip", None)
         members.remove(served)
         assert ("type", "far") not in catalog.stacks(None)
         served.save()
@@ -147,6 +147,6 @@ def test_a_served_agent_keeps_the_types_it_started_with(run_options, as_member, 
     define(helper={})
     upload(as_member, helper=STEERED)
     agent = ServedAgent(served_options(run_options | {"agent": "helper"}))
-    catalog.reset("type", "helper", None)
+    catalog_edits.reset("type", "helper", None)
     assert agent.take_turn("talk", "Hello.", 0).status == "complete"
     assert list(team_model.heard) == ["helper"]

@@ -11,7 +11,7 @@ from runs.engine.catalog.types import CATEGORIES, STRICTEST_FIRST, AgentType
 from runs.engine.code.origin import Origin, open_origin
 from runs.errors import InputError
 from runs.fleet import members
-from runs.library import catalog
+from runs.library import catalog, catalog_edits
 from runs.library.catalog_files import export_entries, import_layer
 from runs.library.personas import save_personas
 from runs.models import CatalogEntry, FleetMember, Source
@@ -55,23 +55,23 @@ def test_layers_merge_field_by_field_and_can_be_reset(db):
     local = catalog.catalog_for(source).types["editor"]
     assert (local.model, local.system_prompt) == ("small", bundled.system_prompt)
     assert local.levels == bundled.levels | {"web": "deny"}
-    catalog.reset("type", "editor", None)
+    catalog_edits.reset("type", "editor", None)
     assert catalog.catalog_for(None).types["editor"] == bundled
 
 
 def test_a_type_in_use_cannot_vanish(db):
     with pytest.raises(InputError, match="The team writing needs the type editor"):
-        catalog.set_hidden("type", "editor", None, True)
-    catalog.set_hidden("type", "lead", None, True)
+        catalog_edits.set_hidden("type", "editor", None, True)
+    catalog_edits.set_hidden("type", "lead", None, True)
     assert {"editor", "lead"} & set(catalog.catalog_for(None).types) == {"editor"}
 
 
 def test_a_save_stores_only_the_difference_and_overwrites_nothing_unseen(db):
     edited = catalog.catalog_for(None).types["editor"].model_copy(update={"model": "mine"})
-    catalog.save(edited, None, revision="")
+    catalog_edits.save(edited, None, revision="")
     assert CatalogEntry.objects.get().fields == {"model": "mine"}
     with pytest.raises(InputError, match="in the meantime"):
-        catalog.save(edited, None, revision="")
+        catalog_edits.save(edited, None, revision="")
 
 
 def test_another_tools_fields_are_kept_and_named_and_its_restrictions_deny(db):
@@ -183,7 +183,7 @@ def test_the_base_of_an_override_cannot_be_deleted(db):
     define(checker={"tool_permission": {"edit": "deny"}})
     load({"checker": {"model": "small"}}, Source.objects.create(identity="s", name="shop"))
     with pytest.raises(InputError, match="override in the layer local to shop"):
-        catalog.reset("type", "checker", None)
+        catalog_edits.reset("type", "checker", None)
 
 
 @pytest.mark.parametrize("is_local", [False, True])
@@ -194,9 +194,9 @@ def test_what_a_fleet_member_runs_or_is_run_by_cannot_vanish(db, repo, is_local)
     options = {"agent": "checker", "path": str(repo)}
     member = FleetMember.objects.create(name="far", port=9, options=options)
     with pytest.raises(InputError, match="fleet member far runs"):
-        catalog.reset("type", "checker", source)
+        catalog_edits.reset("type", "checker", source)
     with pytest.raises(InputError, match="fleet member far runs"):
-        catalog.set_hidden("type", "checker", source, True)
+        catalog_edits.set_hidden("type", "checker", source, True)
     load({"far": {"description": "Edited."}, "trip": {"stages": ["far"]}}, source)
     with pytest.raises(InputError, match=r"The team trip.* needs the type far"):
         members.remove(member)

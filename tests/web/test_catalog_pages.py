@@ -3,7 +3,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from runs.library import catalog
+from runs.library import catalog, catalog_edits
 from runs.library.catalog_files import import_layer
 from runs.models import CatalogEntry, MemberEdit, Memory, Source
 from swarmweb.cli.catalog import app
@@ -118,7 +118,7 @@ def test_showing_a_hidden_entry_leaves_no_layer_behind(as_member):
 def test_a_member_cannot_undo_what_an_admin_has_adopted(as_member):
     change(as_member, "type", "editor", "copy", new_name="checker")
     change(as_member, "type", "checker", "hide")
-    catalog.adopt("type", "checker", None, catalog.revision_of(CatalogEntry.objects.get()))
+    catalog_edits.adopt("type", "checker", None, catalog.revision_of(CatalogEntry.objects.get()))
     assert "cannot be undone" in undo(as_member)
     assert CatalogEntry.objects.get().is_hidden
 

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from runs.accounts.fleet_access import hidden_members, leads_to
 from runs.engine.catalog.files import Kind
 from runs.errors import InputError
-from runs.library import catalog, catalog_names, memories, personas
+from runs.library import catalog, catalog_edits, catalog_names, memories, personas
 from runs.library.catalog_files import export_entries
 from runs.models import Memory, OpenRemote, Source, UserRole
 from runs.web.loaders import get_run, get_source, load
@@ -111,11 +111,11 @@ def _change(request: Request, action: str, stack: catalog.Stack, source: Source 
             catalog_names.rename(stack, name, source, by_member)
             return f"Renamed {title} to {name}."
         case "reset" | "delete":
-            catalog.reset(stack.kind, stack.name, source, by_member)
+            catalog_edits.reset(stack.kind, stack.name, source, by_member)
             if left := catalog.stacks(source).get((stack.kind, stack.name)):
                 return f"Reset {title} to the {list(left.layers)[-1]} layer."
             return f"Deleted {title}."
-    catalog.set_hidden(stack.kind, stack.name, source, action == "hide", by_member)
+    catalog_edits.set_hidden(stack.kind, stack.name, source, action == "hide", by_member)
     if action == "hide":
         return f"Hid {title}. Runs cannot use it until you press Show."
     return f"Runs can use {title} again."
@@ -127,7 +127,7 @@ def adopt(request: Request) -> HttpResponse:
     source = chosen_source(request)
     kind, name, revision = (request.POST.get(key, "") for key in ("kind", "name", "revision"))
     try:
-        catalog.adopt(cast(Kind, kind), name, source, revision)
+        catalog_edits.adopt(cast(Kind, kind), name, source, revision)
     except InputError as error:
         messages.error(request, str(error))
     else:

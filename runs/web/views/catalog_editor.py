@@ -11,7 +11,7 @@ from runs.engine.catalog.files import Kind
 from runs.engine.catalog.permissions import OPT_IN, Authority
 from runs.engine.catalog.types import Catalog, Team
 from runs.errors import InputError
-from runs.library import catalog
+from runs.library import catalog, catalog_edits
 from runs.models import MemberEdit, OpenRemote, UserRole
 from runs.web.forms.catalog import EntryForm, TeamForm, TypeForm
 from runs.web.views.access import Request, requires
@@ -62,7 +62,7 @@ def _saved(request: Request, form: EntryForm, stack: catalog.Stack | None) -> Ht
     source, given = chosen_source(request), form.cleaned_data
     try:
         with undoable(request, f"saving {form.entry.name}", source):
-            catalog.save(
+            catalog_edits.save(
                 form.entry,
                 source,
                 given["revision"],

@@ -10,7 +10,7 @@ from django.contrib import messages
 from runs.accounts.fleet_access import hidden_members
 from runs.errors import InputError
 from runs.library import catalog_undo
-from runs.library.catalog import BreaksLayer, BreaksMember
+from runs.library.catalog_checks import BreaksLayer, BreaksMember
 from runs.models import Source
 from runs.web.views.access import Request
 
