@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from runs import outbox
-from runs.engine.agent import caller
+from runs.engine.agent import retries
 from runs.models import Delivery, GitHost, HostedRepository, Provider, ProviderModel, Run
 from runs.watching.deliveries import HANDLERS
 from runs.watching.reviews.polling import poll_due
@@ -44,8 +44,8 @@ def work():
 @pytest.fixture
 def review_at(transactional_db, endpoint, admin, monkeypatch):
     """`review_at(url, token, name)` connects a host, and turns reviews on for a repository."""
-    monkeypatch.setattr(caller, "FIRST_BACKOFF_SECONDS", 0.001)
-    monkeypatch.setattr(caller, "MAX_BACKOFF_SECONDS", 0.01)
+    monkeypatch.setattr(retries, "FIRST_BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(retries, "MAX_BACKOFF_SECONDS", 0.01)
     provider = Provider.objects.create(
         name="lab", base_url=endpoint.url, api="chat", default_model="test-model"
     )

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 import pytest
 from django.db import connections
 
-from runs.engine.agent import caller
+from runs.engine.agent import retries
 from runs.engine.swarm.prompts import RECHECK
 from runs.execution import driver
 from runs.execution.submit import submit_run
@@ -197,8 +197,8 @@ def run_options(endpoint, repo):
 @pytest.fixture
 def queue_run(transactional_db, run_options, monkeypatch):
     """`queue_run(**options)` stores a run of `repo` that nobody drives yet."""
-    monkeypatch.setattr(caller, "FIRST_BACKOFF_SECONDS", 0.001)
-    monkeypatch.setattr(caller, "MAX_BACKOFF_SECONDS", 0.01)
+    monkeypatch.setattr(retries, "FIRST_BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(retries, "MAX_BACKOFF_SECONDS", 0.01)
 
     def queue_run(user=None, **given):
         options = RunOptions.parse(run_options | given)

@@ -1,7 +1,6 @@
 """Gets the reply for one turn: from the ledger if it is there, else by buying it, once."""
 
 import asyncio
-import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -14,10 +13,10 @@ from runs.engine.agent.limiter import Cause, Halt, Limiter, Priority, Ticket
 from runs.engine.agent.model_config import AccountKey, ModelConfig
 from runs.engine.agent.output_limit import OutputRange, was_cut_off_thinking
 from runs.engine.agent.records import Agent, Call, CallState, now
+from runs.engine.agent.retries import Retries
 from runs.engine.agent.shared_limit import Share
 from runs.engine.agent.sizing import input_ceiling, tokens_in, was_truncated
 from runs.engine.llm.errors import (
-    BadRequest,
     FatalError,
     FieldRefused,
     ModelError,
@@ -40,12 +39,6 @@ from runs.engine.llm.messages import (
 from runs.engine.llm.transport import NO_CONNECTION
 from runs.options import RunOptions
 
-MAX_ATTEMPTS = 12
-# For an endpoint that has not been reached in this session: about three seconds in all.
-MAX_ATTEMPTS_TO_CONNECT = 4
-FIRST_BACKOFF_SECONDS = 0.5
-MAX_BACKOFF_SECONDS = 30.0
-MAX_RETRY_AFTER_SECONDS = 600
 FIRST_POLL_SECONDS = 0.2
 MAX_POLL_SECONDS = 10.0
 SHORTAGE_SECONDS = 0.25
@@ -117,11 +110,11 @@ class Caller:
 
     async def _buy(self, turn: Turn) -> None:
         """Try until the ledger has a reply, or the output limit has to be thought over."""
-        tries = failures = failures_among_replies = throttlings = 0
         config = self.configs[turn.agent.spec.model]
         shared = self.shares[config.account].limit
+        retries = Retries(self.limiter, shared, lambda: self.replies_landed)
         while True:
-            landed_before, shared_before = self.replies_landed, shared.signs_of_life
+            retries.begin_attempt()
             request = self._request(turn)
             try:
                 await self._attempt(turn, request)
@@ -137,34 +130,7 @@ class Caller:
                 if not self._fits_with_less_output(turn, request):
                     raise
             except RetryableError as error:
-                tries += 1
-                is_throttled = error.rate_limited and not error.in_mid_reply
-                failures += not is_throttled
-                throttlings += is_throttled
-                if config.account not in self.reached and tries >= MAX_ATTEMPTS_TO_CONNECT:
-                    self.limiter.stop(Cause.PAUSE, f"{error} Then resume.")
-                wait = error.retry_after
-                if wait is not None and wait > MAX_RETRY_AFTER_SECONDS:
-                    others_get_through = shared.taken or shared.signs_of_life > shared_before
-                    if not (error.rate_limited and others_get_through):
-                        self.limiter.stop(
-                            Cause.PAUSE, f"{error} It asks for {wait:,.0f} s. Resume then."
-                        )
-                    wait = MAX_RETRY_AFTER_SECONDS
-                if failures + throttlings < MAX_ATTEMPTS:
-                    await self.limiter.sleep(_backoff(tries, wait))
-                if shared.signs_of_life > shared_before:
-                    # Some run's calls get through. Being throttled is then no failure of this one.
-                    throttlings = 0
-                if self.replies_landed > landed_before:
-                    failures_among_replies += not is_throttled
-                if failures + throttlings < MAX_ATTEMPTS:
-                    continue
-                if failures_among_replies >= MAX_ATTEMPTS - 1:
-                    raise BadRequest(message=f"Failed {failures} times. {error}") from error
-                self.limiter.stop(
-                    Cause.PAUSE, f"The provider failed {tries} times: {error} Resume later."
-                )
+                await retries.wait_or_give_up(error, config.account in self.reached)
 
     async def _attempt(self, turn: Turn, request: ModelRequest) -> None:
         config, client = self.configs[turn.agent.spec.model], self.clients[turn.agent.spec.model]
@@ -346,12 +312,3 @@ class Caller:
 
 def _ceiling(sent: int, written: int, config: ModelConfig) -> Amount:
     return Amount(sent + written, config.cost_ceiling(sent, written))
-
-
-def _backoff(failures: int, retry_after: float | None) -> float:
-    if retry_after is not None:
-        return retry_after * random.uniform(1, 1.5)
-    longest = min(
-        FIRST_BACKOFF_SECONDS * 2.0 ** min(failures - 1, MAX_ATTEMPTS), MAX_BACKOFF_SECONDS
-    )
-    return longest * random.uniform(0.5, 1)

@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from runs.engine.agent.caller import MAX_ATTEMPTS, MAX_ATTEMPTS_TO_CONNECT
+from runs.engine.agent.retries import MAX_ATTEMPTS, MAX_ATTEMPTS_TO_CONNECT
 from runs.engine.llm.client import HttpClient
 from runs.engine.llm.endpoints import Endpoint
 from runs.engine.llm.errors import FieldRefused

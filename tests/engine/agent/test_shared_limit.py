@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from runs.engine.agent import caller
+from runs.engine.agent import retries
 from runs.engine.agent.shared_limit import Share
 from runs.models import Provider
 from tests.support.endpoint import Fail, Stream, error
@@ -83,7 +83,7 @@ def test_a_throttled_run_goes_on_while_another_runs_calls_get_through(queue_run,
     other = Share(run.model_configs["main"].account)
 
     def throttled(prompt):
-        if (refused := next(refusals)) >= 2 * caller.MAX_ATTEMPTS:
+        if (refused := next(refusals)) >= 2 * retries.MAX_ATTEMPTS:
             return model(prompt)
         if refused % 5 == 0:
             other.speed_up()
@@ -98,13 +98,13 @@ def test_a_throttled_run_goes_on_while_another_runs_calls_get_through(queue_run,
 
 def test_a_rate_limit_that_lets_nothing_through_pauses_the_run(audit, endpoint):
     endpoint.script = lambda prompt: error(429, "Slow down")
-    assert (audit().status, len(endpoint.prompts)) == ("paused", caller.MAX_ATTEMPTS)
+    assert (audit().status, len(endpoint.prompts)) == ("paused", retries.MAX_ATTEMPTS)
 
 
 def test_a_long_wait_pauses_the_run_only_if_nothing_else_is_served(
     audit, model, endpoint, monkeypatch
 ):
-    monkeypatch.setattr(caller, "MAX_RETRY_AFTER_SECONDS", 0.01)
+    monkeypatch.setattr(retries, "MAX_RETRY_AFTER_SECONDS", 0.01)
     tomorrow = Fail(429, {"error": {"message": "Slow down"}}, {"Retry-After": "86400"})
     workers, retried = count(), threading.Event()
 
@@ -129,7 +129,7 @@ def test_a_throttled_run_goes_on_while_another_runs_reply_streams(queue_run, mod
     other = Share(run.model_configs["main"].account)
 
     def throttled(prompt):
-        if next(refusals) >= 2 * caller.MAX_ATTEMPTS:
+        if next(refusals) >= 2 * retries.MAX_ATTEMPTS:
             return model(prompt)
         other.hear()
         return error(429, "Slow down")
@@ -155,7 +155,7 @@ def test_an_overload_in_mid_reply_is_not_bought_for_ever(queue_run, model, endpo
     begun = {"choices": [{"delta": {"content": "Let me see"}}]}
 
     def overloaded(prompt):
-        if len(endpoint.prompts) > 2 * caller.MAX_ATTEMPTS:
+        if len(endpoint.prompts) > 2 * retries.MAX_ATTEMPTS:
             return model(prompt)
         other.speed_up()
         return Stream([begun, {"error": {"type": "overloaded_error", "message": "Overloaded"}}])
@@ -164,4 +164,4 @@ def test_an_overload_in_mid_reply_is_not_bought_for_ever(queue_run, model, endpo
     statuses = drive_together([run])
     other.close()
 
-    assert (statuses, len(endpoint.prompts)) == ({"paused"}, caller.MAX_ATTEMPTS)
+    assert (statuses, len(endpoint.prompts)) == ({"paused"}, retries.MAX_ATTEMPTS)
