@@ -19,8 +19,8 @@ from pydantic import (
 )
 
 from runs.errors import InputError
-from runs.faults import ONE_LINE, TEXT, in_plain_words
 from runs.remotes import without_credentials
+from runs.validation import ONE_LINE, TEXT, in_plain_words
 
 OFFLINE = "offline"
 # What --findings is, where it names no file.

@@ -10,11 +10,11 @@ from runs.cases import history, triage
 from runs.cases.claims import statement_of
 from runs.engine.code.fingerprints import LineFinder, LineFingerprint, Location, Wanted
 from runs.errors import InputError
-from runs.faults import in_plain_words
 from runs.models import Case, CaseLog, Run, Sighting
 from runs.options import Line, Prose, Severity
 from runs.sources.batches import Atomic, in_batches
 from runs.text import decode
+from runs.validation import in_plain_words
 
 MAX_BASELINE_BYTES = 50_000_000
 

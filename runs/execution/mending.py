@@ -26,7 +26,7 @@ from runs.models import Call, Run, User
 from runs.options import RunOptions, flag
 from runs.providers.changes import Change, differences, is_same_route
 from runs.providers.model_configs import require_keys, require_prices
-from runs.providers.standing import MODEL_OPTIONS, take_up
+from runs.providers.resume_configs import MODEL_OPTIONS, configs_on_resume
 
 # The options that a resume may be given.
 CHOICES = ("budget", "max_tokens", "max_rounds", *MODEL_OPTIONS)
@@ -75,7 +75,7 @@ def plan_mending(
     for name in given:
         if user and not may_set(user, name):
             raise Forbidden(f"Only an admin may set {flag(name)}.", name)
-    options, configs = take_up(run, given | ({"budget": None} if no_budget else {}))
+    options, configs = configs_on_resume(run, given | ({"budget": None} if no_budget else {}))
     if user:
         check_accounts(user, configs.values())
     _check_member_edits(run, options, configs)

@@ -12,8 +12,8 @@ from runs.engine.code.trimming import trim
 from runs.engine.swarm.offline import python_only
 from runs.options import OFFLINE, flag
 from runs.planning.estimate import estimate
+from runs.planning.exclusions import REASONS, longest_line, taken_kinds
 from runs.planning.plan import Plan
-from runs.planning.taking import REASONS, longest_line, taken_kinds
 
 # The option that lifts each reason, and its value if it takes one.
 LIFTED_BY = {TEST: ("tests", "")} | {reason: ("take", name) for name, reason in REASONS.items()}

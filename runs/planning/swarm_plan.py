@@ -20,9 +20,9 @@ from runs.models import Source
 from runs.options import OFFLINE, RunOptions
 from runs.planning import incremental
 from runs.planning.estimate import estimate
+from runs.planning.exclusions import longest_line, taken_kinds
 from runs.planning.personas import saved_personas
 from runs.planning.plan import Plan
-from runs.planning.taking import longest_line, taken_kinds
 from runs.sources.ingest import LoadedSource
 
 LONG_LINES_NAMED = 5

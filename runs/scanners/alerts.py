@@ -13,9 +13,9 @@ from pydantic import ValidationError
 
 from runs.engine.catalog.briefs import SEVERITIES
 from runs.errors import InputError
-from runs.faults import in_plain_words
 from runs.scanners import sarif
 from runs.text import decode
+from runs.validation import in_plain_words
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from uuid import UUID
 
 from runs.engine.agent.budget import Amount, Shortage
 from runs.engine.agent.ledger import Ledger
-from runs.engine.agent.lessons import Lessons
 from runs.engine.agent.limiter import Cause, Halt, Limiter, Priority, Ticket
 from runs.engine.agent.model_config import AccountKey, ModelConfig
 from runs.engine.agent.output_limit import OutputRange, was_cut_off_thinking
+from runs.engine.agent.quirks import ModelQuirks
 from runs.engine.agent.records import Agent, Call, CallState, now
 from runs.engine.agent.retries import Retries
 from runs.engine.agent.shared_limit import Share
@@ -63,7 +63,7 @@ class Caller:
     clients: Mapping[str, Client]
     ledger: Ledger
     limiter: Limiter
-    lessons: Lessons
+    quirks: ModelQuirks
     shares: Mapping[AccountKey, Share]
     # For secrets that come by another way than the source, such as in a task or an old finding.
     conceal: Callable[[str], str]
@@ -76,7 +76,7 @@ class Caller:
     reached: set[AccountKey] = field(default_factory=set)
 
     def window(self, model: str) -> int:
-        return self.lessons.window(self.configs[model])
+        return self.quirks.window(self.configs[model])
 
     def calls(self, agent: Agent, turn: int) -> list[Call]:
         return [call for call in self.ledger.find(Call, agent_id=agent.id) if call.turn == turn]
@@ -94,7 +94,7 @@ class Caller:
             )
             self.ledger.notice("The server cut a prompt short without saying so.")
             config = self.configs[turn.agent.spec.model]
-            self.lessons.learn_window(config, turn.messages, overflow)
+            self.quirks.learn_window(config, turn.messages, overflow)
             raise overflow
         return reply
 
@@ -124,9 +124,9 @@ class Caller:
             except FatalError as error:
                 self.limiter.stop(Cause.PROVIDER, str(error))
             except FieldRefused as refusal:
-                self.lessons.adjust(request, refusal)
+                self.quirks.adjust(request, refusal)
             except Overflow as overflow:
-                self.lessons.learn_window(config, turn.messages, overflow)
+                self.quirks.learn_window(config, turn.messages, overflow)
                 if not self._fits_with_less_output(turn, request):
                     raise
             except RetryableError as error:
@@ -163,7 +163,7 @@ class Caller:
                 self.reached.add(config.account)
             self._record_failure(call, config, ticket, error)
             if isinstance(error, OutputLimit):
-                self.lessons.learn_maximum(request, error)
+                self.quirks.learn_maximum(request, error)
             raise
         else:
             call.state, call.reply, call.error = CallState.ANSWERED, reply, ""
@@ -172,7 +172,7 @@ class Caller:
             self.reached.add(config.account)
             share.speed_up()
             if reply.streamed and reply.usage is None:
-                self.lessons.stop_streaming(config.model)
+                self.quirks.stop_streaming(config.model)
         finally:
             self.limiter.leave(ticket, Amount.of(call) - counted_before)
 
@@ -273,13 +273,13 @@ class Caller:
             background=options.runs_in_background,
             cache_key=f"swarmweb-{turn.agent.role}",
             spans=spec.spans,
-            adjustments=self.lessons.adjustments(model),
+            adjustments=self.quirks.adjustments(model),
         )
 
     def _output_range(self, turn: Turn, prompt_bytes: int, if_raised: bool = False) -> OutputRange:
         config = self.configs[turn.agent.spec.model]
         given = self.options.max_output_tokens
-        output = self.lessons.output_range(config, given, prompt_bytes, if_raised)
+        output = self.quirks.output_range(config, given, prompt_bytes, if_raised)
         if too_low := self._limit_answered_at(turn):
             return replace(output, least=min(2 * too_low, output.most))
         return output
@@ -299,7 +299,7 @@ class Caller:
             return False
         if not self.limiter.could_afford(_ceiling(sent, higher, config)):
             return False
-        self.lessons.raise_output(config.model)
+        self.quirks.raise_output(config.model)
         return True
 
     def _fits_with_less_output(self, turn: Turn, refused: ModelRequest) -> bool:

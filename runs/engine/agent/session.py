@@ -9,10 +9,10 @@ from uuid import UUID
 from runs.engine.agent.budget import Amount, Budget
 from runs.engine.agent.caller import Caller
 from runs.engine.agent.ledger import Ledger
-from runs.engine.agent.lessons import Lessons
 from runs.engine.agent.limiter import Cause, Halt, Halted, Limiter
 from runs.engine.agent.loop import converse
 from runs.engine.agent.model_config import ModelConfig
+from runs.engine.agent.quirks import ModelQuirks
 from runs.engine.agent.records import Agent, Call, CallState, now
 from runs.engine.agent.role import AgentRole, NoAnswer
 from runs.engine.agent.shared_limit import Share
@@ -44,14 +44,14 @@ class Session:
         self._shares = {account: Share(account, fixed) for account, fixed in fixed_limits.items()}
         budget = Budget(options.max_tokens, options.budget, spent)
         self.limiter = Limiter(options.max_concurrent, budget, self._shares.values())
-        lessons = Lessons(ledger, self.limiter)
+        quirks = ModelQuirks(ledger, self.limiter)
         self.caller = Caller(
             options,
             configs,
             clients,
             ledger,
             self.limiter,
-            lessons,
+            quirks,
             self._shares,
             workspace.conceal,
         )

@@ -21,9 +21,9 @@ from pydantic import (
 
 from runs.engine.tools.toolbox import TOOLS
 from runs.errors import InputError
-from runs.faults import BRIEF_NAME, in_plain_words
 from runs.options import Severity
 from runs.text import decode
+from runs.validation import BRIEF_NAME, in_plain_words
 
 BUNDLED = Path(__file__).parent / "bundled" / "briefs"
 MAX_BRIEF_BYTES = 200_000

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 
 from runs.engine.catalog.types import AgentType, Team
 from runs.errors import InputError
-from runs.faults import in_plain_words
 from runs.text import decode
+from runs.validation import in_plain_words
 
 Kind = Literal["type", "team"]
 Fields = dict[str, Any]

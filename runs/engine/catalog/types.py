@@ -12,8 +12,8 @@ from pydantic import (
     model_validator,
 )
 
-from runs.faults import AGENT_URL, CATALOG_NAME
 from runs.options import Line, Prose
+from runs.validation import AGENT_URL, CATALOG_NAME
 
 CATEGORIES = ("read", "list", "edit", "bash", "web", "delegate", "team", "ask")
 ALLOW, ASK, DENY = "allow", "ask", "deny"

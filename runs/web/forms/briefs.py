@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from runs.engine.catalog.briefs import FIELD_ROLES, Brief, Prompts, Tools
 from runs.engine.tools.toolbox import TOOLS
-from runs.faults import in_plain_words
+from runs.validation import in_plain_words
 from runs.web.forms.options import ProseField
 from runs.web.forms.result_fields import ResultFields, rows_of
 

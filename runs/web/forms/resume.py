@@ -9,7 +9,7 @@ from runs.execution.mending import CHOICES, MAX_MORE_ROUNDS, MORE_ROUNDS_HELP
 from runs.execution.obstacles import rounds_used_up
 from runs.models import Run, User
 from runs.options import options_of
-from runs.providers.standing import MODEL_OPTIONS
+from runs.providers.resume_configs import MODEL_OPTIONS
 from runs.web.forms.choices import usable_providers
 from runs.web.forms.options import option_field
 

@@ -1,6 +1,6 @@
 """What a run learns about a model: its fields, its window, its output limit and its streams.
 
-Each lesson is stored with the run's progress, so a resume does not pay to learn it again.
+Each quirk is stored with the run's progress, so a resume does not pay to learn it again.
 """
 
 from collections.abc import Sequence
@@ -19,9 +19,9 @@ SMALLEST_WINDOW = 1500
 
 
 @dataclass
-class Lessons:
+class ModelQuirks:
     ledger: Ledger
-    # Some lessons show that the run cannot go on with this model.
+    # Some quirks mean that the run cannot go on with this model.
     limiter: Limiter
 
     def adjustments(self, model: str) -> dict[str, str | None]:

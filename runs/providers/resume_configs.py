@@ -1,4 +1,4 @@
-"""A stored run's models as their providers now stand, or as whoever resumes it chooses."""
+"""The models that a resumed run uses: its providers' current settings, or the user's choice."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +19,9 @@ OF_ONE_PROVIDER = (
 MODEL_OPTIONS = (*OF_ONE_PROVIDER, "service_tier")
 
 
-def take_up(run: Run, given: Mapping[str, Any]) -> tuple[RunOptions, dict[str, ModelConfig]]:
+def configs_on_resume(
+    run: Run, given: Mapping[str, Any]
+) -> tuple[RunOptions, dict[str, ModelConfig]]:
     """The options and the models that the run would go on with. Nothing is stored."""
     main, frozen, values = run.main_model, run.model_configs, dict(run.frozen_options)
     chooses = any(name in given for name in MODEL_OPTIONS)

@@ -1,4 +1,4 @@
-"""What pydantic found wrong with a person's input, in words that say how to mend it."""
+"""What pydantic found wrong with a person's input, in words that say how to correct it."""
 
 from pydantic_core import ErrorDetails
 

@@ -1,4 +1,4 @@
-"""What a run leaves out unless it is asked to take it in, and what it cannot take."""
+"""The kinds of file that a run reads only with --take, and the longest line that it can read."""
 
 from runs.engine.agent.model_config import MAIN, ModelConfig
 from runs.engine.agent.sizing import bytes_for
