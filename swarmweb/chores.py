@@ -11,8 +11,8 @@ from runs import outbox
 from runs.execution import news, tasks
 from runs.scanners.uploads import forget_old_uploads
 from runs.watching import deliveries, digests, read_shares
-from runs.watching.reviews import polling, telling
-from runs.watching.turns import take_turns
+from runs.watching.reviews import polling, updates
+from runs.watching.scheduler import start_due_runs
 
 logger = logging.getLogger(__name__)
 
@@ -28,9 +28,9 @@ def chores(threads: int) -> Iterable[Chore]:
     # Never rely on one message: ask again for the runs that nobody drives.
     yield Chore("look for waiting runs", 1.5, lambda: tasks.rewake(threads))
     yield Chore("count the lines read", 2, read_shares.recount_changed)
-    yield Chore("start scheduled runs", 3, take_turns)
+    yield Chore("start scheduled runs", 3, start_due_runs)
     yield Chore("look at pull requests", 2, polling.poll_due)
-    yield Chore("follow the reviews", 2, telling.tell_of_changes)
+    yield Chore("follow the reviews", 2, updates.queue_updates)
     yield Chore("send from the outbox", 2, lambda: outbox.send_due(deliveries.HANDLERS))
     yield Chore("warn of monthly caps", 30, news.warn_of_caps)
     yield Chore("forget old uploads", 3600, forget_old_uploads)

@@ -1,1 +1,1 @@
-"""Looking after sources over time: their settings and schedules, and word of what happens."""
+"""Looking after sources over time: settings, schedules, reviews and notifications."""

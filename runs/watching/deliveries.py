@@ -4,10 +4,10 @@ from runs import outbox
 from runs.execution import news
 from runs.watching import channels
 from runs.watching.publishing import asking, sending
-from runs.watching.reviews import telling, writing
+from runs.watching.reviews import updates, writing
 
 HANDLERS: outbox.Handlers = {
     news.KIND: channels.deliver,
     asking.KIND: sending.deliver,
-    telling.KIND: writing.deliver,
+    updates.KIND: writing.deliver,
 }

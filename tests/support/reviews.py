@@ -10,7 +10,7 @@ from runs.engine.agent import retries
 from runs.models import Delivery, GitHost, HostedRepository, Provider, ProviderModel, Run
 from runs.watching.deliveries import HANDLERS
 from runs.watching.reviews.polling import poll_due
-from runs.watching.reviews.telling import tell_of_changes
+from runs.watching.reviews.updates import queue_updates
 from runs.watching.sources import add_source
 from tests.support.repos import commit, git, make_repo
 from tests.support.swarm import drive
@@ -26,7 +26,7 @@ def poll():
 
 
 def send():
-    tell_of_changes()
+    queue_updates()
     Delivery.objects.update(retry_at=None)
     for thread in outbox.send_due(HANDLERS):
         thread.join()

@@ -16,8 +16,8 @@ from runs.options import RunOptions
 from runs.sources.ingest import identify
 from runs.sources.saved import remember_source
 from runs.watching.cron import next_time
+from runs.watching.scheduler import start_due_runs
 from runs.watching.schedules import set_schedule
-from runs.watching.turns import take_turns
 from tests.support.repos import commit, make_repo, write_files
 from tests.support.secrets import token
 from tests.support.swarm import PROJECT, drive
@@ -47,7 +47,7 @@ def come_due(**ago):
 def turn(**ago):
     """The runs that a turn of every schedule queued."""
     come_due(**ago)
-    take_turns()
+    start_due_runs()
     return list(Run.objects.filter(status="queued").order_by("id"))
 
 
@@ -72,12 +72,12 @@ def test_a_change_of_the_clocks_neither_loses_nor_doubles_a_time(line, after, ex
 def test_missed_times_make_one_capped_run_however_many_workers_look(watch, repo, admin):
     def work(_):
         try:
-            take_turns()
+            start_due_runs()
         finally:
             connections.close_all()
 
     watch(repo)
-    take_turns()
+    start_due_runs()
     assert not Run.objects.exists()
     come_due(days=9)
     with ThreadPoolExecutor(4) as pool:
@@ -100,8 +100,8 @@ def test_dying_after_the_claim_neither_loses_nor_doubles_the_run(watch, repo, st
     with connection.execute_wrapper(die), pytest.raises(OperationalError):
         turn()
     assert not Run.objects.exists()
-    take_turns()
-    take_turns()
+    start_due_runs()
+    start_due_runs()
     assert only().run == Run.objects.get()
 
 
@@ -116,7 +116,7 @@ def test_only_the_same_files_after_a_complete_run_are_skipped(watch, repo):
     commit(repo, {"README.md": None})
     drive(*turn())
     Run.objects.filter(pk=only().run_id).update(status="incomplete", reason="A worker failed.")
-    take_turns()
+    start_due_runs()
     assert "incomplete. A worker failed." in only().failure
     assert (drive(*turn()).status, only().failure, turn()) == ("complete", "", [])
 
@@ -128,7 +128,7 @@ def test_it_waits_for_its_own_run_and_for_one_that_a_person_paused(watch, repo, 
     control.pause(run, admin)
     assert (turn(), "a person paused" in only().waits_for) == ([], True)
     control.cancel(run, admin)
-    take_turns()
+    start_due_runs()
     assert (Run.objects.count(), only().waits_for) == (2, "")
 
 
@@ -138,7 +138,7 @@ def test_a_worker_without_the_folder_leaves_the_turn_to_one_that_has_it(watch, r
     assert (turn(), only().failure, "has its folder" in only().waits_for) == ([], "", True)
     assert (turn(days=1), "No worker has" in only().failure) == ([], True)
     away.rename(repo)
-    take_turns()
+    start_due_runs()
     assert (Run.objects.count(), only().failure, only().waits_for) == (1, "", "")
 
 
@@ -173,7 +173,7 @@ def test_a_run_that_the_monthly_cap_paused_is_resumed_or_replaced(watch, repo, h
         commit(repo, {"new.py": "x = 1\n"})
         Schedule.objects.update(surveyed_at=timezone.now() - timedelta(days=1))
     set_site_cap(Decimal(10))
-    take_turns()
+    start_due_runs()
 
     assert drive(only().run).status == "complete"
     run.refresh_from_db()
@@ -192,7 +192,7 @@ def test_new_code_goes_before_code_that_is_only_read_again(watch, repo, tmp_path
     again.refresh_from_db()
     assert (run.source, "runs ahead of it" in again.waits_for) == (new.source, True)
     control.cancel(run, None)
-    take_turns()
+    start_due_runs()
     assert Run.objects.get(status="queued").source == again.source
 
 
@@ -230,7 +230,7 @@ def test_a_secret_in_the_reason_of_its_run_is_masked(watch, repo, as_admin):
     watch(repo)
     run = drive(*turn())
     Run.objects.update(status="failed", reason=f"The provider refused {secret}.")
-    take_turns()
+    start_due_runs()
 
     for url in ("/", f"/sources/{run.source_id}/schedule/"):
         assert "The provider refused [masked]." in as_admin.get(url).text

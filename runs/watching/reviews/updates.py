@@ -1,4 +1,4 @@
-"""Notices that a review has come to something else, and has the outbox tell the host.
+"""Notices that a review's outcome has changed, and queues an update for its git host.
 
 It compares states, so it needs no hook wherever a run stops or resumes, or a case is triaged.
 """
@@ -17,13 +17,13 @@ KIND = "review"
 OVER = Review.State.SUPERSEDED
 
 
-def tell_of_changes() -> None:
+def queue_updates() -> None:
     watched = Review.objects.exclude(state=OVER, stamp=OVER)
     cases = Case.objects.filter(source__in=watched.values("repository")).order_by()
     triage = dict(cases.values_list("source").annotate(Sum("version")))
     for review in watched.select_related("repository", "run").order_by("pk"):
         if (stamp := _stamp(review, triage.get(review.repository_id, 0))) != review.stamp:
-            _tell(review, stamp)
+            _queue_if_changed(review, stamp)
 
 
 def _stamp(review: Review, triage: int) -> str:
@@ -36,7 +36,7 @@ def _stamp(review: Review, triage: int) -> str:
     return _digest(review.state, review.created_at, review.failure, progress, settings, triage)
 
 
-def _tell(review: Review, stamp: str) -> None:
+def _queue_if_changed(review: Review, stamp: str) -> None:
     now = outcome_of(review)
     findings = [(f.pk, f.shown_severity, f.verification) for f in now.new]
     setting = review.state, review.created_at, review.repository.details_in_public

@@ -1,7 +1,8 @@
 """Starts the runs that are due. Any number of workers may do it at once, and die at any point.
 
-A turn is surveyed first, which claims nothing. It is then claimed by a conditional update, in the
-very transaction that stores its run.
+Each time that a schedule comes due is one turn. A worker first surveys it, which means planning
+the run without storing it. It then claims the turn by a conditional update, in the same
+transaction that stores the run.
 """
 
 import logging
@@ -24,32 +25,32 @@ from runs.models import Run, Schedule, Source
 from runs.options import RunOptions
 from runs.reporting.masking import masked_reason
 from runs.watching.cron import next_time
-from runs.watching.rationing import Turn, ration
+from runs.watching.priority import DueRun, prioritize
 from runs.watching.schedules import scheduled_options
 from runs.watching.survey import Survey, survey
 from runs.watching.unattended import submit_capped
 
 logger = logging.getLogger(__name__)
 
-# How long a survey holds. A turn that finds no worker for twice as long counts as failed.
-PATIENCE = timedelta(hours=1)
+# A turn that finds no worker for twice this long counts as failed.
+SURVEY_LIFETIME = timedelta(hours=1)
 
 
-def take_turns() -> None:
+def start_due_runs() -> None:
     _note_how_runs_ended()
     # At random, so that workers seldom clone the same repository at once.
     for pk in list(_due().order_by("?").values_list("pk", flat=True)):
         if schedule := _due().filter(pk=pk).first():
             with _failing_alone(schedule):
                 _look_at(schedule)
-    surveyed = _due().filter(surveyed_at__gt=timezone.now() - PATIENCE)
-    turns = [Turn(s, Survey.model_validate(s.survey)) for s in surveyed if not _held_by(s.run)]
-    for turn, waits_for in ration(turns):
+    surveyed = _due().filter(surveyed_at__gt=timezone.now() - SURVEY_LIFETIME)
+    due_runs = [DueRun(s, Survey.model_validate(s.survey)) for s in surveyed if not _held_by(s.run)]
+    for due_run, waits_for in prioritize(due_runs):
         if waits_for:
-            _say(turn.schedule, waits_for=waits_for)
-        elif turn.survey.home_id == settings.HOME_ID:
-            with _failing_alone(turn.schedule):
-                _start(turn)
+            _update(due_run.schedule, waits_for=waits_for)
+        elif due_run.survey.home_id == settings.HOME_ID:
+            with _failing_alone(due_run.schedule):
+                _start(due_run)
 
 
 def _due() -> QuerySet[Schedule]:
@@ -59,20 +60,20 @@ def _due() -> QuerySet[Schedule]:
 
 def _look_at(schedule: Schedule) -> None:
     if waits_for := _held_by(schedule.run) or _held_by(_at_work_on(schedule.source)):
-        _say(schedule, waits_for=waits_for, surveyed_at=None)
+        _update(schedule, waits_for=waits_for, surveyed_at=None)
         return
     options, now = scheduled_options(schedule.source, schedule.user), timezone.now()
-    is_fresh = schedule.surveyed_at and schedule.surveyed_at > now - PATIENCE
+    is_fresh = schedule.surveyed_at and schedule.surveyed_at > now - SURVEY_LIFETIME
     if is_fresh and schedule.survey["options"] == options.shareable().chosen():
         return
     if _is_elsewhere(options):
         # The turn stays due, for a worker that has the folder.
-        if now - (schedule.surveyed_at or schedule.next_at) > 2 * PATIENCE:
-            _say(schedule, failure="No worker has its folder. Check the source's settings.")
+        if now - (schedule.surveyed_at or schedule.next_at) > 2 * SURVEY_LIFETIME:
+            _update(schedule, failure="No worker has its folder. Check the source's settings.")
         elif not schedule.surveyed_at:
-            _say(schedule, waits_for="It waits for a worker that has its folder.")
+            _update(schedule, waits_for="It waits for a worker that has its folder.")
     elif found := survey(schedule, options):
-        _say(schedule, survey=found.model_dump(mode="json"), surveyed_at=now, failure="")
+        _update(schedule, survey=found.model_dump(mode="json"), surveyed_at=now, failure="")
     else:
         _claim(schedule, skipped_at=now)
 
@@ -97,13 +98,13 @@ def _held_by(last: Run | None) -> str:
 
 
 @transaction.atomic
-def _start(turn: Turn) -> None:
-    schedule = turn.schedule
+def _start(due_run: DueRun) -> None:
+    schedule = due_run.schedule
     last = Run.objects.select_for_update().filter(pk=schedule.run_id or 0).first()
     if _held_by(last) or not _claim(schedule, skipped_at=None):
         return
     options = scheduled_options(schedule.source, schedule.user)
-    if last and turn.survey.resumes and is_held_by_cap(last):
+    if last and due_run.survey.resumes and is_held_by_cap(last):
         control.carry_on(last, schedule.user, options.budget)
         run = last
     else:
@@ -120,7 +121,7 @@ def _claim(schedule: Schedule, **changes: Any) -> bool:
     return bool(_unchanged(schedule).update(**ended | changes))
 
 
-def _say(schedule: Schedule, **changes: Any) -> None:
+def _update(schedule: Schedule, **changes: Any) -> None:
     if any(getattr(schedule, name) != value for name, value in changes.items()):
         _unchanged(schedule).update(**changes)
 
@@ -155,4 +156,4 @@ def _note_how_runs_ended() -> None:
             waits_for = f"Run {run.pk} is paused. {run.reason}"
         elif run.status in Run.RESUMABLE and not is_asked_for:
             failure = f"Run {run.pk} stopped as {run.status}. {masked_reason(run)}"
-        _say(schedule, run_status=run.status, failure=failure, waits_for=waits_for)
+        _update(schedule, run_status=run.status, failure=failure, waits_for=waits_for)

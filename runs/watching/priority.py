@@ -1,6 +1,6 @@
 """Which due runs go first, when a monthly cap may not cover them all.
 
-It works from estimates, and only sets the order. The cap itself is held call by call.
+It works from estimates, and only sets the order. The cap itself is enforced at each call.
 """
 
 from collections.abc import Iterable, Iterator
@@ -13,31 +13,31 @@ from runs.models import Run, Schedule
 from runs.watching.survey import Survey
 
 
-class Turn(NamedTuple):
+class DueRun(NamedTuple):
     schedule: Schedule
     survey: Survey
 
 
-def ration(turns: Iterable[Turn]) -> Iterator[tuple[Turn, str]]:
-    """Each turn in order, with what it waits for. That is nothing if it may start."""
+def prioritize(due_runs: Iterable[DueRun]) -> Iterator[tuple[DueRun, str]]:
+    """Each due run in order, with the reason why it must wait, or "" if it may start."""
     running = Schedule.objects.filter(run__status__in=Run.ACTIVE).values_list("survey", flat=True)
     # Only the site's cap is shared: a source has one scheduled run at a time.
     promised = sum((Survey.model_validate(survey).most for survey in running), Decimal(0))
-    for turn in sorted(turns, key=_place):
-        caps, most = caps_on(turn.schedule.source), turn.survey.most
-        if short := [cap for cap in caps if cap.left < _enough_to_begin(turn.survey, cap)]:
-            yield turn, f"{short[0]} has too little left. It waits for next month, or a higher cap."
+    for due in sorted(due_runs, key=_sort_key):
+        caps, most = caps_on(due.schedule.source), due.survey.most
+        if short := [cap for cap in caps if cap.left < _enough_to_begin(due.survey, cap)]:
+            yield due, f"{short[0]} has too little left. It waits for next month, or a higher cap."
             continue
         site = next((cap for cap in caps if not cap.source), None)
         if site and promised and most and promised + most > site.left:
-            yield turn, f"{site} may not cover all that is due. It waits for the runs ahead of it."
+            yield due, f"{site} may not cover all that is due. It waits for the runs ahead of it."
         else:
-            yield turn, ""
+            yield due, ""
         promised += most
 
 
-def _place(turn: Turn) -> tuple[float, datetime, int]:
-    return -turn.survey.new_share, turn.schedule.next_at, turn.schedule.pk
+def _sort_key(due: DueRun) -> tuple[float, datetime, int]:
+    return -due.survey.new_share, due.schedule.next_at, due.schedule.pk
 
 
 def _enough_to_begin(survey: Survey, cap: MonthlyCap) -> Decimal:
