@@ -1,5 +1,5 @@
 class InputError(Exception):
-    """Something that the user can mend. The message names the cause and the next step.
+    """Something that the user can correct. The message names the cause and the next step.
 
     `field` is the run option at fault, so that a form can show the message beside it.
     """

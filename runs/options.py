@@ -141,7 +141,7 @@ class RunOptions(BaseModel):
     take: Annotated[list[Takeable], Option(Group.SCOPE, "Read this kind of file too.")] = []
     max_files: Annotated[Count | None, Option(Group.SCOPE, "Read at most this many files.")] = None
     incremental: Annotated[
-        bool, Option(Group.SCOPE, "Read only what changed since the previous run; carry the rest.")
+        bool, Option(Group.SCOPE, "Read only what changed, and keep the last run's other findings.")
     ] = False
     diff: Annotated[
         Line, Option(Group.SCOPE, "Review what changed since the merge base with this ref.")
@@ -165,7 +165,10 @@ class RunOptions(BaseModel):
         ),
     ] = ""
     base_url: Annotated[
-        Line, Option(Group.MODEL, "Any endpoint. Its key is SWARMWEB_API_KEY.", admin=True)
+        Line,
+        Option(
+            Group.MODEL, "An endpoint's URL. Its key is read from SWARMWEB_API_KEY.", admin=True
+        ),
     ] = ""
     api: Annotated[
         Api | None,
@@ -182,15 +185,15 @@ class RunOptions(BaseModel):
     ] = None
     temperature: Annotated[
         Annotated[float, Field(ge=0, le=2)] | None,
-        Option(Group.MODEL, "Sent only when you set it."),
+        Option(Group.MODEL, "The sampling temperature. It is sent only when you set it."),
     ] = None
     context_window: Annotated[
         Annotated[Count, Field(ge=2048)] | None,
-        Option(Group.MODEL, "In tokens. 128,000 is assumed for an unknown model."),
+        Option(Group.MODEL, "The model's window in tokens. 128,000 is assumed if it is unknown."),
     ] = None
     service_tier: Annotated[
         Literal["default", "flex", "priority"] | None,
-        Option(Group.MODEL, "Flex is slower and cheaper."),
+        Option(Group.MODEL, "The provider's service tier. Flex is slower and cheaper."),
     ] = None
     background: Annotated[
         bool | None, Option(Group.MODEL, "Submit each call, then poll for it. On for flex.")
@@ -215,16 +218,21 @@ class RunOptions(BaseModel):
         Option(Group.SWARM, "How the orchestrator plans: with personas and tasks, or by folder."),
     ] = "kimi"
     solo: Annotated[
-        bool, Option(Group.SWARM, "The baseline: one agent reads what its window holds.")
+        bool,
+        Option(Group.SWARM, "For comparison, have one agent read as much as its window holds."),
     ] = False
-    verify: Annotated[bool, Option(Group.SWARM, "Have a skeptic try to refute each finding.")] = (
+    verify: Annotated[bool, Option(Group.SWARM, "Have a verifier try to refute each finding.")] = (
         True
     )
     verify_votes: Annotated[
-        Count, Field(le=9), Option(Group.SWARM, "Verifiers to a finding. The majority decides.")
+        Count,
+        Field(le=9),
+        Option(Group.SWARM, "How many verifiers judge each finding. The majority decides."),
     ] = 1
     passes: Annotated[
-        Count, Field(le=10), Option(Group.SWARM, "Read this many times, sliced differently.")
+        Count,
+        Field(le=10),
+        Option(Group.SWARM, "How many times to read the code, divided differently each time."),
     ] = 1
 
     unattended: Annotated[
@@ -260,17 +268,22 @@ class RunOptions(BaseModel):
         ),
     ] = []
 
-    max_concurrent: Annotated[Count, Field(le=1024), Option(Group.LIMITS, "Calls at once.")] = 16
+    max_concurrent: Annotated[
+        Count, Field(le=1024), Option(Group.LIMITS, "The most model calls in flight at once.")
+    ] = 16
     max_agents: Annotated[
-        Count | None, Option(Group.LIMITS, "Workers in all. What they miss is reported unread.")
+        Count | None,
+        Option(Group.LIMITS, "The most workers in a run. What they miss is reported as unread."),
     ] = None
     max_waves: Annotated[
-        Count, Field(le=50), Option(Group.LIMITS, "Waves that the orchestrator may dispatch.")
+        Count,
+        Field(le=50),
+        Option(Group.LIMITS, "How many waves of workers the orchestrator may start."),
     ] = 3
     max_rounds: Annotated[
         Annotated[Count, Field(le=500)] | None,
         Option(
-            Group.LIMITS, "Model calls to an agent before it must answer: 6 in a swarm, else 40."
+            Group.LIMITS, "The most model calls that one agent may make: 6 in a swarm, else 40."
         ),
     ] = None
     max_output_tokens: Annotated[
@@ -293,11 +306,11 @@ class RunOptions(BaseModel):
 
     output: Annotated[
         Line,
-        Option(Group.OUTPUT, "The folder that takes the outputs.", admin=True, aliases=("-o",)),
+        Option(Group.OUTPUT, "The folder for the output files.", admin=True, aliases=("-o",)),
     ] = "results"
     fail_on: Annotated[
         Severity | None,
-        Option(Group.OUTPUT, "Exit 4 when a finding of this severity or worse stands."),
+        Option(Group.OUTPUT, "Exit with status 4 if a finding of this severity or worse remains."),
     ] = None
     baseline: Annotated[
         Line, Option(Group.OUTPUT, "An exported baseline: count only what is new.", admin=True)

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="List, import and export agent types and teams.", no_args_is_help=True)
 
-Local = Annotated[str, typer.Option("--path", help="Use the layer local to this folder's source.")]
+Local = Annotated[
+    str, typer.Option("--path", help="Use the entries that belong to this folder's source.")
+]
 
 
 def _source(path: str) -> "Source | None":
@@ -48,7 +50,7 @@ def import_files(
         bool, typer.Option("--merge", help="Keep the fields that a file does not mention.")
     ] = False,
 ) -> None:
-    """Import types and teams, Replio's too. An entry replaces its namesake in that layer."""
+    """Import types and teams from Swarmweb's or Replio's files, replacing any of the same name."""
     source = _source(path)
     from runs.engine.catalog.files import Layer, merged, read_catalog
     from runs.library.catalog_files import import_layer

@@ -13,7 +13,7 @@ def doctor(
         ),
     ] = False,
 ) -> None:
-    """Check the home, database, broker, git, sandbox, sign-on and providers; name remedies."""
+    """Check the home, database, broker, git, sandbox, sign-on and providers, and suggest fixes."""
     from swarmweb.diagnostics import examine
 
     healthy = True

@@ -21,7 +21,7 @@ def _prepare() -> None:
 @app.command()
 @takes_served_options
 def add(given: dict[str, Any], name: Name, agent_type: TypeName) -> None:
-    """Add a member, which is at once a remote type of that name. `up` starts it."""
+    """Add a member, and a remote type of the same name that calls it. Start it with `up`."""
     _prepare()
     from runs.fleet import members
     from runs.fleet.served_agent import served_options

@@ -24,7 +24,10 @@ def compare(
     ] = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Run variants on one snapshot, under one budget: by default the realtime and flex tiers."""
+    """Run several variants of a swarm on the same files, under one budget, and compare them.
+
+    Without --variant, it compares the realtime and flex service tiers.
+    """
     from swarmweb import home
 
     options = RunOptions.parse({"brief": brief, **given})
@@ -37,13 +40,16 @@ def compare(
 def score(
     number: RunNumber = None,
     labels: Annotated[
-        Path | None, typer.Option(help="JSON or CSV. Without it, the source's triage serves.")
+        Path | None,
+        typer.Option(
+            help="A JSON or CSV file of known flaws. By default, triage decisions are used."
+        ),
     ] = None,
     distance: Annotated[
         int, typer.Option(min=0, help="How many lines a finding may be from its label.")
     ] = 3,
 ) -> None:
-    """Give a run's precision, recall and cost per true finding, and list its misses."""
+    """Show a run's precision, recall and cost per true finding, and list its misses."""
     run = find_run(number, kind="swarm")
     from runs.reporting.labels import labels_from_triage, read_labels
     from runs.reporting.scoring import scores

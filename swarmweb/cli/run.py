@@ -18,7 +18,7 @@ def run(
     brief: BriefName,
     dry_run: DryRun = False,
 ) -> None:
-    """Run a swarm in this terminal. It needs no server, and shows on the pages too.
+    """Run a swarm in this terminal. It needs no server, and the run also appears in the web app.
 
     Exit status: 0 complete, 1 failed, 2 wrong input, 3 incomplete, 4 --fail-on was met.
     """
@@ -50,10 +50,10 @@ def resume(
         str | None, typer.Option("--output", "-o", help="Another folder for the outputs.")
     ] = None,
 ) -> None:
-    """Continue a paused, interrupted or incomplete run. Nothing stored is bought again.
+    """Continue a paused, interrupted or incomplete run. No stored reply is paid for again.
 
-    It takes up its provider as that now stands, or the one that you name, and prints what changes.
-    A cap counts what is already spent.
+    It uses its provider's current settings, or the provider that you name, and prints what
+    changes. What the run has already spent counts towards a new cap.
     """
     from swarmweb import home
 

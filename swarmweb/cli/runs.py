@@ -41,7 +41,8 @@ def runs(limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 
 def report(
     number: RunNumber = None,
     output: Annotated[
-        str | None, typer.Option("--output", "-o", help="Write all its outputs here instead.")
+        str | None,
+        typer.Option("--output", "-o", help="Write all its output files to this folder instead."),
     ] = None,
 ) -> None:
     """Print a run's report."""

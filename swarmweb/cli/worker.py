@@ -4,10 +4,10 @@ import typer
 
 
 def worker(
-    runs: Annotated[int, typer.Option(min=1, help="How many runs to drive at once.")] = 8,
+    runs: Annotated[int, typer.Option(min=1, help="How many runs to work on at once.")] = 8,
     child: Annotated[bool, typer.Option("--child", hidden=True)] = False,
 ) -> None:
-    """Drive waiting runs. `serve` has a worker already; start more on other machines."""
+    """Carry out queued runs. `serve` includes one worker, and other machines can add more."""
     from swarmweb import home, processes
 
     if child:

@@ -27,7 +27,7 @@ class BriefForm(forms.Form):
     anchor = forms.BooleanField(
         required=False, help_text="Find each result's evidence in its file, or reject it."
     )
-    verify = forms.BooleanField(required=False, help_text="Have a skeptic check each result.")
+    verify = forms.BooleanField(required=False, help_text="Have a verifier check each result.")
     key = forms.CharField(label="Results are called")
     kind = forms.CharField(required=False, help_text="The field that tells two on one line apart.")
     tier = forms.CharField(required=False, help_text="The field whose choices keep results apart.")
