@@ -18,8 +18,8 @@ from runs.models.sources import source_labels
 from runs.options import RunOptions
 from runs.planning.planner import plan_run, preview
 from runs.sources.ingest import identify
+from tests.support.api import with_token
 from tests.support.repos import git, make_repo, write_files
-from tests.web.test_access import with_token
 
 FILES = {"app/a.py": "print(1)\n", "docs/b.py": "print(2)\n"}
 REMOTE = "https://git.invalid/acme/vault.git"

@@ -1,17 +1,17 @@
 """One may continue only a run that one could have launched."""
 
 import pytest
-from django.test import Client
 
 from runs.accounts.launch_policy import allow
 from runs.accounts.run_actions import Action, refusal
 from runs.errors import InputError
 from runs.execution import control
 from runs.execution.submit import submit_run
-from runs.models import AllowedPlace, ApiToken, Provider, Run, ServedRequest
+from runs.models import AllowedPlace, Provider, Run, ServedRequest
 from runs.models.secrets import decrypt
 from runs.models.sources import SourceQuerySet
 from runs.options import RunOptions
+from tests.support.api import with_token
 from tests.support.swarm import drive
 from tests.support.teams import define, use
 
@@ -35,7 +35,7 @@ def test_a_member_cannot_resume_a_run_on_an_admins_own_endpoint(
     run = audit(user=admin, budget="0.0001")
     page = as_member.post(f"/runs/{run.pk}/resume/", {"budget": 1000}, follow=True)
     assert "could have launched" in page.text
-    api = Client(headers={"Authorization": f"Bearer {ApiToken.issue(member, 'test')}"})
+    api = with_token(member)
     refused = api.post(f"/api/v1/runs/{run.pk}/resume", {"budget": 1000}, "application/json")
     assert refused.status_code == 403
     assert (drive(run).status, str(run.options.budget)) == ("paused", "0.0001")

@@ -11,10 +11,11 @@ from runs.execution import control, driver, questions
 from runs.execution.lease import Lease
 from runs.execution.mending import plan_mending
 from runs.execution.submit import submit_run
-from runs.models import AllowedPlace, ApiToken, Provider, Run
+from runs.models import AllowedPlace, Provider, Run
 from runs.options import RunOptions
 from runs.reporting.receipt import sent
 from runs.reporting.summary import summary
+from tests.support.api import bearer
 from tests.support.endpoint import ScriptedEndpoint, error
 from tests.support.swarm import drive, prompts_of, repeats, role_of
 from tests.support.teams import define, use
@@ -71,7 +72,7 @@ def stopped(ours, audit, endpoint, model):
 @pytest.fixture
 def api(client):
     def api(user, method, path, **data):
-        headers = {"Authorization": f"Bearer {ApiToken.issue(user, 'test')}"}
+        headers = bearer(user)
         if method == "get":
             return client.get(f"/api/v1{path}", data, headers=headers)
         return client.post(f"/api/v1{path}", data, "application/json", headers=headers)

@@ -4,14 +4,14 @@ from decimal import Decimal
 
 import pytest
 from django.db import connections
-from django.test import Client
 
 from runs.accounts.monthly_caps import is_held_by_cap, month_of, set_site_cap, total
 from runs.errors import InputError
 from runs.execution import control
 from runs.execution.delete import delete_run
-from runs.models import ApiToken, Call, MonthlySpend, Source
+from runs.models import Call, MonthlySpend, Source
 from runs.reporting.spend import spend
+from tests.support.api import with_token
 from tests.support.endpoint import Drop
 from tests.support.swarm import drive
 
@@ -112,7 +112,7 @@ def test_a_model_with_no_price_cannot_run_under_a_cap(queue_run, endpoint):
 
 def test_only_an_admin_sets_the_caps(audit, admin, member, as_admin):
     def api(user, method, body=""):
-        client = Client(headers={"Authorization": f"Bearer {ApiToken.issue(user, 'test')}"})
+        client = with_token(user)
         return client.generic(method, "/api/v1/limits", body, "application/json")
 
     source = audit().source

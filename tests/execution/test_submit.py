@@ -9,11 +9,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from django.core import serializers
 from django.db.models.functions import Now
-from django.test import Client
 
 from runs.execution import driver
 from runs.execution.lease import Lease
-from runs.models import ApiToken, Run, Snapshot, Source
+from runs.models import Run, Snapshot, Source
+from tests.support.api import with_token
 from tests.support.launcher import shown
 from tests.support.repos import git
 from tests.support.server import wait_until
@@ -128,7 +128,7 @@ def test_a_token_in_the_address_is_used_but_never_stored_in_clear(launch, host, 
 
 def test_a_source_that_the_api_refuses_leaves_nothing(transactional_db, admin, host, run_options):
     host.is_down = True
-    api = Client(headers={"Authorization": f"Bearer {ApiToken.issue(admin, 'test')}"})
+    api = with_token(admin)
     for field, value in (("repo", host.url), ("path", "/no/such/folder")):
         options = run_options | {"path": ""} | {field: value}
         response = api.post("/api/v1/runs", options, content_type="application/json")

@@ -10,10 +10,10 @@ from django.utils.html import strip_tags
 
 from runs.cases import triage
 from runs.execution import control
-from runs.models import ApiToken
 from runs.reporting.amounts import money
 from runs.reporting.spend import spend
 from tests.support import endpoint as scripted
+from tests.support.api import bearer
 from tests.support.endpoint import Drop, Say
 from tests.support.swarm import drive
 
@@ -21,7 +21,7 @@ from tests.support.swarm import drive
 @pytest.fixture
 def read(as_viewer, viewer):
     """`read(url)` is a page's words, or what the API or a file holds."""
-    token = {"Authorization": f"Bearer {ApiToken.issue(viewer, 'test')}"}
+    token = bearer(viewer)
 
     def read(url):
         if url.startswith("/api/"):

@@ -5,19 +5,19 @@ import random
 import subprocess
 
 import pytest
-from django.test import Client
 from django.utils.encoding import force_bytes
 
 from runs.cases import concealing
 from runs.engine.code.secrets import detection, kingfisher
 from runs.errors import InputError
 from runs.execution.delete import delete_run
-from runs.models import ApiToken, Case, Run, Scope
+from runs.models import Case, Run, Scope
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
 from runs.reporting.findings import standing
 from runs.reporting.outputs import outputs
 from runs.sources.secrets import load_view
+from tests.support.api import with_token
 from tests.support.endpoint import Say
 from tests.support.repos import make_repo
 from tests.support.secrets import letters, private_key, token
@@ -64,7 +64,7 @@ def pry(prompt):
 
 
 def all_that_is_given(run, user):
-    api = Client(headers={"Authorization": f"Bearer {ApiToken.issue(user, 'test')}"})
+    api = with_token(user)
     replies = [api.get(f"/api/v1/runs/{run.pk}{part}").content for part in ("", "/findings")]
     rendered = [force_bytes(render(run)) for render in outputs(run).values()]
     cases = json.dumps(list(Case.objects.values("title", "claim")))

@@ -11,10 +11,11 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver
 
-from runs.models import ApiToken, UserRole
+from runs.models import UserRole
 from runs.web.consumers import websocket_urlpatterns
 from swarmweb.asgi import application
 from swarmweb.middleware import SocketAuthMiddleware
+from tests.support.api import with_token
 from tests.support.site import signed_in
 
 OPEN = {"health", "sign-in", "sign-in-link", "openapi-json", "host_webhook"}
@@ -96,10 +97,6 @@ def walk(patterns, prefix="/"):
 
 PAGES = list(walk(get_resolver().url_patterns))
 CLOSED = [(url, route) for url, route in PAGES if route.name not in OPEN]
-
-
-def with_token(user):
-    return Client(headers={"Authorization": f"Bearer {ApiToken.issue(user, 'test')}"})
 
 
 def test_every_route_is_listed_here_once():

@@ -5,11 +5,8 @@ from django.test import Client
 from hypothesis import HealthCheck, given, settings
 
 from runs.models import ApiToken, Run
+from tests.support.api import bearer
 from tests.support.swarm import drive
-
-
-def bearer(user):
-    return {"Authorization": f"Bearer {ApiToken.issue(user, 'test')}"}
 
 
 def call(user, method, path, body=None):

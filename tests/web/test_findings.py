@@ -5,18 +5,18 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
-from django.test import Client
 from django.utils import timezone
 
 from runs.execution.delete import delete_run
-from runs.models import ApiToken, Case, SiteSettings
+from runs.models import Case, SiteSettings
+from tests.support.api import with_token
 from tests.support.cases import QUEUE, VIEWS, case_in, dismiss, mark
 from tests.support.repos import commit, make_repo
 
 
 @pytest.fixture
 def api(member):
-    client = Client(headers={"Authorization": f"Bearer {ApiToken.issue(member, 'test')}"})
+    client = with_token(member)
     return lambda **query: client.get("/api/v1/cases", query)
 
 

@@ -4,13 +4,13 @@ import re
 from html import unescape
 
 import pytest
-from django.test import Client
 
 from runs.execution.delete import delete_run
-from runs.models import ApiToken, Run, Scope, Source
+from runs.models import Run, Scope, Source
 from runs.reporting.receipt import sent
 from runs.web.presenters.live_state import LiveState
 from swarmweb.terminal.progress import progress_of
+from tests.support.api import with_token
 from tests.support.endpoint import Say
 from tests.support.launcher import shown
 from tests.support.swarm import finding, shown_lines, submit, verdict
@@ -118,7 +118,7 @@ def test_only_a_member_reveals_or_downloads_a_secret(swarm, team, viewer, as_vie
         assert "hunter22" in as_member.get(f"{url}&reveal=1").text
         assert as_viewer.get(f"{url}&reveal=1").status_code == 403
     assert "Reveal" not in as_member.get(f"/runs/{run.pk}/coverage/?path=app/views.py").text
-    api = Client(headers={"Authorization": f"Bearer {ApiToken.issue(viewer, 'test')}"})
+    api = with_token(viewer)
     urls = [f"/runs/{edited.pk}/outputs/{name}" for name in ("changes.patch", "files.zip")]
     for url in urls:
         assert as_member.get(url).status_code == 200
@@ -187,7 +187,7 @@ def test_the_changes_tab_spells_out_what_would_reorder_a_line(team, as_viewer):
 def test_a_runs_reason_is_masked_in_the_api(swarm, viewer):
     run = swarm(send_secrets=True)
     Run.objects.update(reason="The provider said: cannot read hunter22.")
-    api = Client(headers={"Authorization": f"Bearer {ApiToken.issue(viewer, 'test')}"})
+    api = with_token(viewer)
 
     for url in ("/api/v1/runs", f"/api/v1/runs/{run.pk}"):
         assert "cannot read [masked]" in (text := api.get(url).text)

@@ -22,6 +22,7 @@ from runs.fleet.served_agent import served_options
 from runs.models import CatalogEntry, Memory, Provider, Publication, Run, Source, UserRole
 from runs.web.consumers import websocket_urlpatterns
 from swarmweb.asgi import application
+from tests.support.api import with_token
 from tests.support.picked import hosted_at, waiting_review
 from tests.support.teams import TeamModel, use
 from tests.web.test_access import (
@@ -31,7 +32,6 @@ from tests.web.test_access import (
     connects,
     cookie_of,
     walk,
-    with_token,
 )
 
 # What gives away the source, its code, its findings, its teams' work or its fleet member.

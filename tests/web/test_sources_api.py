@@ -5,7 +5,7 @@ from django.contrib.auth.models import Group
 
 from runs.accounts.launch_policy import allow
 from runs.models import Source
-from tests.web.test_access import with_token
+from tests.support.api import with_token
 
 
 @pytest.fixture

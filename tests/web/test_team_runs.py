@@ -1,10 +1,10 @@
 import pytest
-from django.test import Client
 
 from runs.errors import InputError
 from runs.execution import control
 from runs.execution.obstacles import can_resume_help
-from runs.models import ApiToken, Case, Memory, Run
+from runs.models import Case, Memory, Run
+from tests.support.api import with_token
 from tests.support.endpoint import Say, error
 from tests.support.swarm import drive
 from tests.support.teams import TeamModel, define, use
@@ -87,7 +87,7 @@ def test_a_cancelled_run_waits_for_nobody(audit, team_model, as_admin):
 def test_the_api_gives_more_rounds(audit, team_model, admin):
     team_model.verdicts = [False] * 3
     run = audit(team="fix", task="Mend it.")
-    api = Client(headers={"Authorization": f"Bearer {ApiToken.issue(admin, 'test')}"})
+    api = with_token(admin)
     url = f"/api/v1/runs/{run.pk}/resume"
     assert "out of rounds" in api.post(f"{url}/preview", {}, "application/json").text
     assert api.post(url, {"more_rounds": 0}, "application/json").status_code >= 400
