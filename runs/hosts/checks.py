@@ -12,7 +12,7 @@ from runs.models import GitHost
 
 @contextmanager
 def asking(host: GitHost) -> Iterator[Host]:
-    """Whatever goes wrong within is an InputError."""
+    """Any failure inside the block is raised as an InputError."""
     not_one = f"{host} does not answer as {host.get_kind_display()} does. Check its kind and URL."
     if not host.token:
         raise InputError("The stored token was given for another URL. Enter it again.")

@@ -12,7 +12,7 @@ from runs.hosts.base import CONTEXT, Host
 from runs.hosts.records import Comment, HostError, PullRequest, Repository, Status
 from runs.text import truncate
 
-# Of a title, and of a status's description and link.
+# The longest title, and the limit of a status's description and link.
 MAX_LENGTH = 255
 # The lowest role that may push.
 DEVELOPER = 30

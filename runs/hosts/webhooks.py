@@ -24,7 +24,7 @@ def is_signed(host: GitHost, headers: Mapping[str, str], body: bytes) -> bool:
     try:
         secret = decrypt(host.encrypted_webhook_secret)
     except InputError:
-        # It has none, or the site's key has changed.
+        # The host has no webhook secret, or the site's key has changed.
         return False
     return ADAPTERS[host.kind].is_signed(headers, body, secret)
 

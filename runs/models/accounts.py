@@ -52,7 +52,7 @@ class User(AbstractUser):
 
     @property
     def has_lapsed(self) -> bool:
-        """Whether the provider's word for them is too old for their API tokens to count."""
+        """Whether their last single sign-on is so old that their API tokens no longer work."""
         confirmed = self.sso_confirmed_at
         return self.uses_sso and not (confirmed and timezone.now() < confirmed + SSO_TOKEN_LIFETIME)
 
@@ -84,7 +84,7 @@ def _digest(token: str) -> str:
 
 
 class SignInAttempt(models.Model):
-    """A recent try at a password that has not turned out right."""
+    """A recent attempt at a password that failed, or is still being checked."""
 
     # Hashed, because people type passwords into the wrong box.
     username_digest = models.CharField(max_length=64, db_index=True)

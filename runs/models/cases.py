@@ -23,7 +23,7 @@ def _of_the_claim(key: str) -> Any:
 
 class CaseQuerySet(OfSourceQuerySet["Case"]):
     def mainline(self) -> Self:
-        """Without those that only a baseline, or only a branch (origin 0), has told of."""
+        """Without those that are known only from a baseline, or only from a branch (origin 0)."""
         return self.exclude(claimed_origin__in=("", "0"))
 
     def standing(self) -> Self:
@@ -76,7 +76,7 @@ class Case(models.Model):
     title = models.TextField()
     kind = models.TextField(blank=True)
     landmark = models.JSONField(null=True)
-    # A `runs.cases.claims.LastClaim`. Null for a case that only a baseline has told of.
+    # A `runs.cases.claims.LastClaim`. Null for a case that is known only from a baseline.
     claim = models.JSONField(null=True)
     claimed_origin = _of_the_claim("origin")
     claimed_severity = _of_the_claim("severity")
@@ -155,7 +155,7 @@ class Sighting(models.Model):
     # For a line that was not found: the one most like it.
     likely_line = models.PositiveIntegerField(default=0)
     in_baseline = models.BooleanField(default=False)
-    # Empty while the run has nothing to say about the case.
+    # Empty until the run has reported or rechecked the case.
     change = models.CharField(max_length=20, choices=Change, blank=True)
 
     source_lookup = "case__source"

@@ -21,7 +21,7 @@ class Channel(models.Model):
     # Apprise's name for the address's kind, which is all that pages show of it.
     service = models.TextField(editable=False)
     events = models.JSONField(default=list)
-    # The least that a new finding must have. Empty for any, or none.
+    # The lowest severity of a new finding that is sent. Empty sends every finding.
     severity = models.CharField(max_length=10, blank=True)
     # The restricted sources that it may hear of.
     sources = models.ManyToManyField(Source, blank=True, related_name="channels")
@@ -56,7 +56,7 @@ class Channel(models.Model):
 
 
 class Announcement(models.Model):
-    """This about a case is no longer news. It outlives the run that found it."""
+    """Records that something about a case was announced, so that it is not announced again."""
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="announcements", db_index=False)
     occasion = models.CharField(max_length=40)

@@ -90,7 +90,7 @@ class Review(models.Model):
     """One head of one pull request."""
 
     class State(models.TextChoices):
-        # For a member, since it comes from a fork or a stranger.
+        # It waits for a member's approval, since it comes from a fork or a stranger.
         WAITING = "waiting"
         DECLINED = "declined"
         APPROVED = "approved"
@@ -115,7 +115,7 @@ class Review(models.Model):
     # Why an approved one has no run yet.
     failure = models.TextField(blank=True)
 
-    # Digests of what its outcome last rested on, and of the outcome that the host was last owed.
+    # Digests of the inputs to its outcome, and of the last outcome that was queued for the host.
     stamp = models.CharField(max_length=64, blank=True)
     told = models.CharField(max_length=64, blank=True)
     # The cases that got their line comment at this head.
@@ -137,7 +137,7 @@ class Review(models.Model):
 
     @property
     def destination(self) -> str:
-        """In the outbox. All the heads of a pull request share it, so their writes go in turn."""
+        """Its queue in the outbox. A pull request's heads share one, to keep writes in order."""
         return f"pull:{self.repository_id}:{self.number}"
 
     def siblings(self) -> ReviewQuerySet:

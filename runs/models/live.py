@@ -6,7 +6,7 @@ from runs.models.runs import Run
 
 
 class Watch(models.Model):
-    """An open page's wish to hear of the calls in flight. It lapses unless it is renewed."""
+    """An open page's subscription to the calls in flight. It expires unless it is renewed."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
     # The id of the agent whose text is wanted too, if any.
@@ -24,7 +24,7 @@ class LiveCalls(models.Model):
     """All of a run's calls in flight, in one row that is written over."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
-    # It counts only while the lease that wrote it stands.
+    # The row is valid only while the lease that wrote it is held.
     lease_epoch = models.PositiveIntegerField()
     by_agent = models.JSONField()
 

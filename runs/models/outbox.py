@@ -20,7 +20,7 @@ class Delivery(models.Model):
     retry_at = models.DateTimeField(null=True)
     # Why the last attempt failed, fit to be shown.
     error = models.TextField(blank=True)
-    # With an error, it was given up.
+    # When it was sent or, if there is an error, given up.
     done_at = models.DateTimeField(null=True)
 
     class Meta:

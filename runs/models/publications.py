@@ -52,7 +52,7 @@ class Publication(models.Model):
 
     @property
     def destination(self) -> str:
-        """Its own, so that a slow push holds nothing else up."""
+        """Each has its own queue in the outbox, so that a slow push delays nothing else."""
         return f"publication:{self.id.hex}"
 
     @property

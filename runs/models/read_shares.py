@@ -9,10 +9,10 @@ class ReadShare(models.Model):
     source = models.OneToOneField(
         Source, models.CASCADE, primary_key=True, related_name="read_share"
     )
-    # Of the runs and settings that it was counted from.
+    # Identifies the runs and settings that it was counted from.
     stamp = models.TextField()
     brief = models.TextField()
-    # When a run last found the source so. Null if none has stored its branch.
+    # When a run last saw the source in this state. Null if none has stored its branch.
     seen_at = models.DateTimeField(null=True)
     commit = models.CharField(max_length=64, blank=True)
     lines_total = models.PositiveIntegerField(default=0)

@@ -10,7 +10,7 @@ class MonthlySpend(models.Model):
     It outlives the run and the source, so that deleting either gives no money back.
     """
 
-    # Its first day, in UTC.
+    # The month's first day, in UTC.
     month = models.DateField(db_index=True)
     source = models.ForeignKey(Source, models.SET_NULL, null=True, related_name="spending")
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+", db_index=False)

@@ -11,7 +11,7 @@ class Upload(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     name = models.TextField()
-    # They may quote secrets.
+    # Encrypted, since the results may quote secrets.
     encrypted_alerts = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -6,7 +6,7 @@ from runs.engine.catalog.briefs import Brief
 from runs.engine.code import bulk, file_kinds, notebooks
 from runs.options import RunOptions, Takeable
 
-# Each value of --take, and the reason that it lifts.
+# Each value of --take, and the reason for leaving a file out that it overrides.
 REASONS: dict[Takeable, str] = {
     "translations": bulk.TRANSLATION,
     "pictures": bulk.PICTURE,
@@ -21,7 +21,8 @@ REASONS: dict[Takeable, str] = {
     "minified": file_kinds.MINIFIED,
     "lock-files": file_kinds.LOCK_FILE,
 }
-# Of a worker's window. A long line is usually dense, and takes twice the tokens that code does.
+# The share of a worker's window that one line may fill. A long line is usually dense, and takes
+# twice the tokens that code does.
 LINE_SHARE = 0.25
 
 

@@ -42,7 +42,7 @@ class LeftOut:
 
 
 def left_out_of(plan: Plan) -> list[LeftOut]:
-    """The dearest first."""
+    """The most expensive first."""
     whole = defaultdict(list)
     for path, reason in plan.scope.left_out.items():
         whole[reason].append(path)

@@ -1,4 +1,4 @@
-"""The words of each event: titles, counts and links to this site, and never code."""
+"""The text of each notification: titles, counts and links to this site, and never code."""
 
 from collections import Counter
 from collections.abc import Callable

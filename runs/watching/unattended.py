@@ -1,4 +1,4 @@
-"""What is asked of every run that starts with nobody there: a schedule's, or a review's."""
+"""The requirements for a run that no person starts: a scheduled run, or a review."""
 
 from decimal import Decimal
 

@@ -1,4 +1,4 @@
-"""Mends what a model plainly meant, so that a slip of form costs no further call."""
+"""Coerces a model's value to the type that it plainly meant, which saves a further call."""
 
 import re
 from typing import Any

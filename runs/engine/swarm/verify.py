@@ -1,4 +1,4 @@
-"""Skeptics: each sees one claim, fresh, and tries to refute it."""
+"""Verifiers: each sees one claim, fresh, and tries to refute it."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""A person's click, stored with the delivery that carries it out."""
+"""Stores a request for an issue or a pull request, with the delivery that carries it out."""
 
 from django.db import transaction
 

@@ -1,4 +1,4 @@
-"""What a review has come to, under the triage as it now stands."""
+"""A review's result, given the current triage."""
 
 from dataclasses import dataclass, field
 
