@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db import close_old_connections
 
 from runs import outbox
-from runs.execution import news, tasks
+from runs.execution import notifications, tasks
 from runs.scanners.uploads import forget_old_uploads
 from runs.watching import deliveries, digests, read_shares
 from runs.watching.reviews import polling, updates
@@ -32,7 +32,7 @@ def chores(threads: int) -> Iterable[Chore]:
     yield Chore("look at pull requests", 2, polling.poll_due)
     yield Chore("follow the reviews", 2, updates.queue_updates)
     yield Chore("send from the outbox", 2, lambda: outbox.send_due(deliveries.HANDLERS))
-    yield Chore("warn of monthly caps", 30, news.warn_of_caps)
+    yield Chore("warn of monthly caps", 30, notifications.warn_of_caps)
     yield Chore("forget old uploads", 3600, forget_old_uploads)
     yield Chore("queue the weekly digests", 300, digests.put_digests)
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from runs.engine.agent.limiter import Cause, Halt
 from runs.engine.agent.records import ToolState
-from runs.execution import news
+from runs.execution import notifications
 from runs.execution.events import announce
 from runs.execution.lease import Lease
 from runs.execution.pipelines import pipeline_for
@@ -39,7 +39,7 @@ def run_stopped(run: Run) -> None:
         pipeline_for(run).on_stop()
     else:
         discard_preparation(run)
-    news.tell_of_stop(run, was_asked_for=run.reason == PAUSED)
+    notifications.notify_of_stop(run, was_asked_for=run.reason == PAUSED)
     if run.status == Run.Status.CANCELLED:
         if run.submission:
             # It will never clone, so it has no more use for a token.

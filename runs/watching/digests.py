@@ -4,7 +4,7 @@ from datetime import UTC, datetime, time, timedelta
 
 from django.utils import timezone
 
-from runs.execution import news
+from runs.execution import notifications
 from runs.models import Channel
 
 
@@ -12,6 +12,6 @@ def put_digests() -> None:
     """For the week that ended last Monday at 00:00 UTC. Of missed weeks, only that one is told."""
     today = timezone.now().astimezone(UTC).date()
     end = datetime.combine(today - timedelta(days=today.weekday()), time(), UTC)
-    for channel in news.listeners(Channel.Event.DIGEST):
+    for channel in notifications.listeners(Channel.Event.DIGEST):
         if channel.created_at < end:
-            news.put(channel, Channel.Event.DIGEST, f"{end:%Y-%m-%d}", end=end.isoformat())
+            notifications.put(channel, Channel.Event.DIGEST, f"{end:%Y-%m-%d}", end=end.isoformat())

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from runs import outbox
 from runs.accounts.monthly_caps import month_of, set_site_cap
-from runs.execution import control, news
+from runs.execution import control, notifications
 from runs.execution.delete import delete_run
 from runs.models import Announcement, Case, Channel, Delivery, MonthlySpend, Source
 from runs.watching import channels, deliveries, digests
@@ -213,7 +213,7 @@ def test_each_cap_warns_once_at_four_fifths(hook, heard):
     for dollars, warned in (("3.99", []), ("4", ["shop"]), ("7", ["the site"]), ("9", [])):
         spend.dollars = dollars
         spend.save()
-        news.warn_of_caps()
+        notifications.warn_of_caps()
         titles = [message.title for message in heard()]
         assert titles == [f"80% of the monthly cap for {whose} is used" for whose in warned]
 

@@ -34,14 +34,14 @@ def put(channel: Channel, event: Event, occasion: str, **facts: Any) -> None:
     outbox.put(KIND, f"{channel.destination}:{event}:{occasion}", channel.destination, payload)
 
 
-def tell_of_stop(run: Run, was_asked_for: bool) -> None:
+def notify_of_stop(run: Run, was_asked_for: bool) -> None:
     """Called in the transaction that stops the run, once its cases are settled."""
     if run.options.diff:
         return
     # A run stops once under each lease.
     occasion, about = f"{run.pk}.{run.lease_epoch}", {"source": run.source_id, "run": run.pk}
     if run.is_prepared and run.kind == Run.Kind.SWARM:
-        regressed, verified = _take_news(run)
+        regressed, verified = _record_announcements(run)
         for channel in listeners(Event.REGRESSION, run.source) if regressed else ():
             put(channel, Event.REGRESSION, occasion, cases=regressed, **about)
         for channel in listeners(Event.FINDING, run.source) if verified else ():
@@ -72,22 +72,24 @@ def _warn(cap: MonthlyCap, month: str) -> None:
         put(channel, Event.CAP, f"{source or 'site'}.{month}.{limit}", **facts)
 
 
-def _take_news(run: Run) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:
+def _record_announcements(run: Run) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:
     """The regressed cases and the newly verified ones. The caller holds the source's lock."""
     live = run.findings.standing().filter(case__state__in=Case.LIVE)
     seen = run.sightings.filter(finding__in=live)
     back = seen.filter(change=Sighting.Change.REGRESSED)
-    regressed = _take(back, f"regressed in run {run.pk}")
+    regressed = _announce_once(back, f"regressed in run {run.pk}")
     # Its verdict, should that come later, is no second piece of news.
-    _take(back, VERIFIED)
+    _announce_once(back, VERIFIED)
     confirmed = Finding.objects.claimed().filter(verification=Verification.CONFIRMED)
     # Runs from before announcements were kept have left none.
     earlier = confirmed.filter(run__in=run.source.runs.mainline().filter(pk__lt=run.pk))
     fresh = seen.filter(finding__verification=Verification.CONFIRMED, in_baseline=False)
-    return regressed, _take(fresh.exclude(Exists(earlier.filter(case=OuterRef("case")))), VERIFIED)
+    return regressed, _announce_once(
+        fresh.exclude(Exists(earlier.filter(case=OuterRef("case")))), VERIFIED
+    )
 
 
-def _take(sightings: QuerySet[Sighting], occasion: str) -> list[tuple[int, str]]:
+def _announce_once(sightings: QuerySet[Sighting], occasion: str) -> list[tuple[int, str]]:
     """Each case that was not yet announced so, with its severity, the gravest first."""
     untold = sightings.exclude(case__announcements__occasion=occasion).order_by("case")
     rows = untold.values_list("case", "case__severity", "finding__severity")
