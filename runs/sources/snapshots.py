@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from runs.engine.code.workspace import Workspace
 from runs.models import Blob, File, Run, Snapshot
-from runs.sources.batches import Atomic, in_batches
+from runs.sources.batches import Atomic, TurnTaking, in_batches
 
 # Small transactions, so that other runs can write in between.
 BATCH_BYTES = 4_000_000
@@ -57,11 +57,18 @@ def free_snapshot(snapshot: Snapshot) -> None:
     snapshot.source.lock()
     if not snapshot.runs.exists():
         snapshot.delete()
-        used = Exists(File.objects.filter(blob=OuterRef("pk")))
-        # One that is locked is being taken into another snapshot.
-        unused = Blob.objects.filter(~used).select_for_update(skip_locked=True)
-        for hashes in in_batches(list(unused.values_list("hash", flat=True))):
-            Blob.objects.filter(~used, hash__in=hashes).only("hash").delete()
+        free_blobs()
+
+
+def free_blobs() -> None:
+    """Delete those that no snapshot has."""
+    unused = Blob.objects.filter(~Exists(File.objects.filter(blob=OuterRef("pk"))))
+    turns = TurnTaking()
+    for hashes in in_batches(list(unused.values_list("hash", flat=True))):
+        with turns.atomic():
+            # One that is locked is being taken into another snapshot.
+            held = known_blobs(unused.select_for_update(skip_locked=True), hashes)
+            unused.filter(hash__in=held).only("hash").delete()
 
 
 def load_workspace(snapshot: Snapshot | None, paths: Iterable[str] | None = None) -> Workspace:
