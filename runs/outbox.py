@@ -10,12 +10,13 @@ from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection
+from django.db import Error, connection
 from django.db.models import Min, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from runs.models import Delivery
+from runs.outages import patiently
 
 logger = logging.getLogger(__name__)
 
@@ -102,6 +103,8 @@ def _drain(first: Delivery, handlers: Handlers) -> None:
         attempt(first, handlers)
         while (delivery := following.first()) and claim(delivery):
             attempt(delivery, handlers)
+    except Error:
+        logger.exception("Cannot go on sending to %s", first.destination)
     finally:
         connection.close()
 
@@ -114,7 +117,8 @@ def _postpone(delivery: Delivery, error: str, seconds: float | None = None) -> N
 
 def _release(delivery: Delivery, error: str, **columns: Any) -> None:
     shown = error.replace("\0", "")[:MAX_ERROR_CHARS]
-    _unchanged(delivery).update(lease_expires=None, error=shown, **columns)
+    # What was sent and not recorded would be sent again.
+    patiently(lambda: _unchanged(delivery).update(lease_expires=None, error=shown, **columns))
 
 
 def _unchanged(delivery: Delivery) -> QuerySet[Delivery]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from django.db import close_old_connections
 
 from runs import outbox
-from runs.execution import news, tasks
+from runs.execution import news, submit, tasks
+from runs.outages import outage_in
 from runs.scanners.uploads import forget_old_uploads
 from runs.watching import deliveries, digests, read_shares
 from runs.watching.reviews import polling, telling
@@ -27,6 +28,7 @@ class Chore(NamedTuple):
 def chores(threads: int) -> Iterable[Chore]:
     # Never rely on one message: ask again for the runs that nobody drives.
     yield Chore("look for waiting runs", 1.5, lambda: tasks.rewake(threads))
+    yield Chore("forget half-stored runs", 5, submit.forget_abandoned)
     yield Chore("count the lines read", 2, read_shares.recount_changed)
     yield Chore("start scheduled runs", 3, take_turns)
     yield Chore("look at pull requests", 2, polling.poll_due)
@@ -49,6 +51,6 @@ def _repeat(chore: Chore) -> None:
             chore.do()
         except Exception as error:
             # The database may come back.
-            logger.warning("Cannot %s: %s", chore.purpose, error)
+            logger.warning("Cannot %s: %s", chore.purpose, outage_in(error) or error)
             close_old_connections()
         tasks.stop.wait(chore.seconds)

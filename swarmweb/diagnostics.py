@@ -87,6 +87,10 @@ def _home() -> Diagnosis:
 
 
 def _database() -> Diagnosis:
+    from swarmweb.write_check import why_unwritable
+
+    if outage := why_unwritable():
+        return Diagnosis("fault", str(outage))
     version = ".".join(map(str, connection.get_database_version()))
     message = f"{connection.display_name} {version}, up to date."
     if connection.vendor == "postgresql" and not environment.text("SWARMWEB_SECRET_KEY"):

@@ -61,6 +61,8 @@ def postgresql(name: str) -> dict[str, Any]:
     database = dict(environ.Env.db_url_config(value))
     # A process frozen inside a transaction would hold its run's row, and nobody could take over.
     own = {"options": "-c idle_in_transaction_session_timeout=120s"}
+    # A server that is frozen, or a host that is gone, would be waited for for minutes.
+    own |= {"connect_timeout": "5"}
     return database | {"OPTIONS": own | database.get("OPTIONS", {})}
 
 

@@ -13,6 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from runs.errors import InputError
+from runs.outages import outage_in
 
 OWNER_ONLY = 0o700
 # Any number would do: it names PostgreSQL's advisory lock for our migrations.
@@ -63,8 +64,10 @@ def prepare() -> None:
             if _is_behind():
                 _migrate()
     except DatabaseError as error:
+        outage = outage_in(error)
+        detail = outage.detail if outage else " ".join(str(error).split())
         raise InputError(
-            f"Cannot open the database: {str(error).strip()}\n"
+            f"Cannot open the database: {detail}. "
             "Check DATABASE_URL if it is set, and otherwise the disk that holds SWARMWEB_HOME."
         ) from error
 

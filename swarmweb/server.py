@@ -7,6 +7,7 @@ from typing import Any
 from daphne.endpoints import build_endpoint_description_strings
 from daphne.http_protocol import HTTPFactory
 from daphne.server import Server
+from django.db.backends.signals import connection_created
 
 from runs.errors import InputError
 from runs.fleet.served_agent import ServedAgent
@@ -14,10 +15,12 @@ from swarmweb.agent_server.app import AgentApp
 from swarmweb.asgi import application
 from swarmweb.body_limit import LimitedChannel
 from swarmweb.processes import GRACE_SECONDS, exit_within, kept_alive
+from swarmweb.unavailable import limit_lock_waits
 
 
 def run(ip: str, port: int, when_ready: Callable[[], None]) -> None:
     """Serve until Ctrl-C or SIGTERM."""
+    connection_created.connect(limit_lock_waits)
     with kept_alive("worker", "--child"):
         _listen(application, ip, port, when_ready)
     exit_within(1)

@@ -4,7 +4,7 @@ from django.urls import include, path
 
 import swarmweb.celery  # noqa: F401  (views send wake-ups through this app)
 from runs.web.api import v1
-from swarmweb import signin
+from swarmweb import signin, unavailable
 from swarmweb.health import health
 
 sign_in = LoginView.as_view(
@@ -12,6 +12,9 @@ sign_in = LoginView.as_view(
     authentication_form=signin.ThrottledSignInForm,
     extra_context={"sso_name": settings.OIDC.name if settings.OIDC else ""},
 )
+
+handler400 = unavailable.bad_request
+handler500 = unavailable.server_error
 
 urlpatterns = [
     path("health", health, name="health"),

@@ -1,6 +1,7 @@
 pytest_plugins = [
     "tests.support.gitea",
     "tests.support.site",
+    "tests.support.postgresql",
     "tests.support.browser",
     "tests.support.swarm",
     "tests.support.services",

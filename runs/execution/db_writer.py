@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
-from django.db import InterfaceError, OperationalError, connections, transaction
+from django.db import Error, connections, transaction
 
 from runs.cases import matching
 from runs.engine.agent.records import Agent, Call, Progress, Record, ToolCall
@@ -17,6 +17,7 @@ from runs.execution.events import announce
 from runs.execution.lease import Lease
 from runs.execution.tables import PROGRESS_FIELDS, Rows, as_rows, write_rows
 from runs.models.storable import storable
+from runs.outages import Outage, outage_in
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class DbWriter:
     def __init__(self, lease: Lease) -> None:
         self.lease = lease
         # Why the database last failed, if it ever did.
-        self.trouble = ""
+        self.trouble: Outage | None = None
         self.is_patient = True
         self.charger = Charger(lease.run_id)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"run-{lease.run_id}")
@@ -53,12 +54,17 @@ class DbWriter:
         while True:
             try:
                 return await loop.run_in_executor(self._thread, work)
-            except (OperationalError, InterfaceError) as error:
-                if not self.is_patient:
+            except Error as error:
+                if not (self.is_patient and (outage := outage_in(error))):
                     raise
                 if not self.trouble:
-                    logger.warning("Cannot write to the database (%s). Trying on.", error)
-                self.trouble = str(error).strip()
+                    logger.warning(
+                        "%s (%s). Run %s holds what it has until that can be written.",
+                        outage.kind.present,
+                        outage.detail,
+                        self.lease.run_id,
+                    )
+                self.trouble = outage
             await loop.run_in_executor(self._thread, connections.close_all)
             await asyncio.sleep(RETRY_SECONDS)
 

@@ -8,6 +8,8 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 
+from django.db import Error
+
 from runs.cases.concealing import conceal_earlier_cases
 from runs.engine.agent.ledger import Ledger
 from runs.engine.agent.limiter import Cause, Halt, Halted
@@ -25,6 +27,7 @@ from runs.execution.prepare import can_prepare_here, prepare
 from runs.execution.stopping import ASKED, STATUS_AFTER, release
 from runs.execution.tables import read_records
 from runs.models import Run
+from runs.outages import Kind, outage_in
 from runs.providers.credentials import has_keys, open_clients
 from runs.sources.never_send import barred
 from runs.sources.secrets import as_sent, secrets_of
@@ -83,6 +86,20 @@ class Driver:
         self.publisher = Publisher(writer)
 
     async def drive(self, workspace: Workspace | None) -> None:
+        patience = asyncio.create_task(self._limit_patience())
+        try:
+            await self._drive(workspace)
+        finally:
+            patience.cancel()
+
+    async def _limit_patience(self) -> None:
+        """A process that is leaving does not wait for the database for ever."""
+        while not self.stop.is_set():  # noqa: ASYNC110 (another thread sets it)
+            await asyncio.sleep(WATCH_SECONDS)
+        await asyncio.sleep(GRACE_SECONDS)
+        self.writer.is_patient = False
+
+    async def _drive(self, workspace: Workspace | None) -> None:
         try:
             loaded = await self.writer.do(partial(self._load, workspace))
             status, reason = await self._run(loaded)
@@ -93,6 +110,9 @@ class Driver:
         except InputError as error:
             status, reason = Run.Status.FAILED, str(error)
         except Exception as error:
+            if outage_in(error):
+                # The writer has given up. The run is taken up again like one whose process died.
+                raise
             # Left as it is, the run would be taken up and fail again, for ever.
             logger.exception("Run %s failed", self.lease.run_id)
             status, reason = Run.Status.FAILED, f"An internal error: {error!r}. The log has more."
@@ -102,7 +122,7 @@ class Driver:
     def _load(self, workspace: Workspace | None) -> LoadedRun:
         runs = Run.objects.select_related("snapshot", "source")
         if not (run := runs.get(pk=self.lease.run_id)).is_prepared:
-            workspace = prepare(run, self.lease, checkpoint=self._checkpoint)
+            workspace = self._prepare(run)
             run = runs.get(pk=run.pk)
         if not workspace:
             conceal_earlier_cases(run.source)
@@ -115,6 +135,19 @@ class Driver:
         records, clients = list(read_records(run)), open_clients(run, workspace)
         play = pipeline_for(run).load(self.writer, workspace)
         return LoadedRun(run, workspace, records, clients, play)
+
+    def _prepare(self, run: Run) -> Workspace:
+        try:
+            return prepare(run, self.lease, checkpoint=self._checkpoint)
+        except Error as error:
+            outage = outage_in(error)
+            if not outage or outage.kind in (Kind.AWAY, Kind.LOCKED):
+                raise
+            # Trying on would clone it, and fill the disk for every other run, again and again.
+            raise InputError(
+                f"{outage.kind.past}, so the source was not stored and nothing was spent. "
+                f"{outage.kind.remedy}"
+            ) from error
 
     def _checkpoint(self) -> None:
         if self.heartbeat.is_lost:
@@ -144,7 +177,7 @@ class Driver:
         while not (self.stop.is_set() or self.heartbeat.is_lost):
             _obey(self.heartbeat.desired, session)
             if self.writer.trouble:
-                reason = f"The database failed: {self.writer.trouble}. Nothing is lost. Resume."
+                reason = f"{self.writer.trouble.kind.past}. Nothing is lost. Resume."
                 session.limiter.close(Halt(Cause.PAUSE, reason))
             await asyncio.sleep(WATCH_SECONDS)
         session.limiter.close(Halt(Cause.SHUTDOWN))

@@ -6,7 +6,7 @@ import time
 from typing import Self
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connections
+from django.db import Error, connections
 
 from runs.execution.lease import Lease, LeaseLost
 from runs.models import Run
@@ -43,7 +43,7 @@ class Heartbeat:
                     renewed = time.monotonic()
             except LeaseLost:
                 self.is_lost = True
-            except (OperationalError, InterfaceError) as error:
+            except Error as error:
                 # The run's writer meets the same trouble, and reports it.
                 logger.debug("Run %s missed a heartbeat: %s", self.lease.run_id, error)
                 connections.close_all()

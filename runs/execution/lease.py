@@ -24,6 +24,15 @@ def unowned() -> QuerySet[Run]:
     return Run.objects.filter(Q(lease_expires=None) | Q(lease_expires__lte=Now()))
 
 
+def knock(run_id: int) -> bool:
+    """Whether the run's lease has lapsed. It is a write, to prove that the owner could write too.
+
+    An outage lapses every lease, and an owner that lives may be holding replies.
+    """
+    lapsed = Run.objects.filter(pk=run_id, in_terminal=False, lease_expires__lte=Now())
+    return bool(lapsed.update(lease_expires=Now()))
+
+
 @dataclass
 class Lease:
     run_id: int

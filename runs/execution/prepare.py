@@ -52,10 +52,15 @@ class Submission(BaseModel):
     shown_content: str = ""
     # New notes for its source, by the source's identity.
     notes: dict[str, str] = {}
+    # Its caller prepares it, and has been told of no run yet. If the caller fails, it is dropped.
+    is_awaited: bool = False
 
 
 def can_prepare_here(run: Run) -> bool:
-    return run.is_prepared or Submission.model_validate(run.submission).home_id == settings.HOME_ID
+    if run.is_prepared:
+        return True
+    submission = Submission.model_validate(run.submission)
+    return submission.home_id == settings.HOME_ID and not submission.is_awaited
 
 
 def resubmitted(run: Run, user: User | None) -> dict[str, Any] | None:
@@ -66,7 +71,7 @@ def resubmitted(run: Run, user: User | None) -> dict[str, Any] | None:
     bound_by = members[0] if members else user
     changes = {"home_id": settings.HOME_ID, "user_id": bound_by and bound_by.pk}
     # Whoever resumes it takes the source as it now stands.
-    changes["shown_content"] = ""
+    changes |= {"shown_content": "", "is_awaited": False}
     if user in members and user != run.user:
         # The frozen address has no token.
         changes["encrypted_repo"] = run.options.repo and encrypt(run.options.repo)

@@ -2,21 +2,24 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 from django.conf import settings
-from django.db import DatabaseError, transaction
+from django.db import Error, transaction
 
 from runs.cases.fixes import check_fixable
 from runs.engine.catalog.briefs import Brief
+from runs.errors import InputError
 from runs.execution.delete import delete_run
 from runs.execution.heartbeat import Heartbeat
-from runs.execution.lease import Lease, LeaseLost
+from runs.execution.lease import Lease, LeaseLost, unowned
 from runs.execution.prepare import Submission, freeze, prepare
 from runs.execution.stopping import release
 from runs.execution.wake import wake
 from runs.models import Case, Run, Scope, User
 from runs.models.secrets import encrypt
 from runs.options import RunOptions
+from runs.outages import outage_in, patiently
 from runs.planning.plan import Plan
 from runs.planning.planner import admit
 from runs.sources.ingest import identify
@@ -59,6 +62,7 @@ def submit_run(
         propose_budget=propose_budget,
         shown_content=shown.content_digest if shown else "",
         notes=dict(notes),
+        is_awaited=bool(plan),
     )
     run = Run(
         kind=options.kind,
@@ -70,6 +74,8 @@ def submit_run(
         submission=submission.model_dump(),
     )
     freeze(run, options, brief, plan.configs if plan else configs, checkout.root)
+    if plan:
+        forget_abandoned()
     with transaction.atomic():
         run.source = remember_source(checkout)
         save_notes(run.source, notes)
@@ -78,20 +84,41 @@ def submit_run(
         # Claimed before any worker can see it.
         lease = Lease.claim(run.pk, in_terminal) if plan else None
     if lease:
-        _prepare_now(run, lease, plan)
-    else:
-        wake(run)
+        return _prepare_now(run, lease, plan)
+    wake(run)
     return Run.objects.get(pk=run.pk)
 
 
-def _prepare_now(run: Run, lease: Lease, plan: Plan | None) -> None:
+def forget_abandoned() -> None:
+    """Delete the half-stored runs of callers that died, or could not take them back."""
+    abandoned = unowned().filter(submission__is_awaited=True)
+    for pk in list(abandoned.values_list("pk", flat=True)):
+        with transaction.atomic():
+            if run := abandoned.select_for_update().filter(pk=pk).first():
+                delete_run(run, None)
+
+
+def _prepare_now(run: Run, lease: Lease, plan: Plan | None) -> Run:
     try:
         with Heartbeat(lease):
             prepare(run, lease, plan)
-    except BaseException:
+        with transaction.atomic():
+            release(lease, Run.Status.QUEUED)
+            return Run.objects.get(pk=run.pk)
+    except BaseException as error:
         # The caller gets the error in place of a run, so none may be left to start by itself.
-        with suppress(DatabaseError, LeaseLost), transaction.atomic():
-            lease.release(Run.Status.FAILED, "")
-            delete_run(run, None)
+        with suppress(Error, LeaseLost):
+            withdraw = partial(_withdraw, run, lease)
+            # A request must be answered now, and `forget_abandoned` tidies up after it.
+            patiently(withdraw) if run.in_terminal and outage_in(error) else withdraw()
+        if isinstance(error, LeaseLost):
+            raise InputError(
+                "Storing the source was held up for too long, and nothing was spent. Try again."
+            ) from error
         raise
-    release(lease, Run.Status.QUEUED)
+
+
+def _withdraw(run: Run, lease: Lease) -> None:
+    # By itself, as it may fit on a disk where the deletion does not.
+    lease.release(Run.Status.FAILED, "The source could not be stored, and nothing was spent.")
+    delete_run(run, None)

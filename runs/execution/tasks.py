@@ -6,7 +6,11 @@ from celery import shared_task
 from django.db import connections
 
 from runs.execution import driver
+from runs.execution.lease import knock
 from runs.execution.wake import DRIVE_TASK, send_wake_up
+
+# How long an owner whose lease has lapsed is given to renew it.
+ANSWER_SECONDS = 2
 
 # Set when this process is shutting down. Its runs wind down and wait for the next worker.
 stop = threading.Event()
@@ -19,6 +23,8 @@ def drive(run_id: int) -> None:
         return
     _busy_threads.add(threading.get_ident())
     try:
+        if knock(run_id) and stop.wait(ANSWER_SECONDS):
+            return
         driver.drive(run_id, stop)
     finally:
         _busy_threads.discard(threading.get_ident())

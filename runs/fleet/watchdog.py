@@ -2,8 +2,9 @@
 
 import time
 from collections import Counter
+from contextlib import suppress
 
-from django.db import close_old_connections
+from django.db import InterfaceError, OperationalError, close_old_connections
 
 from runs.fleet import health, logs, supervisor
 from runs.models import FleetMember
@@ -18,7 +19,9 @@ def watch() -> None:
     while True:
         time.sleep(PAUSE_SECONDS)
         close_old_connections()
-        misses = check(misses)
+        # The members' own logs tell of it, and the watch must outlast it.
+        with suppress(OperationalError, InterfaceError):
+            misses = check(misses)
 
 
 def check(earlier: Counter[str]) -> Counter[str]:

@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from runs.engine.code.workspace import Workspace
 from runs.models import Blob, File, Run, Snapshot
 from runs.sources.batches import Atomic, in_batches
+from runs.sources.disk_room import DiskRoom
 
 # Small transactions, so that other runs can write in between.
 BATCH_BYTES = 4_000_000
@@ -28,7 +29,7 @@ def store_snapshot(run: Run, workspace: Workspace, commit: str, atomic: Atomic) 
         run.save(update_fields=["snapshot"])
     if same:
         return
-    stored = 0
+    stored, room = 0, DiskRoom()
     with ThreadPoolExecutor() as threads:
         for paths in _batches(workspace):
             contents = {hashes[path]: workspace.data(path) for path in paths}
@@ -38,6 +39,7 @@ def store_snapshot(run: Run, workspace: Workspace, commit: str, atomic: Atomic) 
                 File(snapshot=snapshot, path=p, blob_id=hashes[p], lines=workspace.line_count(p))
                 for p in paths
             ]
+            room.take(len(files), sum(map(len, packed.values())))
             with atomic(f"stored {stored:,} of {len(hashes):,} files"):
                 # Asked again under a lock: deleting a run may have freed some since.
                 absent = sorted(

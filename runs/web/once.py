@@ -7,6 +7,7 @@ together name one act. A script names its own with an `Idempotency-Key` header.
 import json
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from hashlib import sha256
@@ -14,6 +15,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
+from django.db import DatabaseError
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils import timezone
@@ -95,7 +97,9 @@ def _act(
         _say(request, said)  # Reading them used them up.
         answer = [response.status_code, dict(response.headers), response.text, said]
         submission.answer = encrypt(json.dumps(answer))
-        submission.save()
+        # The user must hear that it was done, even if a repeat can no longer be answered.
+        with suppress(DatabaseError):
+            submission.save()
     return response
 
 

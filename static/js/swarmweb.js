@@ -30,9 +30,15 @@ function sessionEnded() {
   document.getElementById("session-ended").hidden = false;
 }
 
+function whyRefused(status, type, text) {
+  // A proxy's own 503 is a page.
+  if (status === 503 && type?.startsWith("text/plain")) return text;
+  return `The server answered ${status}. Reload the page and try again.`;
+}
+
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   if (xhr.status === 401) sessionEnded();
-  else toast(`That did not work: the server answered ${xhr.status}. Reload the page and try again.`);
+  else toast(`That did not work. ${whyRefused(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText)}`);
 });
 document.addEventListener("htmx:sendError", () => {
   toast("The server cannot be reached. Check that it is running, then try again.");

@@ -80,7 +80,7 @@ async function ask(url, failure, options = {}) {
     throw new Refusal(`${failure}: you are signed out.`);
   }
   if (response.ok || response.headers.get("Content-Type") === "application/json") return text;
-  throw new Refusal(`${failure}: the server answered ${response.status}. Reload the page and try again.`);
+  throw new Refusal(`${failure}. ${whyRefused(response.status, response.headers.get("Content-Type"), text)}`);
 }
 
 async function post(url, ids, fields = {}) {

@@ -23,6 +23,7 @@ from runs.engine.teams.remote import DEPTH_HEADER
 from runs.errors import InputError
 from runs.fleet.served_agent import ServedAgent
 from runs.options import Prose
+from runs.outages import outage_in
 from runs.providers.model_configs import LOOPBACK
 from swarmweb.agent_server import answers
 
@@ -130,8 +131,10 @@ class AgentApp(ASGIHandler):
             answer = answers.answer(session, self.agent.take_turn(session, prompt, depth))
         except InputError as error:
             answer = answers.refusal(session, str(error))
-        except Exception:
+        except Exception as error:
             logger.exception("A turn of session %r broke down.", session)
+            if outage := outage_in(error):
+                raise Refusal(503, str(outage.kind)) from error
             raise
         finally:
             connections.close_all()

@@ -1,5 +1,6 @@
 """The `swarmweb` command. Each command imports Django only when it runs, so --help is instant."""
 
+import errno
 import gc
 import sys
 from collections.abc import Callable
@@ -76,3 +77,21 @@ def main() -> None:
     except InputError as error:
         typer.echo(printable(f"Error: {error}"), err=True)
         sys.exit(2)
+    except Exception as error:
+        if not (words := _explain(error)):
+            raise
+        typer.echo(
+            printable(" ".join(["Error:", words, *getattr(error, "__notes__", [])])), err=True
+        )
+        sys.exit(1)
+
+
+def _explain(error: Exception) -> str:
+    """Words for a failure of the database or the disk. A fault of ours keeps its traceback."""
+    from runs.outages import outage_in
+
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return (
+            f"A disk is full ({error}). Make room for the home and temporary files, then try again."
+        )
+    return str(outage_in(error) or "")

@@ -4,13 +4,15 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import typer
-from django.db import connections
+from django.db import Error, connections
 from rich.live import Live
 
 from runs.engine.code.workspace import Workspace
@@ -21,6 +23,7 @@ from runs.execution.obstacles import can_resume_help, rounds_used_up
 from runs.execution.submit import submit_run, work_name
 from runs.models import Run
 from runs.options import OFFLINE, RunOptions, options_of
+from runs.outages import outage_in, patiently
 from runs.planning.planner import plan_run
 from runs.reporting.findings import failing
 from runs.reporting.invisible import spell_out
@@ -46,7 +49,7 @@ EXIT_FINDINGS = 4
 def start(options: RunOptions, dry_run: bool) -> int:
     if "unattended" in options_of(options.kind) and not sys.stdin.isatty():
         options = options.model_copy(update={"unattended": True})
-    plan = plan_run(options, None, needs_keys=not dry_run)
+    plan = patiently(lambda: plan_run(options, None, needs_keys=not dry_run))
     if dry_run:
         display.show_plan(plan)
         return 0
@@ -54,16 +57,15 @@ def start(options: RunOptions, dry_run: bool) -> int:
     refuse_links(Path(options.output, folder), options.path)
     if plan.brief and options.provider != OFFLINE:
         # Other cores parse the source while this one stores it.
-        Indexing(plan.workspace).parse_ahead()
-    run = submit_run(plan, None, in_terminal=True)
-    err.print(printable(f"Run {run.pk}: {progress_of(run).title(plan)}."))
+        patiently(lambda: Indexing(plan.workspace)).parse_ahead()
+    run = patiently(lambda: submit_run(plan, None, in_terminal=True))
+    title = patiently(lambda: progress_of(run).title(plan))
+    err.print(printable(f"Run {run.pk}: {title}."))
     if plan.destinations:
         err.print(printable(f"Sent to {run.main_model.model} at {', '.join(plan.destinations)}."))
     for notice in plan.notices:
         err.print(printable(notice))
-    attend(run, plan.workspace)
-    _answer_until_it_stops(run)
-    return conclude(run, options.output)
+    return _see_through(run, options.output, plan.workspace)
 
 
 def resume(
@@ -75,7 +77,7 @@ def resume(
     output: str | None,
 ) -> int:
     run = find_run(number, status__in=[*Run.RESUMABLE, *Run.ACTIVE])
-    mending = plan_mending(run, None, given, no_budget, more_rounds)
+    mending = patiently(lambda: plan_mending(run, None, given, no_budget, more_rounds))
     for line in (*mending.changes, *mending.warnings):
         (out if dry_run else err).print(printable(str(line)))
     if dry_run:
@@ -87,8 +89,9 @@ def resume(
         expiry = run.lease_expires
         while run.is_owned and run.lease_expires == expiry:
             time.sleep(0.1)
-            run.refresh_from_db()
-    control.resume(
+            patiently(run.refresh_from_db)
+    take_up = partial(
+        control.resume,
         run,
         None,
         in_terminal=True,
@@ -97,9 +100,21 @@ def resume(
         seen=mending.digest,
         **given,
     )
-    attend(run)
-    _answer_until_it_stops(run)
-    return conclude(run, output or run.options.output)
+    patiently(take_up)
+    return _see_through(run, output or run.options.output)
+
+
+def _see_through(run: Run, output: str, workspace: Workspace | None = None) -> int:
+    try:
+        attend(run, workspace)
+        patiently(lambda: _answer_until_it_stops(run))
+        return patiently(lambda: conclude(run, output))
+    except Error as error:
+        error.add_note(
+            f"What was stored is kept: `swarmweb resume {run.pk}` continues the run, "
+            f"and `swarmweb report {run.pk} -o FOLDER` writes its outputs."
+        )
+        raise
 
 
 def attend(run: Run, workspace: Workspace | None = None) -> None:
@@ -109,7 +124,7 @@ def attend(run: Run, workspace: Workspace | None = None) -> None:
 
     def drive() -> None:
         try:
-            driver.drive(run.pk, stop, in_terminal=True, workspace=workspace)
+            patiently(lambda: driver.drive(run.pk, stop, True, workspace), stop)
         finally:
             connections.close_all()
 
@@ -128,7 +143,7 @@ def attend(run: Run, workspace: Workspace | None = None) -> None:
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-    run.refresh_from_db()
+    patiently(run.refresh_from_db, stop if signals else None)
 
 
 def _answer_until_it_stops(run: Run) -> None:
@@ -143,7 +158,9 @@ def _answer_until_it_stops(run: Run) -> None:
                 err.print(printable(f"\n{name} {wish}:\n{shown}"))
                 approves = bool(question.tool) and typer.confirm("Allow it?", err=True)
                 text = "" if question.tool else typer.prompt("Answer", err=True)
-                questions.answer(question, None, text, approves, in_terminal=True)
+                patiently(
+                    partial(questions.answer, question, None, text, approves, in_terminal=True)
+                )
             attend(run)
 
 
@@ -164,22 +181,40 @@ def conclude(run: Run, output: str) -> int:
 
 
 def _watch(run: Run, driven: Future[None], signals: list[int], stop: threading.Event) -> None:
-    is_pausing, shown, progress = False, time.monotonic(), progress_of(run)
+    is_pausing, has_asked, shown = False, False, time.monotonic()
+    progress = None
     with Live(console=err, transient=True, auto_refresh=False, redirect_stdout=False) as live:
         while not wait([driven], timeout=0.1).done:
             if signals and not is_pausing:
                 is_pausing = True
                 err.print("Pausing when the calls in flight are answered. Ctrl-C again drops them.")
-                with suppress(InputError):
-                    control.pause(run, None)
+            with _unless_database_fails():
+                if is_pausing and not has_asked:
+                    with suppress(InputError):
+                        control.pause(run, None)
+                    has_asked = True
             if signals and signals != [signal.SIGINT]:
                 stop.set()
-            progress.catch_up()
-            if time.monotonic() - shown > (REFRESH_SECONDS if err.is_terminal else LOG_SECONDS):
-                shown = time.monotonic()
-                run.refresh_from_db()
-                if err.is_terminal:
-                    live.update(progress.live_view(), refresh=True)
-                else:
-                    err.print(progress.status_line())
-    progress.catch_up()
+            with _unless_database_fails():
+                progress = progress or progress_of(run)
+                progress.catch_up()
+                if time.monotonic() - shown > (REFRESH_SECONDS if err.is_terminal else LOG_SECONDS):
+                    shown = time.monotonic()
+                    run.refresh_from_db()
+                    if err.is_terminal:
+                        live.update(progress.live_view(), refresh=True)
+                    else:
+                        err.print(progress.status_line())
+    with _unless_database_fails():
+        (progress or progress_of(run)).catch_up()
+
+
+@contextmanager
+def _unless_database_fails() -> Iterator[None]:
+    """The driver meets the same outage, and tells of it. It must not be stopped for a display."""
+    try:
+        yield
+    except Error as error:
+        if not outage_in(error):
+            raise
+        connections.close_all()

@@ -106,7 +106,7 @@ def test_a_database_that_fails_for_a_while_pauses_the_run_and_loses_nothing(
     monkeypatch.setattr(DbWriter, "_write", write_to_a_full_disk)
     monkeypatch.setattr(db_writer, "RETRY_SECONDS", 0.15)
     run = drive(queue_run())
-    assert (run.status, "disk is full" in run.reason) == ("paused", True)
+    assert (run.status, "disk was full" in run.reason) == ("paused", True)
     control.resume(run, None)
     assert (drive(run).status, repeats(endpoint)) == ("complete", 0)
 

@@ -23,7 +23,7 @@ class Problem(Schema):
     field: str | None = None
 
 
-PROBLEMS = dict.fromkeys((400, 401, 403, 404, 409, 422), Problem)
+PROBLEMS = dict.fromkeys((400, 401, 403, 404, 409, 422, 503), Problem)
 
 
 class Paging(LimitOffsetPagination):
