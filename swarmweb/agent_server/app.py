@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 from asgiref.sync import sync_to_async
 from django.core.handlers.asgi import ASGIHandler
-from django.db import connections
+from django.db import Error, connections
 from django.http import HttpRequest, JsonResponse
 from django.http.request import split_domain_port
 from django.utils.crypto import constant_time_compare
@@ -65,6 +65,11 @@ class AgentApp(ASGIHandler):
         except Refusal as refusal:
             logger.warning("Refused a request with %s. %s", refusal.response.status_code, refusal)
             return refusal.response
+        except Error as error:
+            if not (outage := outage_in(error)):
+                raise
+            await sync_to_async(connections.close_all)()
+            return Refusal(503, str(outage.kind)).response
 
     async def _route(self, request: HttpRequest) -> Json:
         if (route := (request.method, request.path)) == ("GET", "/health"):
@@ -131,10 +136,8 @@ class AgentApp(ASGIHandler):
             answer = answers.answer(session, self.agent.take_turn(session, prompt, depth))
         except InputError as error:
             answer = answers.refusal(session, str(error))
-        except Exception as error:
+        except Exception:
             logger.exception("A turn of session %r broke down.", session)
-            if outage := outage_in(error):
-                raise Refusal(503, str(outage.kind)) from error
             raise
         finally:
             connections.close_all()

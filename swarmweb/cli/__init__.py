@@ -80,9 +80,8 @@ def main() -> None:
     except Exception as error:
         if not (words := _explain(error)):
             raise
-        typer.echo(
-            printable(" ".join(["Error:", words, *getattr(error, "__notes__", [])])), err=True
-        )
+        notes = getattr(error, "__notes__", [])
+        typer.echo(printable(" ".join(["Error:", words, *notes])), err=True)
         sys.exit(1)
 
 
@@ -91,7 +90,5 @@ def _explain(error: Exception) -> str:
     from runs.outages import outage_in
 
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return (
-            f"A disk is full ({error}). Make room for the home and temporary files, then try again."
-        )
+        return f"A disk is full ({error}). Make room on it, then try again."
     return str(outage_in(error) or "")

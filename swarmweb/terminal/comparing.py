@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 from runs.errors import InputError
 from runs.execution.submit import submit_run
 from runs.models import Call, Run
 from runs.options import OPTIONS, Group, RunOptions
+from runs.outages import patiently
 from runs.planning.plan import Plan
 from runs.planning.planner import admit, make_plan
 from runs.providers.model_configs import require_keys
@@ -45,11 +47,12 @@ def compare(options: RunOptions, variants: list[str], dry_run: bool) -> int:
             continue
         refuse_links(folder, options.path)
         shared = _with_its_share(plan, list(runs.values()), len(plans) - len(runs))
-        run = runs[text] = submit_run(shared, None, in_terminal=True)
+        run = runs[text] = patiently(partial(submit_run, shared, None, in_terminal=True))
         attend(run, plan.workspace)
-        progress_of(run).show_outcome()
-        write_outputs(run, str(folder / str(len(runs))))
-        write_files(folder, {"analysis.md": without_escapes("analysis.md", analysis(runs))})
+        patiently(progress_of(run).show_outcome)
+        patiently(partial(write_outputs, run, str(folder / str(len(runs)))))
+        compared = patiently(partial(analysis, runs))
+        write_files(folder, {"analysis.md": without_escapes("analysis.md", compared)})
         if run.desired != Run.Desired.RUN or run.is_active:
             break
     if dry_run:

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -19,11 +20,12 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         status, body, *headers = self.server.answer(request)
         data = as_bytes(body if isinstance(body, str | bytes) else json.dumps(body))
-        self.send_response(status)
-        for name, value in dict(*headers, **{"Content-Length": len(data)}).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(data)
+        with suppress(ConnectionError):  # Clients are killed on purpose.
+            self.send_response(status)
+            for name, value in dict(*headers, **{"Content-Length": len(data)}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(data)
 
     do_POST = do_PUT = do_PATCH = do_GET
 
@@ -31,11 +33,17 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def service():
-    """Set `service.answer` to give (status, text or JSON, headers if any) for a request."""
+@contextmanager
+def serving():
+    """Set the server's `answer` to give (status, text or JSON, headers if any) for a request."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def service():
+    with serving() as server:
+        yield server
