@@ -14,7 +14,7 @@ from runs.engine.agent.records import Agent, Call, Progress, Record, ToolCall
 from runs.engine.swarm.records import Finding, Result, Verdict
 from runs.execution.charging import Charger
 from runs.execution.events import announce
-from runs.execution.lease import Lease
+from runs.execution.lease import Lease, LeaseLost
 from runs.execution.tables import PROGRESS_FIELDS, Rows, as_rows, write_rows
 from runs.models.storable import storable
 from runs.outages import Outage, outage_in
@@ -43,6 +43,7 @@ class DbWriter:
         # Why the database last failed, if it ever did.
         self.trouble: Outage | None = None
         self.is_patient = True
+        self.on_lease_lost: Callable[[], object] = lambda: None
         self.charger = Charger(lease.run_id)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"run-{lease.run_id}")
 
@@ -54,6 +55,9 @@ class DbWriter:
         while True:
             try:
                 return await loop.run_in_executor(self._thread, work)
+            except LeaseLost:
+                self.on_lease_lost()
+                raise
             except Error as error:
                 if not (self.is_patient and (outage := outage_in(error))):
                     raise

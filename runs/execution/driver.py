@@ -104,6 +104,7 @@ class Driver:
             loaded = await self.writer.do(partial(self._load, workspace))
             status, reason = await self._run(loaded)
         except LeaseLost:
+            logger.warning("Run %s is no longer this process's to drive.", self.lease.run_id)
             raise
         except Interrupted:
             status, reason = Run.Status.QUEUED, ""
@@ -162,6 +163,8 @@ class Driver:
         )
         session.caller.on_delta = self.publisher.hear
         session.caller.shortage_for = self.writer.charger.shortages.get
+        # Before the agents hear of it, who would take it for a crash.
+        self.writer.on_lease_lost = partial(session.limiter.close, Halt(Cause.SHUTDOWN))
         _obey(run.desired, session)
         watcher = asyncio.create_task(self._watch(session))
         try:

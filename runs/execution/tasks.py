@@ -8,6 +8,7 @@ from django.db import connections
 from runs.execution import driver
 from runs.execution.lease import knock
 from runs.execution.wake import DRIVE_TASK, send_wake_up
+from runs.models import Run
 
 # How long an owner whose lease has lapsed is given to renew it.
 ANSWER_SECONDS = 2
@@ -23,9 +24,9 @@ def drive(run_id: int) -> None:
         return
     _busy_threads.add(threading.get_ident())
     try:
-        if knock(run_id) and stop.wait(ANSWER_SECONDS):
-            return
-        driver.drive(run_id, stop)
+        has_owner = Run.objects.filter(pk=run_id, lease_expires__isnull=False).exists()
+        if not has_owner or (knock(run_id) and not stop.wait(ANSWER_SECONDS)):
+            driver.drive(run_id, stop)
     finally:
         _busy_threads.discard(threading.get_ident())
         connections.close_all()

@@ -24,4 +24,4 @@ class DiskRoom:
         # A batch goes to the log, and the log is copied into the database. Deleting logs it again.
         needed = size + (log.stat().st_size if log.exists() else 0) + self._taken
         if shutil.disk_usage(database.parent).free < needed:
-            raise OperationalError("the disk is full, or too nearly so to store this source")
+            raise OperationalError("the disk is full before this source is stored")

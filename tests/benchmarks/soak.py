@@ -115,7 +115,7 @@ class Soak:
         self.workers = [self.start_worker(), self.start_worker()]
 
     def start_worker(self):
-        env = self.site.env | {"PYTHONFAULTHANDLER": "1"}
+        env = self.site.env | {"PYTHONFAULTHANDLER": "1", "PYTHONWARNINGS": "ignore:You're running"}
         return subprocess.Popen([*SWARMWEB, "worker"], env=env, stdout=subprocess.DEVNULL)
 
     def play(self, kills):
@@ -301,7 +301,7 @@ def main(kills):
         name: os.environ[name] for name in ("DATABASE_URL", "REDIS_URL") if name in os.environ
     }
     with (
-        scratch(SWARMWEB_LEASE_SECONDS="2", **servers) as (folder, site),
+        scratch(SWARMWEB_LEASE_SECONDS="4", **servers) as (folder, site),
         ScriptedEndpoint(streaming_model()) as endpoint,
         serving() as hook,
     ):
