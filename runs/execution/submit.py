@@ -109,8 +109,11 @@ def _prepare_now(run: Run, lease: Lease, plan: Plan | None) -> Run:
         # The caller gets the error in place of a run, so none may be left to start by itself.
         with suppress(Error, LeaseLost):
             withdraw = partial(_withdraw, run, lease)
-            # A request must be answered now, and `forget_abandoned` tidies up after it.
-            patiently(withdraw) if run.in_terminal and outage_in(error) else withdraw()
+            if run.in_terminal and outage_in(error):
+                patiently(withdraw)
+            else:
+                # A request must be answered now. If this fails, `forget_abandoned` does it later.
+                withdraw()
         if isinstance(error, LeaseLost):
             raise InputError(
                 "Storing the source was held up for too long, and nothing was spent. Try again."

@@ -19,7 +19,7 @@ def watch() -> None:
     while True:
         time.sleep(PAUSE_SECONDS)
         close_old_connections()
-        # The members' own logs tell of it, and the watch must outlast it.
+        # The database may come back.
         with suppress(OperationalError, InterfaceError):
             misses = check(misses)
 

@@ -7,7 +7,7 @@ import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
-from runs.execution import control, db_writer
+from runs.execution import control, db_writer, tasks
 from runs.execution.db_writer import DbWriter
 from runs.execution.lease import Lease, LeaseLost
 from runs.models import Run
@@ -62,6 +62,16 @@ def test_an_owner_that_was_only_frozen_can_write_nothing(queue_run):
     assert Lease.claim(run.pk, False)
     with pytest.raises(LeaseLost):
         frozen.renew()
+
+
+def test_a_worker_lets_an_owner_renew_a_lapsed_lease_before_it_takes_over(queue_run, monkeypatch):
+    run = queue_run()
+    owner = Lease.claim(run.pk, False)
+    for while_it_waits, status in ((owner.renew, "running"), (lambda: None, "complete")):
+        expire_lease(run)
+        monkeypatch.setattr(tasks.stop, "wait", lambda seconds, do=while_it_waits: do())
+        tasks.drive(run.pk)
+        assert Run.objects.get().status == status
 
 
 def test_a_pause_stores_the_calls_in_flight_and_a_resume_repeats_none(queue_run, model, endpoint):

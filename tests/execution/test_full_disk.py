@@ -12,7 +12,6 @@ from django.test import Client
 from django.utils import timezone
 
 from runs.execution import control, driver, submit
-from runs.execution.lease import Lease, knock
 from runs.models import ApiToken, Blob, Run, Snapshot, Source
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
@@ -57,6 +56,7 @@ def test_the_api_answers_503_and_keeps_nothing(make_room, admin, run_options):
     assert not any(table.objects.exists() for table in (Run, Source, Snapshot, Blob))
 
 
+@pytest.mark.slow
 def test_a_launched_run_says_why_and_can_be_resumed(make_room, run_options, endpoint):
     run = drive(submit.submit_run(RunOptions.parse(run_options), None))
     assert (run.status, "disk was full" in run.reason, endpoint.prompts) == ("failed", True, [])
@@ -76,16 +76,6 @@ def test_what_a_dead_caller_half_stored_is_dropped_and_never_started(
     assert driver.claimable() == []
     submit.forget_abandoned()
     assert not Run.objects.exists()
-
-
-def test_an_owner_that_answers_a_knock_keeps_its_run(queue_run):
-    run = queue_run()
-    owner = Lease.claim(run.pk, False)
-    assert not knock(run.pk)
-    Run.objects.update(lease_expires=timezone.now() - timedelta(seconds=1))
-    assert knock(run.pk)
-    owner.renew()
-    assert Lease.claim(run.pk, False) is None
 
 
 @pytest.fixture
