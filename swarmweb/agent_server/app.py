@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 from asgiref.sync import sync_to_async
 from django.core.handlers.asgi import ASGIHandler
-from django.db import connections
+from django.db import Error, connections
 from django.http import HttpRequest, JsonResponse
 from django.http.request import split_domain_port
 from django.utils.crypto import constant_time_compare
@@ -23,6 +23,7 @@ from runs.engine.teams.remote import DEPTH_HEADER
 from runs.errors import InputError
 from runs.fleet.served_agent import ServedAgent
 from runs.options import Prose
+from runs.outages import outage_in
 from runs.providers.model_configs import LOOPBACK
 from swarmweb.agent_server import answers
 
@@ -64,6 +65,11 @@ class AgentApp(ASGIHandler):
         except Refusal as refusal:
             logger.warning("Refused a request with %s. %s", refusal.response.status_code, refusal)
             return refusal.response
+        except Error as error:
+            if not (outage := outage_in(error)):
+                raise
+            await sync_to_async(connections.close_all)()
+            return Refusal(503, str(outage.kind)).response
 
     async def _route(self, request: HttpRequest) -> Json:
         if (route := (request.method, request.path)) == ("GET", "/health"):
