@@ -10,7 +10,8 @@ from runs.engine.code.programs import is_program
 from runs.engine.code.reading import BINARY, TOO_LARGE, UNREADABLE
 from runs.engine.swarm.coverage import WORKER
 from runs.models import Run
-from runs.reporting.coverage import file_coverage
+from runs.reporting.contents import Contents
+from runs.reporting.coverage import FileCoverage
 from runs.reporting.inert import literal, phrase
 from runs.reporting.masking import Mask
 from runs.reporting.wording import escaped
@@ -20,24 +21,32 @@ MAX_FILES_LISTED = 50
 MAX_RESULTS_LISTED = 1000
 
 
-def appendix(run: Run, mask: Mask, reword: Callable[[str], str]) -> Iterator[str]:
+def appendix(contents: Contents, reword: Callable[[str], str], most: int | None) -> Iterator[str]:
+    """`most` is how many lines a list may have, on a page."""
+    run, mask = contents.run, contents.mask
     yield from _rejected(run)
     yield from _set_aside(run, mask, reword)
-    yield from _leads(run, mask)
+    yield from _leads(run, mask, most)
     yield from _sources(run)
-    yield from _coverage(run, reword)
+    yield from _coverage(contents.coverage, reword)
 
 
-def no_longer_reported(run: Run, mask: Mask) -> Iterator[str]:
+def no_longer_reported(run: Run, mask: Mask, most: int | None) -> Iterator[str]:
     unlisted = history.unlisted(run).select_related("case", "finding")
-    if not (unlisted := unlisted.prefetch_related("finding__verdicts")):
+    if not (count := unlisted.count()):
         return
     yield "## No longer reported" + (f" since run {run.previous_id}" if run.previous_id else "")
-    for sighting in unlisted:
+    yield from _how_many_shown(count, most)
+    for sighting in unlisted.prefetch_related("finding__verdicts")[:most]:
         said = f"{sighting.case.title} ({sighting.path}, case {sighting.case_id})"
         if (finding := sighting.finding) and finding.recheck and finding.votes:
             said += f". Verifier: {finding.votes[-1].reasoning}"
         yield f"- {sighting.get_change_display()}: {phrase(mask(said))}"
+
+
+def _how_many_shown(count: int, most: int | None) -> Iterator[str]:
+    if most and count > most:
+        yield f"This page lists {most:,} of {count:,}. report.html and report.md list them all."
 
 
 def _rejected(run: Run) -> Iterator[str]:
@@ -60,14 +69,15 @@ def _set_aside(run: Run, mask: Mask, reword: Callable[[str], str]) -> Iterator[s
     )
 
 
-def _leads(run: Run, mask: Mask) -> Iterator[str]:
+def _leads(run: Run, mask: Mask, most: int | None) -> Iterator[str]:
     workers = list(run.agents.filter(role=WORKER).values_list("leads", "spec__task", "state"))
     tasks = " ".join(task for _, task, state in workers if state == AgentState.DONE)
     followed = set(re.findall(r"\bL\d+\.\d\b", tasks))
     left = [lead for leads, _, _ in workers for id, lead in leads.items() if id not in followed]
     if left:
         yield "## Leads that nobody followed"
-        yield "\n".join(f"- {phrase(lead)}" for lead in mask(left))
+        yield from _how_many_shown(len(left), most)
+        yield "\n".join(f"- {phrase(lead)}" for lead in mask(left[:most]))
 
 
 def _sources(run: Run) -> Iterator[str]:
@@ -77,8 +87,7 @@ def _sources(run: Run) -> Iterator[str]:
         yield "\n".join(f"- {literal(p)}. {escaped(pages.lines(p)[0])}" for p in pages.paths)
 
 
-def _coverage(run: Run, reword: Callable[[str], str]) -> Iterator[str]:
-    files = file_coverage(run)
+def _coverage(files: list[FileCoverage], reword: Callable[[str], str]) -> Iterator[str]:
     yield "## Coverage"
     states = Counter(file.state for file in files if file.in_scope)
     left_out = Counter(reword(file.reason) for file in files if not file.in_scope)

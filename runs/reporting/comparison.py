@@ -8,12 +8,16 @@ from typing import NamedTuple
 from runs.engine.llm.messages import Json
 from runs.engine.swarm.records import Verification
 from runs.models import Case, Run
+from runs.models.findings import outcome
 from runs.reporting import amounts, findings
 from runs.reporting.counts import verdict_word
 from runs.reporting.figures import figures
+from runs.reporting.masking import Mask, Quoted
 from runs.reporting.wording import lines_of, plain
 
 NOT_REPORTED = "not reported"
+# The fields of a finding that a comparison matches or shows.
+TOLD = ("title", "file", "line", "cwe", "severity")
 
 
 class Judged(NamedTuple):
@@ -43,7 +47,7 @@ class Compared:
     @property
     def states(self) -> list[str]:
         """What people made of it. Runs of two sources have a case each."""
-        states = {judged.item["triage"]["state"] for judged in self.reports}
+        states = {judged.item["state"] for judged in self.reports}
         return sorted(states - {Case.State.OPEN})
 
 
@@ -99,11 +103,18 @@ def grouped(runs: Sequence[Run]) -> dict[str, list[Compared]]:
 
 def _judged(run: Run) -> list[Judged]:
     """What stands comes first, and so wins over a refuted claim about the same place."""
-    refuted = findings.described(run, run.findings.refuted())
-    return [
-        *(Judged(i, verdict_word(findings.shown_verification(i))) for i in findings.standing(run)),
-        *(Judged(item, Verification.REFUTED.value) for item in refuted),
-    ]
+    mask, judged = Mask(run), []
+    rows = findings.in_order(run.findings.claimed()).values_list(
+        *("title", "payload", "severity_shown", "case__fingerprint", "case__state"),
+        *(outcome(), "verification", findings.IS_DOUBTED, "path", "quote_start", "quote"),
+    )
+    for title, payload, severity, fingerprint, state, word, verification, doubted, *quoted in rows:
+        told = {"title": title} | {name: payload[name] for name in TOLD if name in payload}
+        item = mask(told, Quoted(*quoted)) | {"fingerprint": fingerprint, "state": state}
+        if word != Verification.REFUTED:
+            word = verdict_word(findings.verification_word(verification, doubted))
+        judged.append(Judged(item | {"severity": severity} if severity else item, word))
+    return sorted(judged, key=lambda each: not each.stands)
 
 
 def analysis(variants: Mapping[str, Run]) -> str:

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
-from runs.engine.code.spans import Span, by_path, count_lines, intersect, merge, subtract
+from runs.engine.code.spans import Span, by_path, intersect, merge, subtract
 from runs.engine.swarm.records import ReadState
 from runs.models import Run
 
@@ -21,13 +22,13 @@ class FileCoverage:
     # Why lines are unread, or why the file was left out.
     reason: str = ""
 
-    @property
+    @cached_property
     def lines_total(self) -> int:
-        return count_lines(self.in_scope)
+        return sum(span.lines for span in self.in_scope)
 
     @property
     def lines_read(self) -> int:
-        return self.lines_total - count_lines(self.unread)
+        return self.lines_total - sum(span.lines for span in self.unread)
 
     @property
     def state(self) -> str:
@@ -38,12 +39,17 @@ class FileCoverage:
         return "read" if self.read else "carried"
 
 
-def file_coverage(run: Run) -> list[FileCoverage]:
-    """Every file of the source, by path."""
-    files = {path: FileCoverage(path, spans) for path, spans in by_path(run.scope.spans).items()}
+def file_coverage(run: Run, prefix: str = "") -> list[FileCoverage]:
+    """Every file of the source whose path starts so, by path."""
+    in_scope = by_path(span for span in run.scope.spans if span.path.startswith(prefix))
+    files = {path: FileCoverage(path, spans) for path, spans in in_scope.items()}
     failures: dict[str, list[tuple[Span, str]]] = defaultdict(list)
     columns = ("path", "start", "end", "state", "read_at", "agent__note")
-    for path, start, end, state, read_at, note in run.reads.values_list(*columns):
+    reads = run.reads.filter(path__startswith=prefix)
+    for path, start, end, state, read_at, note in reads.values_list(*columns):
+        # SQLite's search takes no notice of case.
+        if not path.startswith(prefix):
+            continue
         file, span = files[path], Span(path, start, end)
         if state == ReadState.ANSWERED:
             file.read.append(span)
@@ -54,10 +60,11 @@ def file_coverage(run: Run) -> list[FileCoverage]:
             failures[path].append((span, f"{state}: {note}"))
 
     # A file that is in scope and has a reason here is one that no worker could be given.
-    reasons = run.scope.left_out
+    reasons = {path: why for path, why in run.scope.left_out.items() if path.startswith(prefix)}
     for file in files.values():
         file.read, file.carried = merge(file.read), merge(file.carried)
-        file.unread = subtract(file.in_scope, file.read + file.carried)
+        if file.in_scope not in (file.read, file.carried):
+            file.unread = subtract(file.in_scope, file.read + file.carried)
         if file.unread:
             notes = [note for span, note in failures[file.path] if intersect([span], file.unread)]
             why = notes[-1] if notes else _why_never_answered(run)

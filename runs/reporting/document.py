@@ -1,11 +1,12 @@
 """All that a swarm's report says. Only the narrative is a model's; the rest comes from the rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.core.paginator import Page
 
 from runs.engine.agent.records import AgentState
 from runs.engine.catalog.briefs import severity_rank
@@ -15,14 +16,19 @@ from runs.engine.swarm.synthesize import SYNTHESIZER
 from runs.models import Run
 from runs.reporting import findings
 from runs.reporting.appendix import appendix, no_longer_reported
+from runs.reporting.contents import Contents
 from runs.reporting.entries import CLOSED, Entries, Entry
 from runs.reporting.figures import figures
 from runs.reporting.links import Links
 from runs.reporting.masking import Mask
+from runs.reporting.outline import Stub, outline
 from runs.reporting.wording import changes_of, cost_of, counted, lines_of, tally_of
 
 SECTIONS = ("confirmed", "overruled", "verified", "undecided", "unverified", *CLOSED)
 NO_TIER = "no tier given"
+# Of each list that is not of findings.
+MAX_LINES_ON_A_PAGE = 500
+Listed = Sequence[Stub | Entry]
 
 
 class Part(NamedTuple):
@@ -30,7 +36,8 @@ class Part(NamedTuple):
 
     level: int
     heading: str
-    entries: list[Entry]
+    # Stubs, until a page of them has been chosen.
+    entries: Sequence[Any]
 
 
 class Totals(NamedTuple):
@@ -53,20 +60,26 @@ class Document:
     # Our own Markdown.
     changes: str = ""
     appendix: str = ""
+    # Unless it is whole: which of the findings it has.
+    page: "Page[Stub] | None" = None
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Any]:
         return [entry for part in self.parts for entry in part.entries]
 
 
-def document(run: Run, site: str | None = None, reword: Callable[[str], str] = str) -> Document:
+def document(
+    contents: Contents,
+    site: str | None = None,
+    reword: Callable[[str], str] = str,
+    paged: Callable[[list[Stub]], "Page[Stub]"] | None = None,
+) -> Document:
     """`site` goes before links to cases, in place of the server's configured address.
 
     `reword` is given our own messages, which are written for the terminal.
+    `paged` chooses a page of the findings. What is not about one finding is on the first page.
     """
-    mask = Mask(run)
-    entry = Entries(run, links_of(run, site))
-    entries = [entry(item) for item in findings.standing(run, mask)] if run.is_prepared else []
+    run, mask = contents.run, contents.mask
     partial = "" if run.status == Run.Status.COMPLETE else f" (partial: {run.status})"
     stopped = [f"{run.status.capitalize()}. {run.reason}"] if run.reason else []
     told = Document(
@@ -82,15 +95,39 @@ def document(run: Run, site: str | None = None, reword: Callable[[str], str] = s
         told.narrative = mask(writer.answer)
     if writer and writer.note and not any(writer.note in notice for notice in run.notices):
         told.notices.append(f"The narrative is missing or unfinished. {reword(writer.note)}")
-    if not entries and run.options.findings:
+    entry = Entries(run, links_of(run, site))
+    entries = [] if paged else [entry(item) for item in contents.standing]
+    stubs: Listed = outline(run, mask) if paged else entries
+    if not stubs and run.options.findings:
         told.nothing = "No result that was placed stands. This says nothing of the other code."
-    elif not entries:
+    elif not stubs:
         told.nothing = f"No {_noun(run)} stand in the lines that were read."
-    told.totals = _totals(entries, run.brief.result.tiers)
-    told.parts = _parts(entries, run)
-    told.changes = "\n\n".join(no_longer_reported(run, mask))
-    told.appendix = "\n\n".join(appendix(run, mask, reword))
+    told.totals = _totals(stubs, run.brief.result.tiers)
+    told.parts = _parts(stubs, run)
+    if paged:
+        told.page = paged(told.entries)
+        items = findings.described(run, findings.of_cases(run, [s.case for s in told.page]), mask)
+        told.parts = _only(told.parts, {each.case: each for each in map(entry, items)})
+    if told.page and told.page.has_previous():
+        told.narrative = ""
+        return told
+    most = MAX_LINES_ON_A_PAGE if paged else None
+    told.changes = "\n\n".join(no_longer_reported(run, mask, most))
+    told.appendix = "\n\n".join(appendix(contents, reword, most))
     return told
+
+
+def _only(parts: list[Part], entries: dict[str, Entry]) -> list[Part]:
+    """These entries in place of their stubs, under every heading that they stand under."""
+    kept: list[Part] = []
+    above: list[Part] = []
+    for part in parts:
+        if own := [entries[stub.case] for stub in part.entries if stub.case in entries]:
+            kept += [*above, part._replace(entries=own)]
+            above = []
+        elif not part.entries:
+            above = [*(each for each in above if each.level < part.level), part]
+    return kept
 
 
 def links_of(run: Run, site: str | None = None) -> Links:
@@ -147,11 +184,11 @@ def _noun(run: Run) -> str:
     return run.brief.result.key.replace("_", " ")
 
 
-def _totals(entries: list[Entry], tiers: list[str]) -> Totals | None:
+def _totals(entries: Listed, tiers: list[str]) -> Totals | None:
     """A closed case is counted apart, since nobody has to act on it."""
     if not any(entry.severity or entry.tier for entry in entries):
         return None
-    live = [entry for entry in entries if not entry.is_closed]
+    live = [entry for entry in entries if entry.section not in CLOSED]
     columns = {
         **{tier.capitalize(): members for tier, members in _by_tier(live, tiers).items() if tier},
         "To act on": live,
@@ -167,7 +204,7 @@ def _totals(entries: list[Entry], tiers: list[str]) -> Totals | None:
     return Totals(list(counts), [*rows, ("all", [count.total() for count in counts.values()])])
 
 
-def _parts(entries: list[Entry], run: Run) -> list[Part]:
+def _parts(entries: Listed, run: Run) -> list[Part]:
     parts = []
     for section in SECTIONS:
         if not (members := [entry for entry in entries if entry.section == section]):
@@ -181,15 +218,17 @@ def _parts(entries: list[Entry], run: Run) -> list[Part]:
     return parts
 
 
-def _by_tier(entries: list[Entry], tiers: list[str]) -> dict[str, list[Entry]]:
-    lists = {tier: [entry for entry in entries if entry.tier == tier] for tier in tiers}
+def _by_tier(entries: Listed, tiers: list[str]) -> dict[str, Listed]:
+    lists: dict[str, Listed] = {
+        tier: [entry for entry in entries if entry.tier == tier] for tier in tiers
+    }
     if not any(lists.values()):
         return {"": entries}
     lists[NO_TIER] = [entry for entry in entries if entry.tier not in tiers]
     return {tier: members for tier, members in lists.items() if members}
 
 
-def _by_cause(entries: list[Entry], level: int) -> list[Part]:
+def _by_cause(entries: Listed, level: int) -> list[Part]:
     """Each cause stands where its gravest place would. A place alone needs no heading."""
     causes = defaultdict(list)
     for number, entry in enumerate(entries):

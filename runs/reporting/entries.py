@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from runs.cases.cwe import name_of
 from runs.engine.llm.messages import Json
-from runs.engine.swarm.records import Verification
 from runs.models import Case, Run, Sighting
+from runs.reporting.counts import verdict_word
 from runs.reporting.findings import shown_verification
 from runs.reporting.highlight import language_of
 from runs.reporting.links import Links
@@ -65,9 +65,8 @@ class Entries:
 
     def __call__(self, item: Json) -> Entry:
         triage, shape = item["triage"], self._shape
-        word = shown_verification(item)
-        word = "verified" if word == Verification.CONFIRMED else word
-        section = _section(triage["state"], word)
+        word = verdict_word(shown_verification(item))
+        section = section_of(triage["state"], word)
         judged = word.capitalize() if self._verifies else ""
         return Entry(
             case=str(triage["case"]),
@@ -125,7 +124,7 @@ class Entries:
         ]
 
 
-def _section(state: str, verification: str) -> str:
+def section_of(state: str, verification: str) -> str:
     """A person's word comes before a verifier's."""
     if state in Case.DISMISSED:
         return "dismissed"

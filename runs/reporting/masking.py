@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from runs.cases.concealing import conceal_earlier_cases
 from runs.engine.code.secrets.records import PLACEHOLDER
@@ -11,6 +11,18 @@ from runs.models import Case, Finding, Run
 from runs.sources.secrets import load_secrets
 
 MASK = "[masked]"
+
+
+class Quoted(NamedTuple):
+    """As much of a finding as it takes to mask its texts."""
+
+    path: str
+    quote_start: int
+    quote: str
+
+    @property
+    def quoted_lines(self) -> range:
+        return range(self.quote_start, self.quote_start + self.quote.count("\n") + 1)
 
 
 class Mask:
@@ -23,6 +35,7 @@ class Mask:
         if run:
             conceal_earlier_cases(run.source)
         self._view = load_secrets(run) if run else None
+        self._paths = {secret.path for secret in self._view.secrets} if self._view else set()
         self._about: Finding | None = None
 
     def about(self, finding: Finding | None) -> Self:
@@ -38,18 +51,17 @@ class Mask:
         placeholders = [secret.placeholder for secret in view.secrets]
         return [*placeholders, *map(view.reveal, placeholders)]
 
-    def __call__(self, value: Any, about: Finding | None = None) -> Any:
+    def __call__(self, value: Any, about: Finding | Quoted | None = None) -> Any:
         """A text, or JSON data, without the secrets."""
-        about = about or self._about
-
-        def mask(text: str) -> str:
-            if self._view and about:
-                text = self._view.conceal_about(text, about.path, about.quoted_lines)
-            elif self._view:
-                text = self._view.conceal(text)
-            return masked(text)
-
-        return in_texts(value, mask)
+        view, place = self._view, about or self._about
+        if not (view and self._paths):
+            # One search of the whole is much quicker than one of each text.
+            is_clean = isinstance(value, dict | list) and not PLACEHOLDER.search(repr(value))
+            return value if is_clean else in_texts(value, masked)
+        if place and place.path in self._paths:
+            path, lines = place.path, place.quoted_lines
+            return in_texts(value, lambda text: masked(view.conceal_about(text, path, lines)))
+        return in_texts(value, lambda text: masked(view.conceal(text)))
 
 
 def masks_for_findings(run_ids: Iterable[int | None]) -> dict[int | None, Mask]:

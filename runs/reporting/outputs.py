@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from django.contrib.staticfiles import finders
@@ -14,9 +14,9 @@ from runs.cases.baseline import export_baseline
 from runs.errors import InputError
 from runs.models import Run
 from runs.reporting import findings, summary, team_outputs
-from runs.reporting.document import document
+from runs.reporting.contents import Contents
+from runs.reporting.document import Document, document
 from runs.reporting.escapes import without_escapes
-from runs.reporting.masking import Mask
 from runs.reporting.receipt import sent
 from runs.reporting.report import report
 from runs.reporting.sarif import sarif
@@ -24,53 +24,65 @@ from runs.reporting.spreadsheet import spreadsheet
 from runs.sources.ingest import output_name
 from runs.sources.output_folder import refuse_links
 
-Renderer = Callable[[Run], str | bytes]
+
+class Material(Contents):
+    """With the report, which is written in two forms."""
+
+    @cached_property
+    def document(self) -> Document:
+        return document(self)
 
 
-def as_json(build: Callable[[Run], object]) -> Renderer:
-    return lambda run: json.dumps(build(run), indent=2, ensure_ascii=False) + "\n"
+Renderer = Callable[[Material], str | bytes]
 
 
-def standalone_report(run: Run) -> str:
+def as_json(build: Callable[[Material], object]) -> Renderer:
+    return lambda it: json.dumps(build(it), indent=2, ensure_ascii=False) + "\n"
+
+
+def standalone_report(told: Document) -> str:
     """One file that needs nothing else, to send to someone."""
     sheets = (Path(str(finders.find(f"css/{name}.css"))) for name in ("swarmweb", "report"))
     styles = SafeString("".join(sheet.read_text(encoding="utf-8") for sheet in sheets))
-    return render_to_string("runs/standalone.html", {"document": document(run), "styles": styles})
+    return render_to_string("runs/standalone.html", {"document": told, "styles": styles})
 
 
 # For each pipeline, by file name.
 OUTPUTS: dict[str, dict[str, Renderer]] = {
     "swarm": {
-        "report.md": report,
-        "report.html": standalone_report,
-        "findings.json": as_json(findings.standing),
-        "rejected.json": as_json(findings.rejected),
-        "findings.sarif": as_json(sarif),
-        "findings.csv": spreadsheet,
-        "baseline.json": as_json(lambda run: Mask(run)(export_baseline(run).model_dump())),
-        "swarm-tree.json": as_json(lambda run: Mask(run)(summary.tree(run))),
-        "coverage.json": as_json(summary.coverage),
-        "sent.json": as_json(sent),
-        "summary.json": as_json(summary.summary),
+        "report.md": lambda it: report(it.document),
+        "report.html": lambda it: standalone_report(it.document),
+        "findings.json": as_json(lambda it: it.standing),
+        "rejected.json": as_json(lambda it: findings.rejected(it.run, it.mask)),
+        "findings.sarif": as_json(lambda it: sarif(it.run, it.actionable)),
+        "findings.csv": lambda it: spreadsheet(it.run, it.standing),
+        "baseline.json": as_json(lambda it: it.mask(export_baseline(it.run).model_dump())),
+        "swarm-tree.json": as_json(lambda it: it.mask(summary.tree(it.run))),
+        "coverage.json": as_json(lambda it: summary.coverage(it.run, it.coverage)),
+        "sent.json": as_json(lambda it: sent(it.run)),
+        "summary.json": as_json(lambda it: summary.summary(it.run)),
     },
     "team": {
-        "report.md": team_outputs.report,
-        "changes.patch": team_outputs.patch,
-        "files.zip": team_outputs.archive,
-        "swarm-tree.json": as_json(lambda run: Mask(run)(summary.tree(run))),
-        "sent.json": as_json(sent),
-        "summary.json": as_json(summary.summary),
+        "report.md": lambda it: team_outputs.report(it.run),
+        "changes.patch": lambda it: team_outputs.patch(it.run),
+        "files.zip": lambda it: team_outputs.archive(it.run),
+        "swarm-tree.json": as_json(lambda it: it.mask(summary.tree(it.run))),
+        "sent.json": as_json(lambda it: sent(it.run)),
+        "summary.json": as_json(lambda it: summary.summary(it.run)),
     },
 }
 
 
-def outputs(run: Run) -> dict[str, Renderer]:
-    return {name: partial(_render, name) for name in OUTPUTS[run.pipeline]}
+def outputs(run: Run) -> dict[str, Callable[[Run], str | bytes]]:
+    def alone(name: str, run: Run) -> str | bytes:
+        return _render(name, Material(run))
+
+    return {name: partial(alone, name) for name in OUTPUTS[run.pipeline]}
 
 
-def _render(name: str, run: Run) -> str | bytes:
+def _render(name: str, material: Material) -> str | bytes:
     """The patch and the archive are bytes, and keep every one."""
-    content = OUTPUTS[run.pipeline][name](run)
+    content = OUTPUTS[material.run.pipeline][name](material)
     return without_escapes(name, content) if isinstance(content, str) else content
 
 
@@ -80,7 +92,8 @@ def report_of(run: Run) -> str:
 
 def write_outputs(run: Run, parent: str) -> Path:
     folder = Path(parent) / output_name(run.name, run.source.name)
-    texts = {name: render(run) for name, render in outputs(run).items()}
+    material = Material(run)
+    texts = {name: _render(name, material) for name in OUTPUTS[run.pipeline]}
     remedy = f"The run is stored: write it elsewhere with `swarmweb report {run.pk} -o FOLDER`."
     return write_files(folder, texts, remedy, run.options.path)
 

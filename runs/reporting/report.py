@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 
 from runs.engine.llm.messages import Json
 from runs.models import Run
-from runs.reporting.document import Document, document, links_of, origin_of
+from runs.reporting.document import Document, links_of, origin_of
 from runs.reporting.entries import Entries, Entry, Quote
 from runs.reporting.inert import contained, fenced, labelled, literal, phrase, span, table
 from runs.reporting.links import Links
 
 
-def report(run: Run) -> str:
-    return "\n\n".join(filter(None, _blocks(document(run)))) + "\n"
+def report(told: Document) -> str:
+    return "\n\n".join(filter(None, _blocks(told))) + "\n"
 
 
 def describe(item: Json, run: Run) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """findings.sarif, in the form that GitHub code scanning takes."""
 
 import re
+from functools import cache, partial
 from importlib.metadata import version
 from urllib.parse import quote
 
@@ -20,10 +21,11 @@ LEVELS = {
 MAX_RESULTS = 25_000
 
 
-def sarif(run: Run) -> Json:
+def sarif(run: Run, actionable: list[Json]) -> Json:
     # GitHub ignores suppressions and would open an alert, so what is closed is left out.
-    items = [item for item in findings.actionable(run) if item.get("file")][:MAX_RESULTS]
-    rules = [_rule(run, item) for item in items]
+    items = [item for item in actionable if item.get("file")][:MAX_RESULTS]
+    rule_of = cache(partial(_rule, run))
+    rules = [rule_of(*_kind_and_severity(run, item)) for item in items]
     work = f"{run.name}-imported" if run.options.findings else run.name
     driver = {
         "name": "Swarmweb (offline static analysis)" if run.is_offline else "Swarmweb",
@@ -45,10 +47,14 @@ def sarif(run: Run) -> Json:
     }
 
 
-def _rule(run: Run, item: Json) -> Json:
+def _kind_and_severity(run: Run, item: Json) -> tuple[str, str]:
     kind = str(item.get(run.brief.result.kind) or "finding")[:100]
     severity = item.get("severity") if item.get("severity") in LEVELS else "info"
-    level, score = LEVELS[str(severity)]
+    return kind, str(severity)
+
+
+def _rule(run: Run, kind: str, severity: str) -> Json:
+    level, score = LEVELS[severity]
     properties: Json = {}
     if "cwe" in run.brief.result.properties:
         weaknesses = [f"external/cwe/cwe-{n}" for n in re.findall(r"(?i)cwe-(\d+)", kind)[:1]]

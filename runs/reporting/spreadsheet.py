@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+from runs.engine.llm.messages import Json
 from runs.models import Run
 from runs.reporting import findings
 
@@ -13,7 +14,7 @@ TRIAGE_COLUMNS = ("state", "reason", "assignee")
 OWN_COLUMNS = ("verification", "change", *TRIAGE_COLUMNS, "found_by", "fingerprint")
 
 
-def spreadsheet(run: Run) -> str:
+def spreadsheet(run: Run, standing: list[Json]) -> str:
     fields = list(run.brief.result.properties)
     # The mark makes Excel read it as UTF-8.
     text = io.StringIO("\ufeff")
@@ -21,7 +22,7 @@ def spreadsheet(run: Run) -> str:
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     headings = [findings.free_name(name, OWN_COLUMNS, fields) for name in fields]
     writer.writerow(map(_cell, [*headings, *OWN_COLUMNS]))
-    for item in findings.standing(run):
+    for item in standing:
         own = item | item["triage"]
         writer.writerow(map(_cell, [*map(item.get, fields), *map(own.get, OWN_COLUMNS)]))
     return text.getvalue()

@@ -9,7 +9,7 @@ from runs.engine.swarm.offline import LABEL
 from runs.models import Agent, Run
 from runs.options import KINDS
 from runs.reporting.counts import counts_by_run
-from runs.reporting.coverage import file_coverage
+from runs.reporting.coverage import FileCoverage
 from runs.reporting.figures import figures, steps
 from runs.reporting.masking import masked_reason
 
@@ -57,7 +57,7 @@ def summary(run: Run) -> Json:
     }
 
 
-def coverage(run: Run) -> Json:
+def coverage(run: Run, files: list[FileCoverage]) -> Json:
     return {
         "lines_read": run.lines_read,
         "lines_total": run.lines_total,
@@ -71,7 +71,7 @@ def coverage(run: Run) -> Json:
                 "unread": _ranges(file.unread),
                 "reason": file.reason or None,
             }
-            for file in file_coverage(run)
+            for file in files
         ],
     }
 

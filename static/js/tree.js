@@ -7,11 +7,41 @@ const filter = document.getElementById("tree-filter");
 const parentOf = (node) => node.parentElement.parentElement.closest("li")?.firstElementChild;
 const isOpen = (node) => node.ariaExpanded === "true";
 const selected = () => tree.querySelector("[aria-selected]");
+const moreOf = (list) => list.querySelector(":scope > li > .more");
 
 function setOpen(node, open) {
   if (!node.ariaExpanded) return;
   node.ariaExpanded = String(open);
   node.dataset.touched = "";
+  const more = moreOf(node.nextElementSibling);
+  if (open && more && !more.parentElement.previousElementSibling) showMore(more);
+}
+
+// A large tree comes in parts. A row that the page already has is kept, as the socket updates it.
+async function showMore(more) {
+  if (more.ariaBusy) return;
+  more.ariaBusy = "true";
+  try {
+    const [response, html] = await fetchPanel(more, more.dataset.url);
+    if (response.headers.has("HX-Redirect") || !response.ok) return location.reload();
+    const fetched = Object.assign(document.createElement("template"), { innerHTML: html }).content;
+    const [place, focused] = [more.parentElement, document.activeElement];
+    const before = place.previousElementSibling;
+    more.removeAttribute("id");
+    for (const row of [...fetched.children]) {
+      place.before(document.getElementById(row.firstElementChild.id)?.parentElement ?? row);
+    }
+    const first = (before?.nextElementSibling ?? place.parentElement.firstElementChild).firstElementChild;
+    place.remove();
+    (focused === more ? first : focused).focus({ preventScroll: true });
+    if (!tree.querySelector("[tabindex='0']")) makeTabStop(visibleNodes()[0]);
+    setConnected(more, true);
+  } catch {
+    // The row stays, to be tried again.
+    setConnected(more, false);
+  } finally {
+    more.ariaBusy = null;
+  }
 }
 
 // Only one row is a tab stop. The arrow keys reach the others.
@@ -50,6 +80,8 @@ tree.addEventListener("click", (event) => {
   if (onChevron || node.matches(".group")) {
     event.preventDefault();
     setOpen(node, !isOpen(node));
+  } else if (node.matches(".more")) {
+    showMore(node);
   } else if (node.matches(".agent")) {
     event.preventDefault();
     inspect(node);
@@ -95,7 +127,7 @@ document.addEventListener("htmx:oobAfterSwap", ({ detail: { target } }) => {
   if (target.ariaSelected) markStale("#inspector");
   if (target === tree && !tree.querySelector("[tabindex='0']")) makeTabStop(visibleNodes()[0]);
   const parent = target !== tree && target.matches("ul") && target.previousElementSibling;
-  if (!parent || "touched" in parent.dataset) return;
+  if (!parent || "touched" in parent.dataset || moreOf(target)) return;
   const isSmall = target.childElementCount <= Number(parent.dataset.foldsPast);
   parent.ariaExpanded = String(isSmall || target.contains(document.activeElement));
   parent.setAttribute("aria-owns", target.id);

@@ -9,8 +9,7 @@ from runs.execution import control
 from runs.execution.delete import delete_run
 from runs.models import Case
 from runs.reporting.findings import failing, standing
-from runs.reporting.outputs import outputs
-from runs.reporting.report import report
+from runs.reporting.outputs import outputs, report_of
 from runs.web.presenters.triage_list import listing, of_run
 from tests.support.cases import VIEWS, case_in, change_of, dismiss, gate
 from tests.support.repos import commit, git, write_files
@@ -172,7 +171,7 @@ def test_the_reports_opening_tells_what_changed_and_what_was_dismissed(audit, re
     first = audit()
     dismiss(case_in(first, "jobs/queue.py"))
     write_files(repo, {VIEWS: PROJECT[VIEWS].replace("eval", "int")})
-    opening, _, rest = report(audit()).partition("\n## ")
+    opening, _, rest = report_of(audit()).partition("\n## ")
     assert f"Since run {first.pk}:** 0 new, 1 unchanged, 0 regressed, 1 fixed" in opening
     assert "| To act on | Dismissed |" in rest
     assert "as on disk" in opening

@@ -7,7 +7,7 @@ from runs.models import Run
 from runs.options import RunOptions
 from runs.planning.offers import left_out_of
 from runs.planning.planner import plan_run
-from runs.reporting.report import report
+from runs.reporting.outputs import report_of
 from tests.support.repos import commit, git
 
 PICTURE = "iVBOR" * 100
@@ -53,7 +53,7 @@ def test_a_notebook_is_its_cells_at_their_own_line_numbers(audit, repo, endpoint
     assert (run.status, "eval(cell)" in NOTEBOOK.split("\n")[line - 1]) == ("complete", True)
     workers = "".join(p.text for p in endpoint.prompts if "submit_results" in p.tools)
     assert ("Sales" in workers, "printed" in workers, PICTURE in workers) == (True, False, False)
-    assert "some lines left out (notebook output in 1 file, notebook picture in 1" in report(run)
+    assert "some lines left out (notebook output in 1 file, notebook picture in 1" in report_of(run)
 
 
 def test_a_picture_may_take_many_lines():
@@ -73,7 +73,7 @@ def test_a_line_too_long_to_send_is_named_and_the_run_completes(audit, repo, end
     assert (run.status, run.lines_read) == ("complete", 16)
     assert run.left_out == {"files": {"line too long": 1}, "parts": {"line too long": 1}}
     assert "are not read: app/rows.py:2-2, rows.json:1-1." in run.notices[0]
-    assert "16 of 16 lines; 1 file and some lines left out" in report(run)
+    assert "16 of 16 lines; 1 file and some lines left out" in report_of(run)
     assert "129999" not in sent(endpoint)
 
 

@@ -24,6 +24,7 @@ PAGE_NAMES = {
         sign-out password tokens token_revoke api-root
         overview
         runs run agent run_timeline run_costs run_report run_download run_changes run_coverage
+        run_branches
         run_sent run_findings compare costs inbox sources source_findings sighting
         settings
         findings

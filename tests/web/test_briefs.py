@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from runs.engine.catalog.briefs import SEVERITIES, bundled_briefs
 from runs.library.briefs import find_brief, save_brief
 from runs.reporting.findings import rejected
-from runs.reporting.spreadsheet import spreadsheet
+from tests.support.cases import output
 from tests.support.swarm import finding, submit
 
 TOML = """
@@ -114,7 +114,7 @@ def test_an_older_brief_runs_with_a_warning_and_keeps_the_triage_columns(as_admi
     run = audit(brief="mine")
     assert any("A severity of P2" in notice for notice in run.notices)
     run.source.cases.update(state="confirmed", reason="Seen")
-    row = next(csv.DictReader(io.StringIO(spreadsheet(run))))
+    row = next(csv.DictReader(io.StringIO(output(run, "findings.csv"))))
     assert (row["state"], row["reason"], row["version"]) == ("confirmed", "Seen", "")
     own = [row[name] for name in ("result_result_state", "result_reason", "result_state")]
     assert own == ["Ohio", "Mine", "Third"]

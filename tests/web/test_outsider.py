@@ -91,6 +91,7 @@ def world(audit, endpoint, admin, member, run_options, repo):
         "case_id": finding.case_id,
         "batch": batch,
         "name": "report.md",
+        "node": "root",
     }
     bodies = {
         "triage": {"cases": json.dumps({finding.case_id: 1}), "state": "fixed", "comment": "Mine."},

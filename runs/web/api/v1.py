@@ -18,7 +18,7 @@ from runs.errors import Forbidden, InputError
 from runs.execution import control
 from runs.execution.mending import Mending, Unseen, plan_mending
 from runs.execution.submit import submit_run
-from runs.models import ApiToken, Case, Run, User
+from runs.models import ApiToken, Case, Finding, Run, User
 from runs.models.findings import outcome
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
@@ -109,20 +109,30 @@ def cancel(request: Request, run_id: Id) -> Run:
     return run
 
 
+class FindingPaging(Paging):
+    """Only the findings on the page are loaded and masked."""
+
+    def paginate_queryset(self, queryset: Any, *args: Any, **kwargs: Any) -> Any:
+        page = super().paginate_queryset(queryset.values_list("pk", flat=True), *args, **kwargs)
+        chosen = Finding.objects.filter(pk__in=list(page["items"]))
+        run = get_swarm(kwargs["request"], kwargs["run_id"])
+        return page | {"items": findings.described(run, chosen)}
+
+
 @api.get("/runs/{int:run_id}/findings", response={200: list[Json], **PROBLEMS})
-@paginate(Paging)
+@paginate(FindingPaging)
 def list_findings(
     request: Request,
     run_id: Id,
     verification: Verification | Literal["overruled"] | None = None,
     state: Case.State | None = None,
-) -> list[Json]:
+) -> QuerySet[Finding]:
     """As in findings.json. The refuted are listed only when `verification` asks for them."""
     run = get_swarm(request, run_id)
     chosen = run.findings.standing()
     if verification:
         chosen = run.findings.alias(outcome=outcome()).filter(outcome=verification)
-    return findings.described(run, chosen.filter(case__state=state) if state else chosen)
+    return findings.in_order(chosen.filter(case__state=state) if state else chosen)
 
 
 @api.patch("/cases/{int:case_id}", response={200: CaseOut, **PROBLEMS})

@@ -46,11 +46,12 @@ def case_detail(sighting: Sighting, reveal: Reveal) -> dict[str, Any]:
         return context
     run = sighting.reporting_run
     assert run
-    [item] = described(run, run.findings.filter(pk=finding.pk))
+    [item] = described(run, Finding.objects.filter(pk=finding.pk))
     shape = run.brief.result
     is_in_code = HEADLINE_FIELDS if finding.path else ("title", "severity")
     is_placed = (*is_in_code, shape.tier, shape.trace)
-    sharing = run.findings.standing().filter(group=finding.group).exclude(group="")
+    sharing = run.findings.standing().filter(group=finding.group)
+    sharing = sharing if finding.group else sharing.none()
     steps = [TraceStep.model_validate(step) for step in finding.trace]
     files = ShownFiles(run, [finding.path, *(step.file for step in steps)], reveal)
     return context | {

@@ -1,6 +1,5 @@
 """The top of the run page, which every tab shares and the socket keeps current."""
 
-from collections import Counter
 from typing import Any
 
 from django.template.loader import render_to_string
@@ -13,7 +12,7 @@ from runs.models import Run
 from runs.reporting.counts import Counts
 from runs.reporting.figures import figures
 from runs.reporting.wording import amount_left_out, invalid_of, reasons_left_out
-from runs.web.presenters.rows import Rows
+from runs.web.presenters.rows import Rows, agent_states
 from runs.web.presenters.tree import RUNNING
 
 # Each is a template under runs/parts/ and the id of the element that holds it.
@@ -27,8 +26,8 @@ def is_driven(run: Run) -> bool:
 
 
 def header_context(run: Run, rows: Rows) -> dict[str, Any]:
-    agents, driven = rows.agents.values(), is_driven(run)
-    states = Counter(agent.activity(driven)[0] for agent in agents)
+    driven = is_driven(run)
+    states = agent_states(run, driven)
     facts = figures(run)
     options = run.options
     typed = rows.mask({"focus": options.focus, "task": options.task})
@@ -52,7 +51,7 @@ def header_context(run: Run, rows: Rows) -> dict[str, Any]:
         "counts": facts.shown_findings,
         "other_counts": _other_counts(run, facts.shown_findings),
         "invalid": invalid_of(facts) if facts.invalid else "",
-        "agent_count": len(agents),
+        "agent_count": states.total(),
         "states": dict(states, running=sum(states[state] for state in RUNNING)),
         "seconds_left": _seconds_left(run) if driven else None,
     }

@@ -10,9 +10,10 @@ from django.utils.safestring import SafeString
 from runs.engine.agent.records import AgentState
 from runs.models import Event, Run
 from runs.web.presenters import fragments
+from runs.web.presenters.branches import WHOLE_UP_TO
 from runs.web.presenters.header import is_driven, render_parts
-from runs.web.presenters.rows import AgentRow, Rows
-from runs.web.presenters.tree import Node, Tree
+from runs.web.presenters.rows import Rows
+from runs.web.presenters.tree import Tree
 
 # Figures that changed more often could not be read.
 HEADER_SECONDS = 0.5
@@ -29,13 +30,23 @@ class Fragments:
 class LiveState:
     def __init__(self, run_id: int) -> None:
         # The cursor is read before the rows, so a change may be sent twice but is never missed.
-        self.run = Run.objects.get(pk=run_id)
+        self.run = Run.objects.select_related("source", "snapshot").get(pk=run_id)
         self.driven = is_driven(self.run)
         self.rows = Rows(self.run)
-        self.tree = Tree()
-        self.tree.take_in(self.rows.all(), self.driven)
         self.parts = render_parts(self.run, self.rows)
         self._parts_drawn = 0.0
+        self._tree: Tree | None = None
+        # The tree may hold rows from after the cursor, which no page has been sent.
+        self._is_tree_ahead = True
+
+    @property
+    def tree(self) -> Tree:
+        """All of it. A run that is at rest is never asked for it."""
+        if self._tree is None:
+            tree = Tree()
+            tree.take_in(self.rows.all(), self.driven)
+            self._tree = tree
+        return self._tree
 
     def is_behind(self) -> bool:
         current = Run.objects.filter(pk=self.run.pk, last_seq=self.run.last_seq)
@@ -43,17 +54,19 @@ class LiveState:
 
     def advance(self) -> Fragments:
         """Catch up with the database. Raises Run.DoesNotExist once the run is deleted."""
+        was_ahead, self._is_tree_ahead = self._is_tree_ahead, self._tree is None
         changes, run = Fragments(), Run.objects.get(pk=self.run.pk)
         self.rows.learn_secrets()
-        changed = self._subjects(self.run.last_seq, run.last_seq)
-        rows = self.rows.load(changed) if changed else []
-        if self.driven != is_driven(run):
-            rows = self.rows.all()
+        changed = self._changed(self.run.last_seq, run.last_seq, self.driven != is_driven(run))
         is_urgent = (run.status, run.desired) != (self.run.status, self.run.desired)
         self.run, self.driven = run, is_driven(run)
-        new, redrawn = self.tree.take_in(rows, self.driven)
-        changes.tree += [fragments.insertion(node, run.pk) for node in new]
-        changes.tree += map(fragments.update, redrawn)
+        if changed:
+            new, redrawn = self.tree.take_in(self.rows.named(changed), self.driven)
+            if was_ahead or len(self.tree.nodes) > WHOLE_UP_TO:
+                changes.tree = self._with_all_above(changed)
+            else:
+                changes.tree += [fragments.insertion(node, run.pk) for node in new]
+                changes.tree += map(fragments.update, redrawn)
         if is_urgent or time.monotonic() - self._parts_drawn > HEADER_SECONDS:
             before, self.parts = self.parts, render_parts(run, self.rows)
             self._parts_drawn = time.monotonic()
@@ -64,17 +77,9 @@ class LiveState:
 
     def since(self, seq: int, was_driven: bool) -> Fragments:
         """All that a page may have missed, which was last right at this point."""
-        stale = {str(id) for id in self._subjects(seq, self.run.last_seq)}
-        if was_driven != self.driven:
-            stale |= {id for id, node in self.tree.nodes.items() if _is_open(node)}
-        for id, node in reversed(self.tree.nodes.items()):
-            if id in stale:
-                stale.add(node.parent)
-        changes = Fragments({name: _part(name, html) for name, html in self.parts.items()})
-        for id, node in self.tree.nodes.items():
-            if id in stale:
-                changes.tree += [fragments.insertion(node, self.run.pk), fragments.update(node)]
-        return changes
+        changed = self._changed(seq, self.run.last_seq, was_driven != self.driven)
+        parts = {name: _part(name, html) for name, html in self.parts.items()}
+        return Fragments(parts, self._with_all_above(changed) if changed else [])
 
     def cursor(self) -> str:
         return format_html(
@@ -83,15 +88,25 @@ class LiveState:
             int(self.driven),
         )
 
-    def _subjects(self, after: int, until: int) -> set[UUID]:
+    def _changed(self, after: int, until: int, has_driver_changed: bool) -> set[UUID]:
         events = Event.objects.filter(run_id=self.run.pk, seq__gt=after, seq__lte=until)
         subjects = events.values_list("subject", flat=True).distinct()
         ids = (subject.partition(":")[2] for subject in subjects)
-        return {UUID(id) for id in ids if id}
+        still_open = self.run.agents.filter(state=AgentState.OPEN).values_list("pk", flat=True)
+        return {UUID(id) for id in ids if id} | set(still_open if has_driver_changed else ())
 
-
-def _is_open(node: Node) -> bool:
-    return isinstance(node.row, AgentRow) and node.row.state == AgentState.OPEN
+    def _with_all_above(self, changed: set[UUID]) -> list[str]:
+        """For a page that may lack these rows, and those that they hang from."""
+        nodes = self.tree.nodes
+        known = (nodes[str(id)] for id in changed if str(id) in nodes)
+        stale = {above.id for node in known for above in self.tree.path_to(node)}
+        html = []
+        for node in (node for id, node in nodes.items() if id in stale):
+            has_more = len(nodes) > WHOLE_UP_TO and any(
+                child.id not in stale for child in node.children
+            )
+            html += [fragments.insertion(node, self.run.pk, has_more), fragments.update(node)]
+        return html
 
 
 def _part(name: str, html: str) -> str:

@@ -1,21 +1,26 @@
 """A run's agents and findings, without their transcripts, in a fixed number of queries."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from django.db.models import (
-    BooleanField,
     Case,
-    ExpressionWrapper,
+    Count,
+    Exists,
+    OuterRef,
     Q,
     QuerySet,
+    Subquery,
     TextField,
     Value,
     When,
 )
 from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce, Left, NullIf
+from django.db.models.lookups import Exact
 
 from runs.engine.agent.records import AgentState, CallState, ToolState
 from runs.engine.swarm.fix_check import FIX_CHECK, FIXED
@@ -24,16 +29,20 @@ from runs.engine.swarm.secrets import FINDER as SECRET_SCAN
 from runs.engine.teams.helper_calls import PASSED
 from runs.engine.teams.remote import REMOTE
 from runs.engine.teams.stages import VERDICT
-from runs.models import Agent, Call, Finding, Run, ToolCall, Verdict
+from runs.models import Agent, Call, Finding, Result, Run, ToolCall, Verdict
 from runs.models.findings import UNDECIDED, outcome, vote_in_words
 from runs.reporting.counts import unless_closed
-from runs.reporting.masking import Mask
+from runs.reporting.findings import as_text
+from runs.reporting.masking import Mask, Quoted
 from runs.reporting.spend import Spend, spend_by
+from runs.sources.batches import in_batches
 
-# Past this many changed rows, loading them all is as quick as naming them.
-MAX_NAMED = 500
-IMPORTED = ExpressionWrapper(
-    Q(payload__has_key=SCANNER, recheck__isnull=True, carried=False), BooleanField()
+# The places of findings that no agent of the run reported.
+CARRIED, SCANNED, FROM_SCANNER = WITHOUT_AGENT = ("carried", "scanned", "imported")
+FAILED = ("failed", "refused")
+# Any other open agent has yet to do anything.
+BEGUN = Q(state=AgentState.OPEN) & (
+    Q(role=REMOTE) | Exists(Call.objects.filter(agent=OuterRef("pk")))
 )
 SHOWN = Case(
     When(is_undecided=True, resolution="", then=Value(UNDECIDED)),
@@ -97,37 +106,65 @@ class FindingRow:
     line: int
     severity: str
     verification: str
-    carried: bool
-    # It came from another scanner's file, in this run.
-    imported: bool
+    # Its first finder's id, or one of WITHOUT_AGENT.
+    place: str
     # The agents that reported it, first finder first. None stands for any other finder.
     finders: list[UUID | None] = field(default_factory=list)
-    # This run's secret scan was its first finder.
-    scanned: bool = False
 
 
-Row = AgentRow | FindingRow
+@dataclass
+class Bundle:
+    """The findings under one node, and their verifiers, counted and not loaded."""
+
+    # Its finder's id, or the kind of group that holds findings with no such agent.
+    place: str
+    number: int
+    findings: list[UUID] = field(default_factory=list)
+    verifications: Counter[str] = field(default_factory=Counter)
+    spend: Spend = field(default_factory=Spend)
+    # By finding: the states of those of its verifiers that have begun and not ended well.
+    unsettled: dict[UUID, set[str]] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return f"bundle-{self.place}"
+
+
+Row = AgentRow | FindingRow | Bundle
 
 
 class Rows:
+    """Loads a run's rows, masked."""
+
     def __init__(self, run: Run) -> None:
         self.run, self.run_id = run, run.pk
         self.mask, self._knows_secrets = Mask(run), run.is_prepared
-        self.agents: dict[UUID, AgentRow] = {}
-        self.findings: dict[UUID, FindingRow] = {}
-        self.load()
 
     def all(self) -> list[Row]:
-        return [*self.agents.values(), *self.findings.values()]
+        return self._load(self.run.agents.all(), self.run.findings)
 
-    def load(self, changed: Collection[UUID] | None = None) -> list[Row]:
-        """Read every row, or only the agents and findings with these ids."""
-        if changed is None or len(changed) > MAX_NAMED:
-            agents = _agents(Q(run=self.run), Q(run=self.run))
-            findings, places = _findings(self.run, self.run.findings)
-        else:
-            agents = _agents(Q(pk__in=changed), Q(agent__in=changed))
-            findings, places = _findings(self.run, Finding.objects.filter(pk__in=changed))
+    def named(self, ids: Collection[UUID]) -> list[Row]:
+        """The agents and findings with these ids."""
+        return [
+            row
+            for batch in in_batches(list(ids))
+            for row in self._load(
+                Agent.objects.filter(pk__in=batch), Finding.objects.filter(pk__in=batch)
+            )
+        ]
+
+    def with_verifiers(self, findings: Collection[UUID]) -> list[Row]:
+        verifiers = Agent.objects.filter(finding__in=findings, run=self.run)
+        return self._load(verifiers, self.run.findings.filter(pk__in=findings))
+
+    def bundled(self, driven: bool) -> list[Row]:
+        """Every row, but with bundles in place of the findings and their verifiers."""
+        agents = self._load(self.run.agents.filter(finding=None), Finding.objects.none())
+        return [*agents, *_bundles(self.run, driven)]
+
+    def _load(self, some_agents: QuerySet[Agent], some_findings: QuerySet[Finding]) -> list[Row]:
+        agents = _agents(some_agents)
+        findings, places = _findings(self.run, some_findings)
         self.learn_secrets()
         for agent in agents.values():
             texts = [agent.name, agent.note, agent.last_error, agent.gist]
@@ -135,8 +172,6 @@ class Rows:
             agent.gist = gist[:GIST_CHARS]
         for finding in findings.values():
             finding.title = self.mask(finding.title, places[finding.id])
-        self.agents |= agents
-        self.findings |= findings
         return [*agents.values(), *findings.values()]
 
     def learn_secrets(self) -> None:
@@ -147,11 +182,20 @@ class Rows:
             self.mask, self._knows_secrets = Mask(run), True
 
 
-def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
+def agent_states(run: Run, driven: bool) -> Counter[str]:
+    """How many agents are in each state that `activity` gives."""
+    states = Counter(dict(run.agents.order_by().values_list("state").annotate(Count("id"))))
+    if still_open := states.pop(AgentState.OPEN, 0):
+        begun = [agent.activity(driven)[0] for agent in _agents(run.agents.filter(BEGUN)).values()]
+        states.update(begun)
+        states["queued" if driven else "stopped"] += max(0, still_open - len(begun))
+    return states
+
+
+def _agents(chosen: QuerySet[Agent]) -> dict[UUID, AgentRow]:
+    theirs = Q(agent__in=chosen.values("pk"))
     columns = ("id", "number", "role", "name", "parent_id", "finding_id", "wave", "sweep", "state")
-    found = Agent.objects.filter(chosen).values_list(
-        *columns, "note", "spec__spans", GIST, "reported_usage"
-    )
+    found = chosen.values_list(*columns, "note", "spec__spans", GIST, "reported_usage")
     agents = {values[0]: AgentRow(*values) for values in found}
 
     calls = Call.objects.filter(theirs)
@@ -180,19 +224,68 @@ def _agents(chosen: Q, theirs: Q) -> dict[UUID, AgentRow]:
 
 def _findings(
     run: Run, chosen: QuerySet[Finding]
-) -> tuple[dict[UUID, FindingRow], dict[UUID, Finding]]:
+) -> tuple[dict[UUID, FindingRow], dict[UUID, Quoted]]:
     """The rows, and the lines that each quotes."""
-    carried = ExpressionWrapper(Q(carried=True) | ~Q(run=run), BooleanField())
     columns = ("id", "number", "title", "path", "line", "severity", unless_closed(SHOWN, run))
-    findings, places = {}, {}
-    found = chosen.values_list(*columns, carried, IMPORTED, "quote_start", "quote")
-    for *values, start, quote in found:
-        row = findings[values[0]] = FindingRow(*values)
-        places[row.id] = Finding(path=row.path, quote_start=start, quote=quote)
-    results = run.results.filter(finding__in=chosen.values("pk"))
-    for finding_id, agent_id, finder in results.values_list("finding_id", "agent_id", "finder"):
+    findings, quotes = {}, {}
+    found = chosen.values_list(*columns, _place(run), "quote_start", "quote")
+    for *values, place, start, quote in found:
+        row = findings[values[0]] = FindingRow(*values, _node_id(place))
+        quotes[row.id] = Quoted(row.path, start, quote)
+    results = Result.objects.filter(finding__in=chosen.values("pk"), finding__run=run)
+    for finding_id, agent_id in results.values_list("finding_id", "agent_id"):
         if finding := findings.get(finding_id):
             finding.finders.append(agent_id)
-            if len(finding.finders) == 1:
-                finding.scanned = finder == SECRET_SCAN and not finding.carried
-    return findings, places
+    return findings, quotes
+
+
+def _bundles(run: Run, driven: bool) -> list[Bundle]:
+    bundles: dict[str, Bundle] = {}
+    found = run.findings.values_list(_place(run), "number", "id", unless_closed(SHOWN, run))
+    bundle_of = {}
+    for place, number, id, verification in found:
+        if place not in bundles:
+            bundles[place] = Bundle(_node_id(place), number)
+        bundle = bundle_of[id] = bundles[place]
+        bundle.findings.append(id)
+        bundle.verifications[verification] += 1
+    calls = run.calls.filter(agent__finding__isnull=False).annotate(
+        place=_place(run, "agent__finding__")
+    )
+    for place, spent in spend_by(calls, "place").items():
+        if place in bundles:
+            bundles[place].spend = spent
+    verifiers = run.agents.exclude(finding=None)
+    states = [
+        *verifiers.filter(state__in=FAILED).values_list("finding", "state"),
+        *((a.finding_id, a.activity(driven)[0]) for a in _agents(verifiers.filter(BEGUN)).values()),
+    ]
+    for id, state in states:
+        if id in bundle_of:
+            bundle_of[id].unsettled.setdefault(id, set()).add(state)
+    return list(bundles.values())
+
+
+def _place(run: Run, finding: str = "") -> Any:
+    """Where a finding hangs in this run's tree. `finding` is the path to one."""
+
+    def has(**values: Any) -> Q:
+        return Q(**{finding + name: value for name, value in values.items()})
+
+    results = Result.objects.filter(finding=OuterRef(f"{finding}id"))
+    is_fresh = has(carried=False)
+    without_agent = Case(
+        When(is_fresh & has(payload__has_key=SCANNER, recheck__isnull=True), Value(FROM_SCANNER)),
+        When(
+            is_fresh & Q(Exact(Subquery(results.values("finder")[:1]), SECRET_SCAN)), Value(SCANNED)
+        ),
+        default=Value(CARRIED),
+    )
+    finder = Subquery(results.values_list(as_text("agent"))[:1])
+    own = Coalesce(finder, without_agent, output_field=TextField())
+    return Case(When(has(run=run), own), default=Value(CARRIED), output_field=TextField())
+
+
+def _node_id(place: str) -> str:
+    """Each database writes an id in its own way."""
+    return place if place in WITHOUT_AGENT else str(UUID(place))

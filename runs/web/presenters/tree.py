@@ -14,16 +14,29 @@ from runs.engine.teams.stages import VERDICT
 from runs.reporting.counts import verdict_word
 from runs.reporting.spend import Spend
 from runs.reporting.wording import counted
-from runs.web.presenters.rows import AgentRow, FindingRow, Row, shown_state
+from runs.web.presenters.rows import (
+    CARRIED,
+    FAILED,
+    FROM_SCANNER,
+    SCANNED,
+    AgentRow,
+    Bundle,
+    FindingRow,
+    Row,
+    shown_state,
+)
 
 ROOT = "root"
-CARRIED = "carried"
-CARRIED_LABEL = "From earlier runs"
-SCANNED = "scanned"
-SCANNED_LABEL = "Secret scan"
-IMPORTED_LABEL = "From another scanner"
+# The kind of row that stands for children that a page has yet to fetch.
+MORE = "more"
+# By a finding's place: the kind of its group, and the label.
+GROUPS = {
+    CARRIED: (CARRIED, "From earlier runs"),
+    SCANNED: (SCANNED, "Secret scan"),
+    FROM_SCANNER: (SCANNED, "From another scanner"),
+}
 RUNNING = ("calling", "retrying", "working")
-FAILED = ("failed", "refused")
+FILTERS = dict.fromkeys(RUNNING, "running") | dict.fromkeys(FAILED, "failed")
 # A group shows the first of these states that any of its workers is in.
 GROUP_STATES = (*RUNNING, "waiting", "queued", "stopped", *FAILED, "done", "superseded")
 # A node with more children than this folds into its counts.
@@ -56,6 +69,8 @@ class Node:
     face: Face
     row: Row | None = None
     children: list["Node"] = field(default_factory=list)
+    # For a MORE row: how many of its siblings have been sent.
+    start: int = 0
 
     @property
     def folds_past(self) -> int:
@@ -82,7 +97,7 @@ class Tree:
         touched = {node.id: node for row in sorted(rows, key=_number) if (node := self._place(row))}
         stale: dict[str, tuple[int, Node]] = {}
         for node in touched.values():
-            stale |= {above.id: (depth, above) for depth, above in enumerate(self._path_to(node))}
+            stale |= {above.id: (depth, above) for depth, above in enumerate(self.path_to(node))}
         redrawn = []
         for _, node in sorted(stale.values(), key=lambda pair: -pair[0]):
             before, node.face = node.face, _face(node, driven)
@@ -96,9 +111,10 @@ class Tree:
             parent, kind = str(row.finding_id or row.parent_id or ROOT), row.role
             groups = _groups_of(row, parent) if kind == WORKER and row.wave else []
         else:
-            finder, kind = row.finders[0] if row.finders else None, "finding"
-            parent = str(finder or ROOT)
-            groups = [] if finder else [_group_without_agent(row)]
+            parent, groups, kind = row.place, [], "finding"
+            if row.place in GROUPS:
+                group_kind, label = GROUPS[row.place]
+                parent, groups = ROOT, [Node(row.place, ROOT, group_kind, Face(label))]
         if parent != ROOT and parent not in self.nodes:
             # Committed between two of our queries. Its event is still to come.
             return None
@@ -114,9 +130,9 @@ class Tree:
             self.nodes.get(node.parent, self.root).children.append(node)
         return self.nodes[node.id]
 
-    def _path_to(self, node: Node) -> list[Node]:
+    def path_to(self, node: Node) -> list[Node]:
         parent = self.nodes.get(node.parent)
-        return [*self._path_to(parent), node] if parent else [node]
+        return [*self.path_to(parent), node] if parent else [node]
 
 
 def _number(row: Row) -> int:
@@ -129,6 +145,9 @@ def _face(node: Node, driven: bool) -> Face:
         face = _group_face(node)
     elif isinstance(node.row, FindingRow):
         face = _finding_face(node.row)
+    elif isinstance(node.row, Bundle):
+        states = {state for states in node.row.unsettled.values() for state in states}
+        face = Face("", spend=node.row.spend, passes=filters_passed(states) | {"findings"})
     else:
         face = _agent_face(node.row, driven)._replace(counts=_verifications(node.children))
     return face._replace(passes=face.passes.union(*(c.face.passes for c in node.children)))
@@ -142,13 +161,6 @@ def _groups_of(worker: AgentRow, parent: str) -> list[Node]:
         return [wave]
     id = f"{wave.id}-{sha256(worker.name.encode()).hexdigest()[:12]}"
     return [wave, Node(id, wave.id, "persona", Face(worker.name))]
-
-
-def _group_without_agent(finding: FindingRow) -> Node:
-    if finding.imported:
-        return Node("imported", ROOT, SCANNED, Face(IMPORTED_LABEL))
-    kind, label = (SCANNED, SCANNED_LABEL) if finding.scanned else (CARRIED, CARRIED_LABEL)
-    return Node(kind, ROOT, kind, Face(label))
 
 
 def _agent_face(agent: AgentRow, driven: bool) -> Face:
@@ -169,8 +181,12 @@ def _agent_face(agent: AgentRow, driven: bool) -> Face:
     if agent.vote:
         said, confidence = agent.vote
         vote = f"{said.capitalize()}, {confidence:.0%} sure"
-    passes = {"running"} if state in RUNNING else {"failed"} if state in FAILED else set()
-    return Face(label, detail, state, why, vote=vote, spend=agent.spend, passes=frozenset(passes))
+    passes = filters_passed([state])
+    return Face(label, detail, state, why, vote=vote, spend=agent.spend, passes=passes)
+
+
+def filters_passed(states: Iterable[str]) -> frozenset[str]:
+    return frozenset(FILTERS[state] for state in states if state in FILTERS)
 
 
 def _slice(spans: list[tuple[str, int, int]]) -> tuple[str, str]:
@@ -215,5 +231,11 @@ def _group_face(group: Node) -> Face:
 
 
 def _verifications(nodes: list[Node]) -> str:
-    words = [verdict_word(node.face.verification) for node in nodes if node.kind == "finding"]
-    return " · ".join(f"{words.count(word):,} {word}" for word in sorted(set(words)))
+    words: Counter[str] = Counter()
+    for node in nodes:
+        if isinstance(node.row, Bundle):
+            words.update(node.row.verifications)
+        elif node.kind == "finding":
+            words[node.face.verification] += 1
+    counts = sorted((verdict_word(word), count) for word, count in words.items())
+    return " · ".join(f"{count:,} {word}" for word, count in counts)

@@ -8,9 +8,12 @@ from typing import NamedTuple
 import squarify
 
 from runs.reporting.coverage import FileCoverage
+from runs.reporting.wording import counted
 
 # A folder smaller than this is one tile, which opens as a map of its own.
 SMALLEST_OPEN_FOLDER = 3000
+# So is one whose entries would be too small to tell apart.
+LEAST_AREA_AN_ENTRY = 800
 PADDING, HEADING, LETTER_WIDTH = 2, 16, 6.4
 
 
@@ -37,8 +40,15 @@ class Tile:
     is_frame: bool
 
     @property
-    def read_width(self) -> float:
-        return self.box.width * self.lines_read / self.lines
+    def drawn(self) -> list[str]:
+        """Its x, y, width and height, and the width that is read. A template is slow at this."""
+        read_width = self.box.width * self.lines_read / self.lines
+        return [f"{number:.1f}" for number in (*self.box, read_width)]
+
+    @property
+    def title(self) -> str:
+        found = f", {counted(self.findings, 'finding')}" if self.findings else ""
+        return f"{self.path}: {self.lines_read:,} of {self.lines:,} lines read{found}"
 
     @property
     def dot(self) -> tuple[str, str]:
@@ -56,32 +66,42 @@ class Tile:
         return name if len(name) <= room else name[: room - 1] + "…"
 
 
-def treemap(
-    files: Sequence[FileCoverage], findings: Mapping[str, int], folder: str, box: Box
-) -> list[Tile]:
-    in_scope = [file for file in files if file.lines_total and file.path.startswith(folder)]
-    return list(_tiles(in_scope, findings, folder, box)) if in_scope else []
+class Entry(NamedTuple):
+    """A file or a folder, with the files in scope that it stands for."""
+
+    path: str
+    lines: int
+    files: list[FileCoverage]
 
 
-def _tiles(
-    files: Sequence[FileCoverage], findings: Mapping[str, int], folder: str, box: Box
-) -> Iterator[Tile]:
-    entries = defaultdict(list)
+def entries_of(files: Sequence[FileCoverage], folder: str) -> list[Entry]:
+    """What is right inside the folder that holds these files, largest first."""
+    below = defaultdict(list)
     for file in files:
-        name, slash, _ = file.path.removeprefix(folder).partition("/")
-        entries[folder + name + slash].append(file)
-    sizes = {path: sum(file.lines_total for file in below) for path, below in entries.items()}
-    paths = sorted(sizes, key=lambda path: -sizes[path])
-    for path, part in zip(paths, _divide([sizes[path] for path in paths], box), strict=True):
+        if file.lines_total:
+            name, slash, _ = file.path.removeprefix(folder).partition("/")
+            below[folder + name + slash].append(file)
+    entries = (Entry(path, sum(f.lines_total for f in own), own) for path, own in below.items())
+    return sorted(entries, key=lambda entry: -entry.lines)
+
+
+def treemap(entries: list[Entry], findings: Mapping[str, int], box: Box) -> list[Tile]:
+    return list(_tiles(entries, findings, box)) if entries else []
+
+
+def _tiles(entries: list[Entry], findings: Mapping[str, int], box: Box) -> Iterator[Tile]:
+    boxes = _divide([entry.lines for entry in entries], box)
+    for (path, lines, files), part in zip(entries, boxes, strict=True):
         x, y, width, height = part
         is_roomy = width * height > SMALLEST_OPEN_FOLDER and min(width, height) > 2 * HEADING
-        is_frame = path.endswith("/") and is_roomy
-        read = sum(file.lines_read for file in entries[path])
-        found = sum(findings.get(file.path, 0) for file in entries[path])
-        yield Tile(path, part, sizes[path], read, found, is_frame)
+        inside = entries_of(files, path) if path.endswith("/") and is_roomy else []
+        is_frame = 0 < len(inside) * LEAST_AREA_AN_ENTRY <= width * height
+        read = sum(file.lines_read for file in files)
+        found = sum(findings.get(file.path, 0) for file in files)
+        yield Tile(path, part, lines, read, found, is_frame)
         if is_frame:
             inner = Box(x + PADDING, y + HEADING, width - 2 * PADDING, height - HEADING - PADDING)
-            yield from _tiles(entries[path], findings, path, inner)
+            yield from _tiles(inside, findings, inner)
 
 
 def _divide(sizes: list[int], box: Box) -> list[Box]:

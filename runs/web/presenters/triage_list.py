@@ -14,10 +14,10 @@ from django.db.models.functions import Coalesce, NullIf
 from runs.engine.catalog.briefs import ResultShape, severity_rank
 from runs.engine.swarm.records import Verification
 from runs.models import Case as TriagedCase
-from runs.models import Finding, Run, Sighting, Source, User
+from runs.models import Run, Sighting, Source, User
 from runs.models.findings import OVERRULED, UNDECIDED, outcome
 from runs.models.sources import label_sources
-from runs.reporting.masking import Mask, masks_for_findings
+from runs.reporting.masking import Mask, Quoted, masks_for_findings
 from runs.web.presenters.due import Due, due_dates
 
 # By the name of its field in `Row` and in the URL.
@@ -262,8 +262,8 @@ def _holds(text: str, word: str) -> bool:
     return word in text
 
 
-def _quoting(path: str | None, start: int, quote: str) -> Finding | None:
-    return Finding(path=path, quote_start=start, quote=quote) if path else None
+def _quoting(path: str | None, start: int, quote: str) -> Quoted | None:
+    return Quoted(path, start, quote) if path else None
 
 
 def _rows(sightings: QuerySet[Sighting], masks: Masks) -> list[Row]:

@@ -1,4 +1,5 @@
 from django import forms
+from django.core.paginator import Paginator
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import path
@@ -7,6 +8,8 @@ from runs.models import Run, User
 from runs.models.sources import source_labels
 from runs.reporting.comparison import grouped, side_by_side
 from runs.web.views.access import Request
+
+ROWS_A_PAGE = 100
 
 
 class RunChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
@@ -29,7 +32,13 @@ def compare(request: Request) -> HttpResponse:
     form = PairForm(request.user, request.GET)
     context: dict[str, object] = {"form": form}
     if form.is_valid() and all(runs := list(form.cleaned_data.values())):
-        context |= {"runs": runs, "measures": side_by_side(runs), "groups": grouped(runs)}
+        # One group at a time is paged through.
+        asked = {request.GET.get("group"): request.GET.get("page")}
+        groups = {
+            title: Paginator(rows, ROWS_A_PAGE).get_page(asked.get(str(number)))
+            for number, (title, rows) in enumerate(grouped(runs).items(), 1)
+        }
+        context |= {"runs": runs, "measures": side_by_side(runs), "groups": groups}
     return render(request, "runs/compare.html", context)
 
 

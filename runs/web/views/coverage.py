@@ -20,22 +20,25 @@ from runs.web.views.paging import page_of
 from runs.web.views.tabs import render_tab
 
 LINES_A_PAGE = 2000
+ENTRIES_A_MAP = 400
 
 
 def coverage_map(request: Request, pk: int) -> HttpResponse:
     run, folder = get_swarm(request, pk), request.GET.get("path", "")
     if folder and not folder.endswith("/"):
         return _file(request, run, folder)
-    files = [file for file in file_coverage(run) if file.path.startswith(folder)]
-    findings = Counter(_open_findings(run).values_list("path", flat=True))
+    files = file_coverage(run, folder)
+    findings = Counter(_open_findings(run).order_by().values_list("path", flat=True))
     not_read, mask = defaultdict(list), Mask(run)
     for file in files:
         if file.reason:
             not_read[file.state, mask(file.reason)].append(file.path)
+    page = page_of(request, treemap.entries_of(files, folder), ENTRIES_A_MAP)
     context = {
+        "page": page,
         "folder": folder,
         "maps": [
-            (screen, box, treemap.treemap(files, findings, folder, box))
+            (screen, box, treemap.treemap(list(page), findings, box))
             for screen, box in treemap.SCREENS.items()
         ],
         "not_read": sorted(not_read.items(), reverse=True),
@@ -57,7 +60,7 @@ def source_page(request: Request, run: Run, name: str) -> dict[str, Any]:
 
 
 def _file(request: Request, run: Run, name: str) -> HttpResponse:
-    file = next((file for file in file_coverage(run) if file.path == name), None)
+    file = next((file for file in file_coverage(run, name) if file.path == name), None)
     if file is None:
         raise Http404
     unread = {line for span in file.unread for line in range(span.start, span.end + 1)}

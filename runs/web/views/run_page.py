@@ -1,9 +1,11 @@
 """A run's tree, inspector, timeline, costs and report."""
 
+import re
+from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -12,6 +14,7 @@ from django.views.decorators.vary import vary_on_headers
 from runs.errors import Forbidden
 from runs.models import Agent
 from runs.reporting import team_outputs
+from runs.reporting.contents import Contents
 from runs.reporting.document import document
 from runs.reporting.escapes import without_escapes
 from runs.reporting.figures import figures, steps
@@ -20,13 +23,19 @@ from runs.reporting.outputs import outputs
 from runs.web.forms.options import in_form_words
 from runs.web.loaders import get_run, load
 from runs.web.presenters import fragments, transcript
+from runs.web.presenters.branches import branches_below, top_branches
+from runs.web.presenters.header import is_driven
 from runs.web.presenters.listing import cost_table
 from runs.web.presenters.live_state import LiveState
+from runs.web.presenters.rows import Rows
 from runs.web.presenters.timeline import timeline
 from runs.web.views.access import Request
 from runs.web.views.downloads import output_file
+from runs.web.views.paging import page_of
 from runs.web.views.tabs import page_context, render_tab
 
+FINDINGS_A_PAGE = 100
+BARS_A_PAGE = 500
 COST_GROUPS = {"Role": "agent__role", "Model": "model"}
 
 
@@ -44,16 +53,25 @@ def inspector(request: Request, pk: int, agent_id: UUID) -> HttpResponse:
 
 def _tree_page(request: Request, pk: int, context: dict[str, Any]) -> HttpResponse:
     live = LiveState(pk)
-    page = page_context(request, live, "tree") | {
-        "branches": fragments.branches(live.tree.root.children, pk)
-    }
+    agent = context.get("agent")
+    top = top_branches(live.rows, live.driven, agent and agent.pk)
+    page = page_context(request, live, "tree") | {"branches": fragments.branches(top, pk)}
     return render(request, "runs/tree.html", page | context)
+
+
+def branches(request: Request, pk: int, node: str) -> HttpResponse:
+    run, start = get_run(request, pk), request.GET.get("start", "0")
+    if not re.fullmatch("[0-9]{1,9}", start):
+        raise BadRequest("start must be a whole number.")
+    below = branches_below(Rows(run), is_driven(run), node, int(start))
+    return HttpResponse(fragments.branches(below, pk))
 
 
 def run_timeline(request: Request, pk: int) -> HttpResponse:
     run = get_run(request, pk)
     bars, seconds = timeline(run)
-    context = {"bars": bars, "seconds": seconds, "steps": steps(run), "mask": Mask(run)}
+    page = page_of(request, bars, BARS_A_PAGE)
+    context = {"page": page, "seconds": seconds, "steps": steps(run), "mask": Mask(run)}
     return render_tab(request, run, "timeline", context)
 
 
@@ -68,8 +86,9 @@ def run_costs(request: Request, pk: int) -> HttpResponse:
 
 def run_report(request: Request, pk: int) -> HttpResponse:
     run = get_run(request, pk)
+    paged = partial(page_of, request, size=FINDINGS_A_PAGE)
     content = (
-        {"document": document(run, site="", reword=in_form_words)}
+        {"document": document(Contents(run), site="", reword=in_form_words, paged=paged)}
         if run.pipeline == "swarm"
         else {"report": without_escapes("report.md", team_outputs.report(run, in_form_words))}
     )
@@ -86,6 +105,7 @@ def download(request: Request, pk: int, name: str) -> HttpResponse:
 urlpatterns = [
     path("runs/<int:pk>/", tree, name="run"),
     path("runs/<int:pk>/agents/<uuid:agent_id>/", inspector, name="agent"),
+    path("runs/<int:pk>/branches/<slug:node>/", branches, name="run_branches"),
     path("runs/<int:pk>/timeline/", run_timeline, name="run_timeline"),
     path("runs/<int:pk>/costs/", run_costs, name="run_costs"),
     path("runs/<int:pk>/report/", run_report, name="run_report"),

@@ -6,7 +6,7 @@ from runs.engine.catalog.briefs import bundled_briefs
 from runs.engine.code.workspace import Workspace
 from runs.engine.swarm.claims import check, salvage
 from runs.engine.swarm.coercion import prune
-from runs.reporting.report import report
+from runs.reporting.outputs import report_of
 from runs.web.presenters.header import render_parts
 from runs.web.presenters.rows import Rows
 from swarmweb.terminal.progress import progress_of
@@ -98,7 +98,7 @@ def test_an_uncorrected_severity_counts_as_critical_and_the_run_says_so(audit, m
     found = run.findings.get()
     assert (found.severity, found.line, found.title) == ("critical", 5, GOOD["description"])
     assert "counts as critical" in run.notices[0]
-    assert GOOD["description"] in report(run)
+    assert GOOD["description"] in report_of(run)
 
 
 def test_a_correction_replaces_only_the_claim_that_it_corrects(audit, model):
@@ -123,5 +123,5 @@ def test_what_stays_invalid_is_said_everywhere(audit, model, capsys):
 
     progress_of(run).show_outcome()
     assert said in " ".join(capsys.readouterr().out.split())
-    assert said in report(run).partition("\n## ")[0]
+    assert said in report_of(run).partition("\n## ")[0]
     assert said in render_parts(run, Rows(run))["notices"]

@@ -3,7 +3,7 @@
 import pytest
 
 from runs.engine.tools import public_web
-from runs.reporting.report import report
+from runs.reporting.outputs import report_of
 from tests.support.endpoint import Say, error
 from tests.support.repos import commit
 from tests.support.swarm import finding, prompts_of, shown_lines, submit, verdict
@@ -29,7 +29,7 @@ def test_two_passes_cut_differently_and_merge_what_they_find(audit, endpoint):
     run = audit(passes=2)
     slices = [frozenset(shown_lines(p.user[0])) for p in prompts_of("worker", endpoint)]
     assert (sum(map(len, slices)), len(set(slices))) == (28, len(slices))
-    assert (run.findings.count(), "in 2 of 2 passes" in report(run)) == (3, True)
+    assert (run.findings.count(), "in 2 of 2 passes" in report_of(run)) == (3, True)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_too_few_votes_decide_nothing(audit, model):
 
 def test_a_lead_goes_up_and_is_listed_when_nobody_follows_it(audit, model, endpoint):
     model.worker = lambda prompt: submit(leads=["It trusts its caller."])
-    assert "It trusts its caller." in report(audit()).partition("nobody followed")[2]
+    assert "It trusts its caller." in report_of(audit()).partition("nobody followed")[2]
     assert "It trusts its caller." in prompts_of("orchestrator", endpoint)[-1].text
 
 
@@ -97,7 +97,7 @@ def test_the_dependencies_brief(audit, model, repo, endpoint):
 def test_the_refactor_brief(audit, model, endpoint):
     model.worker = answering("usages", "import db", module="app", edit="Import store")
     run = audit(brief="refactor", focus="Rename db to store")
-    assert (run.status, "Import store" in report(run)) == ("complete", True)
+    assert (run.status, "Import store" in report_of(run)) == ("complete", True)
     assert "Rename db to store" in prompts_of("synthesizer", endpoint)[0].text
 
 
@@ -105,7 +105,7 @@ def test_the_onboarding_brief(audit, model):
     section = {"title": "Jobs", "purpose": "Runs them", "key_components": [], "dependencies": []}
     model.worker = lambda prompt: Say(calls=[("submit_results", {"sections": [section]})])
     run = audit(brief="onboarding")
-    assert (run.status, "Runs them" in report(run)) == ("complete", True)
+    assert (run.status, "Runs them" in report_of(run)) == ("complete", True)
 
 
 def test_the_research_brief_reads_each_page_and_cites_it(audit, model, service, monkeypatch):
@@ -115,4 +115,4 @@ def test_the_research_brief_reads_each_page_and_cites_it(audit, model, service, 
     urls = [f"{service.url}/a", f"{service.url}/b"]
     run = audit(brief="research", focus="Do bees dance?", path="", url=urls)
     assert (run.status, run.agents.filter(role="worker").count()) == ("complete", 2)
-    assert all(url in report(run).partition("## Sources")[2] for url in urls)
+    assert all(url in report_of(run).partition("## Sources")[2] for url in urls)

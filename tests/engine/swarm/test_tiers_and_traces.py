@@ -2,15 +2,15 @@
 
 import csv
 import io
+import json
 
 import pytest
 import tomli_w
 
 from runs.engine.catalog.briefs import bundled_briefs
 from runs.reporting.findings import standing
-from runs.reporting.report import report
-from runs.reporting.sarif import sarif
-from runs.reporting.spreadsheet import spreadsheet
+from runs.reporting.outputs import outputs, report_of
+from tests.support.cases import output
 from tests.support.endpoint import Say
 from tests.support.repos import commit
 from tests.support.swarm import PROJECT, claim_in, finding, prompts_of, submit
@@ -44,7 +44,7 @@ def test_tiers_are_kept_apart_in_the_report_and_the_list(audit, model, as_viewer
     )
     model.verifier = judging()
     run = audit()
-    text = report(run)
+    text = report_of(run)
     assert text.index("### Exploitable (1)") < text.index(JOB[2]) < text.index("### Weakness (1)")
     url = f"/runs/{run.pk}/findings/"
     rows = as_viewer.get(url).context["rows"]
@@ -55,7 +55,7 @@ def test_tiers_are_kept_apart_in_the_report_and_the_list(audit, model, as_viewer
     assert [row.path for _, row in as_viewer.get(url, {"tier": "weakness"}).context["rows"]] == [
         VIEW[0]
     ]
-    assert {row["tier"] for row in csv.DictReader(io.StringIO(spreadsheet(run)))} == {
+    assert {row["tier"] for row in csv.DictReader(io.StringIO(output(run, "findings.csv")))} == {
         "weakness",
         "exploitable",
     }
@@ -77,7 +77,7 @@ def test_a_trace_is_anchored_and_reaches_the_page_the_report_and_sarif(audit, mo
     run = audit()
     [item] = standing(run)
     assert [(step["file"], step["line"]) for step in item["trace"]] == [(VIEW[0], 4), (VIEW[0], 5)]
-    [flow] = sarif(run)["runs"][0]["results"][0]["codeFlows"]
+    [flow] = json.loads(output(run, "findings.sarif"))["runs"][0]["results"][0]["codeFlows"]
     steps = [step["location"] for step in flow["threadFlows"][0]["locations"]]
     assert [
         (s["physicalLocation"]["region"]["startLine"], s["message"]["text"]) for s in steps
@@ -85,7 +85,7 @@ def test_a_trace_is_anchored_and_reaches_the_page_the_report_and_sarif(audit, mo
         (4, "Entry"),
         (5, r"\[Sink\]"),
     ]
-    assert "1. app/views.py:4 Entry: `def search(request):`" in report(run)
+    assert "1. app/views.py:4 Entry: `def search(request):`" in report_of(run)
     page = as_viewer.get(f"/sightings/{run.sightings.get().pk}/")
     assert [step.line for step, _ in page.context["trace"]] == [4, 5]
 
@@ -113,7 +113,10 @@ def test_one_cause_is_one_group_and_each_place_a_finding(audit, model, as_viewer
         finding(*JOB, root_cause="eval on  input."),
     )
     run = audit()
-    assert (len(standing(run)), report(run).count("One cause, 2 places: Eval on input")) == (3, 1)
+    assert (len(standing(run)), report_of(run).count("One cause, 2 places: Eval on input")) == (
+        3,
+        1,
+    )
     rows = as_viewer.get(f"/runs/{run.pk}/findings/").context["rows"]
     assert [(row.line, row.cause) for _, row in rows] == [
         (1, ""),
@@ -241,4 +244,4 @@ def test_a_secret_that_only_the_trace_quotes_is_masked(audit, model, repo):
     run = audit(send_secrets=True)
     [step] = next(item["trace"] for item in standing(run) if item["line"] == 2)
     assert step["evidence"] == 'KEY = "[masked]"'
-    assert "hunter2" not in f"{report(run)}{sarif(run)}{spreadsheet(run)}"
+    assert "hunter2" not in "".join(output(run, name) for name in outputs(run))
