@@ -12,6 +12,7 @@ from runs.engine.swarm.coverage import WORKER
 from runs.models import Run
 from runs.reporting.contents import Contents
 from runs.reporting.coverage import FileCoverage
+from runs.reporting.findings import claimed
 from runs.reporting.inert import literal, phrase
 from runs.reporting.masking import Mask
 from runs.reporting.wording import escaped
@@ -51,7 +52,7 @@ def _how_many_shown(count: int, most: int | None) -> Iterator[str]:
 
 def _rejected(run: Run) -> Iterator[str]:
     rejected = {
-        "refuted": run.findings.refuted().count(),
+        "refuted": claimed(run).refuted().count(),
         "invalid": run.results.exclude(rejection="").count(),
     }
     if counts := " and ".join(f"{count} {why}" for why, count in rejected.items() if count):

@@ -104,7 +104,7 @@ def grouped(runs: Sequence[Run]) -> dict[str, list[Compared]]:
 def _judged(run: Run) -> list[Judged]:
     """What stands comes first, and so wins over a refuted claim about the same place."""
     mask, judged = Mask(run), []
-    rows = findings.in_order(run.findings.claimed()).values_list(
+    rows = findings.in_order(findings.claimed(run)).values_list(
         *("title", "payload", "severity_shown", "case__fingerprint", "case__state"),
         *(outcome(), "verification", findings.IS_DOUBTED, "path", "quote_start", "quote"),
     )

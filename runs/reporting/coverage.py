@@ -62,9 +62,11 @@ def file_coverage(run: Run, prefix: str = "") -> list[FileCoverage]:
     # A file that is in scope and has a reason here is one that no worker could be given.
     reasons = {path: why for path, why in run.scope.left_out.items() if path.startswith(prefix)}
     for file in files.values():
+        # Most files are read whole and once, and need no arithmetic.
+        if file.read + file.carried == file.in_scope:
+            continue
         file.read, file.carried = merge(file.read), merge(file.carried)
-        if file.in_scope not in (file.read, file.carried):
-            file.unread = subtract(file.in_scope, file.read + file.carried)
+        file.unread = subtract(file.in_scope, file.read + file.carried)
         if file.unread:
             notes = [note for span, note in failures[file.path] if intersect([span], file.unread)]
             why = notes[-1] if notes else _why_never_answered(run)

@@ -77,7 +77,7 @@ def document(
     """`site` goes before links to cases, in place of the server's configured address.
 
     `reword` is given our own messages, which are written for the terminal.
-    `paged` chooses a page of the findings. What is not about one finding is on the first page.
+    `paged` chooses a page of the findings. The first has the overview, and the last the appendix.
     """
     run, mask = contents.run, contents.mask
     partial = "" if run.status == Run.Status.COMPLETE else f" (partial: {run.status})"
@@ -106,14 +106,16 @@ def document(
     told.parts = _parts(stubs, run)
     if paged:
         told.page = paged(told.entries)
-        items = findings.described(run, findings.of_cases(run, [s.case for s in told.page]), mask)
+        chosen = findings.claimed(run).filter(case__in=[stub.case for stub in told.page])
+        items = findings.described(run, chosen, mask)
         told.parts = _only(told.parts, {each.case: each for each in map(entry, items)})
+    most = MAX_LINES_ON_A_PAGE if paged else None
     if told.page and told.page.has_previous():
         told.narrative = ""
-        return told
-    most = MAX_LINES_ON_A_PAGE if paged else None
-    told.changes = "\n\n".join(no_longer_reported(run, mask, most))
-    told.appendix = "\n\n".join(appendix(contents, reword, most))
+    else:
+        told.changes = "\n\n".join(no_longer_reported(run, mask, most))
+    if not (told.page and told.page.has_next()):
+        told.appendix = "\n\n".join(appendix(contents, reword, most))
     return told
 
 

@@ -12,6 +12,7 @@ from runs.engine.swarm.coverage import WORKER
 from runs.engine.swarm.verify import VERIFIER
 from runs.models import Call, Run
 from runs.reporting.counts import shown_counts_by_run
+from runs.reporting.findings import as_text
 from runs.reporting.spend import Spend, spend
 
 
@@ -68,11 +69,12 @@ def critical_agents(run: Run) -> dict[UUID, int]:
 
     Each wave is a stage, as is verifying.
     """
-    counts = Counter(_replies(run).values_list("agent", "agent__role", "agent__wave"))
-    slowest: dict[object, tuple[UUID, int]] = {}
+    agents = _replies(run).values_list(as_text("agent"), "agent__role", "agent__wave")
+    counts = Counter(agents)
+    slowest: dict[object, tuple[str, int]] = {}
     for (agent, role, wave), count in counts.most_common():
         slowest.setdefault((role, wave) if role in (WORKER, VERIFIER) else agent, (agent, count))
-    return dict(slowest.values())
+    return {UUID(agent): count for agent, count in slowest.values()}
 
 
 def _replies(run: Run) -> QuerySet[Call]:

@@ -14,7 +14,7 @@ from runs.engine.llm.messages import Json
 from runs.engine.swarm.records import Resolution, Verification
 from runs.models import Finding, Result, Run, Verdict
 from runs.models.cases import closed_for
-from runs.models.findings import OVERRULED, UNDECIDED, is_refuted
+from runs.models.findings import OVERRULED, UNDECIDED, FindingQuerySet, is_refuted
 from runs.reporting.masking import Mask, Quoted
 
 # A person's override wins.
@@ -41,15 +41,15 @@ def in_order(findings: QuerySet[Finding]) -> QuerySet[Finding]:
     return ranked.order_by(RANK, path, "line", "number", "case_id")
 
 
+def claimed(run: Run) -> FindingQuerySet:
+    """`run.findings.claimed()` as a join, which is twice as quick where many are shared."""
+    is_reported = Q(run=run) | Q(sightings__is_shared=True)
+    return Finding.objects.filter(is_reported, sightings__run=run).claimed()
+
+
 def standing(run: Run, mask: Mask | None = None) -> list[Json]:
     """The findings that were not refuted, most severe first."""
-    return described(run, run.findings.standing(), mask)
-
-
-def of_cases(run: Run, cases: Collection[int]) -> QuerySet[Finding]:
-    """The run's findings of a few cases, found without a search of them all."""
-    sightings = run.sightings.reported().filter(case__in=cases)
-    return Finding.objects.filter(pk__in=sightings.values("finding"))
+    return described(run, claimed(run).standing(), mask)
 
 
 def actionable(run: Run) -> QuerySet[Finding]:
@@ -78,7 +78,7 @@ def rejected(run: Run, mask: Mask | None = None) -> list[Json]:
         own = {free_name("reason", ["reason"], fields): item["reason"]} if "reason" in item else {}
         return {**item, **own, "reason": reason}
 
-    refuted = described(run, run.findings.refuted(), mask)
+    refuted = described(run, claimed(run).refuted(), mask)
     invalid = [
         with_reason({**result.payload, "found_by": [result.finder]}, result.rejection)
         for result in run.results.exclude(rejection="")

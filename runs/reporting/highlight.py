@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from html import escape
 from pathlib import PurePosixPath
 
-from django.utils.html import escape
 from django.utils.safestring import SafeString
 from pygments.lexer import Lexer
 from pygments.lexers import (
@@ -85,7 +85,7 @@ def mark_reordering(text: str) -> str:
 def _highlight(lines: Sequence[str], lexer: Lexer) -> list[SafeString]:
     lines = [mark_reordering(line) for line in lines]
     text = "".join(f"{line}\n" for line in lines)
-    plain = [escape(line) for line in lines]
+    plain = [SafeString(escape(line)) for line in lines]
     if len(text) > MAX_CHARACTERS or any(len(line) > MAX_LINE_LENGTH for line in lines):
         return plain
     tokens = [(kind, value) for _, kind, value in lexer.get_tokens_unprocessed(text)]

@@ -150,4 +150,4 @@ def _escaped(text: str) -> str:
 
 
 def _unopened(line: str) -> str:
-    return OPENER.sub(r"\g<0>\\", line)
+    return f"{found[0]}\\{line[found.end() :]}" if (found := OPENER.match(line)) else line

@@ -42,7 +42,8 @@ def render_markdown(text: str) -> SafeString:
 
 def render_phrase(text: str) -> SafeString:
     """Only backticks are markup."""
-    return SafeString(CODE_SPAN.sub(r"<code>\1</code>", escape(mark_reordering(text))))
+    html = escape(mark_reordering(text))
+    return SafeString(CODE_SPAN.sub(lambda code: f"<code>{code[1]}</code>", html))
 
 
 def render_contained(text: str) -> SafeString:

@@ -55,6 +55,8 @@ class Mask:
         """A text, or JSON data, without the secrets."""
         view, place = self._view, about or self._about
         if not (view and self._paths):
+            if isinstance(value, str):
+                return masked(value)
             # One search of the whole is much quicker than one of each text.
             is_clean = isinstance(value, dict | list) and not PLACEHOLDER.search(repr(value))
             return value if is_clean else in_texts(value, masked)

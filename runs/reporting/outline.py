@@ -9,7 +9,7 @@ from django.db.models.functions import Cast
 from runs.models import Run
 from runs.reporting.counts import verdict_word
 from runs.reporting.entries import section_of
-from runs.reporting.findings import IS_DOUBTED, in_order, verification_word
+from runs.reporting.findings import IS_DOUBTED, claimed, in_order, verification_word
 from runs.reporting.masking import Mask, Quoted
 
 
@@ -28,7 +28,7 @@ def outline(run: Run, mask: Mask) -> list[Stub]:
         Cast(KeyTextTransform(name, "payload"), TextField()) if name else Value("")
         for name in ("severity", shape.group)
     )
-    rows = in_order(run.findings.standing()).values_list(
+    rows = in_order(claimed(run).standing()).values_list(
         *("case", "severity_shown", severity, "tier", cause, "case__state", "verification"),
         *(IS_DOUBTED, "path", "quote_start", "quote"),
     )

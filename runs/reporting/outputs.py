@@ -9,6 +9,7 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils.encoding import force_bytes, force_str
 from django.utils.safestring import SafeString
+from pydantic_core import PydanticSerializationError, to_json
 
 from runs.cases.baseline import export_baseline
 from runs.errors import InputError
@@ -37,7 +38,15 @@ Renderer = Callable[[Material], str | bytes]
 
 
 def as_json(build: Callable[[Material], object]) -> Renderer:
-    return lambda it: json.dumps(build(it), indent=2, ensure_ascii=False) + "\n"
+    return lambda it: _indented(build(it)) + "\n"
+
+
+def _indented(data: object) -> str:
+    try:
+        return to_json(data, indent=2).decode()
+    except PydanticSerializationError:
+        # Slower, but it takes an invalid result that is nested hundreds deep.
+        return json.dumps(data, indent=2, ensure_ascii=False)
 
 
 def standalone_report(told: Document) -> str:

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from django.contrib.auth.decorators import login_not_required
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet, Window
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from ninja import NinjaAPI, Status
@@ -112,11 +112,13 @@ def cancel(request: Request, run_id: Id) -> Run:
 class FindingPaging(Paging):
     """Only the findings on the page are loaded and masked."""
 
-    def paginate_queryset(self, queryset: Any, *args: Any, **kwargs: Any) -> Any:
-        page = super().paginate_queryset(queryset.values_list("pk", flat=True), *args, **kwargs)
-        chosen = Finding.objects.filter(pk__in=list(page["items"]))
-        run = get_swarm(kwargs["request"], kwargs["run_id"])
-        return page | {"items": findings.described(run, chosen)}
+    def paginate_queryset(self, queryset: Any, pagination: Any, **given: Any) -> Any:  # type: ignore[override]
+        # One pass over the findings both counts and sorts them.
+        rows = queryset.values_list("pk", Window(Count("pk")))
+        page = dict(rows[pagination.offset : pagination.offset + pagination.limit])
+        run = get_swarm(given["request"], given["run_id"])
+        items = findings.described(run, Finding.objects.filter(pk__in=page))
+        return {"items": items, "count": max(page.values()) if page else queryset.count()}
 
 
 @api.get("/runs/{int:run_id}/findings", response={200: list[Json], **PROBLEMS})
@@ -129,9 +131,9 @@ def list_findings(
 ) -> QuerySet[Finding]:
     """As in findings.json. The refuted are listed only when `verification` asks for them."""
     run = get_swarm(request, run_id)
-    chosen = run.findings.standing()
+    chosen = findings.claimed(run).standing()
     if verification:
-        chosen = run.findings.alias(outcome=outcome()).filter(outcome=verification)
+        chosen = findings.claimed(run).alias(outcome=outcome()).filter(outcome=verification)
     return findings.in_order(chosen.filter(case__state=state) if state else chosen)
 
 

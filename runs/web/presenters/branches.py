@@ -14,9 +14,10 @@ CHILDREN_AT_A_TIME = 100
 ROWS_AT_A_TIME = 200
 # Rows that these filters would show are sent even if they are folded away.
 SOUGHT = frozenset({"running", "failed"})
+MAX_SOUGHT = 150
 
-# A finding that is not loaded yet is only its id.
-Child = Node | UUID
+# A finding that is not loaded yet is only its id, as a bundle has it.
+Child = Node | str
 
 
 def top_branches(rows: Rows, driven: bool, chosen: UUID | None = None) -> list[Node]:
@@ -56,9 +57,9 @@ def more(node: Node, start: int, total: int) -> Node:
     return Node(f"{MORE}-{node.id}", node.id, MORE, face, start=start)
 
 
-def _cut(top: Node, start: int, way: set[object]) -> tuple[Node, dict[UUID, Node]]:
+def _cut(top: Node, start: int, way: set[str]) -> tuple[Node, dict[UUID, Node]]:
     """A copy of what is to be sent, level by level, and its findings, which are still empty."""
-    top, wanted, room = replace(top), {}, ROWS_AT_A_TIME
+    top, wanted, room, room_for_sought = replace(top), {}, ROWS_AT_A_TIME, MAX_SOUGHT
     queue = deque([(top, True)])
     while queue:
         node, is_in_view = queue.popleft()
@@ -68,24 +69,24 @@ def _cut(top: Node, start: int, way: set[object]) -> tuple[Node, dict[UUID, Node
         end = first + CHILDREN_AT_A_TIME * is_open
         shown = children[first:end]
         room -= len(shown)
-        extra = [c for c in children[end:] if _id(c) in sought][: max(0, room + CHILDREN_AT_A_TIME)]
-        room -= len(extra)
+        extra = [child for child in children[end:] if _id(child) in sought][:room_for_sought]
+        room_for_sought -= len(extra)
         extra += [c for c in children[end:] if _id(c) in way and c not in extra]
         node.children = []
         rest = [more(node, end, len(children))] if end < len(children) else []
         for child in (*shown, *rest, *extra):
-            if isinstance(child, UUID):
-                copy = wanted[child] = Node(str(child), node.id, "finding", Face(""))
+            if isinstance(child, str):
+                copy = wanted[UUID(child)] = Node(str(UUID(child)), node.id, "finding", Face(""))
             else:
                 queue.append((copy := replace(child), is_open))
             node.children.append(copy)
     return top, wanted
 
 
-def _children(node: Node) -> tuple[list[Child], set[object]]:
+def _children(node: Node) -> tuple[list[Child], set[str]]:
     """With each bundle's findings in its place, and the ids of those that a filter would show."""
     children: list[Child] = []
-    sought: set[object] = set()
+    sought: set[str] = set()
     for child in node.children:
         if isinstance(bundle := child.row, Bundle):
             children += bundle.findings
@@ -96,15 +97,17 @@ def _children(node: Node) -> tuple[list[Child], set[object]]:
     return children, sought
 
 
-def _id(child: Child) -> object:
-    return child if isinstance(child, UUID) else child.id
+def _id(child: Child) -> str:
+    return child if isinstance(child, str) else child.id
 
 
-def _way_to(id: UUID | None, tree: Tree) -> set[object]:
+def _way_to(id: UUID | None, tree: Tree) -> set[str]:
     """The ids of an agent or a finding, and of all that is above it."""
-    for node in tree.nodes.values() if id else ():
-        if node.id == str(id) or (isinstance(node.row, Bundle) and id in node.row.findings):
-            return {id, *(above.id for above in tree.path_to(node))}
+    if not id:
+        return set()
+    for node in tree.nodes.values():
+        if node.id == str(id) or (isinstance(node.row, Bundle) and id.hex in node.row.findings):
+            return {id.hex, *(above.id for above in tree.path_to(node))}
     return set()
 
 

@@ -119,11 +119,12 @@ class Bundle:
     # Its finder's id, or the kind of group that holds findings with no such agent.
     place: str
     number: int
-    findings: list[UUID] = field(default_factory=list)
+    # Their ids in hexadecimal, since few are ever needed as UUIDs.
+    findings: list[str] = field(default_factory=list)
     verifications: Counter[str] = field(default_factory=Counter)
     spend: Spend = field(default_factory=Spend)
     # By finding: the states of those of its verifiers that have begun and not ended well.
-    unsettled: dict[UUID, set[str]] = field(default_factory=dict)
+    unsettled: dict[str, set[str]] = field(default_factory=dict)
 
     @property
     def id(self) -> str:
@@ -196,7 +197,8 @@ def _agents(chosen: QuerySet[Agent]) -> dict[UUID, AgentRow]:
     theirs = Q(agent__in=chosen.values("pk"))
     columns = ("id", "number", "role", "name", "parent_id", "finding_id", "wave", "sweep", "state")
     found = chosen.values_list(*columns, "note", "spec__spans", GIST, "reported_usage")
-    agents = {values[0]: AgentRow(*values) for values in found}
+    if not (agents := {values[0]: AgentRow(*values) for values in found}):
+        return {}
 
     calls = Call.objects.filter(theirs)
     spent = spend_by(calls, "agent_id")
@@ -232,6 +234,8 @@ def _findings(
     for *values, place, start, quote in found:
         row = findings[values[0]] = FindingRow(*values, _node_id(place))
         quotes[row.id] = Quoted(row.path, start, quote)
+    if not findings:
+        return {}, {}
     results = Result.objects.filter(finding__in=chosen.values("pk"), finding__run=run)
     for finding_id, agent_id in results.values_list("finding_id", "agent_id"):
         if finding := findings.get(finding_id):
@@ -241,13 +245,15 @@ def _findings(
 
 def _bundles(run: Run, driven: bool) -> list[Bundle]:
     bundles: dict[str, Bundle] = {}
-    found = run.findings.values_list(_place(run), "number", "id", unless_closed(SHOWN, run))
+    found = run.findings.values_list(
+        _place(run), "number", as_text("id"), unless_closed(SHOWN, run)
+    )
     bundle_of = {}
     for place, number, id, verification in found:
         if place not in bundles:
             bundles[place] = Bundle(_node_id(place), number)
-        bundle = bundle_of[id] = bundles[place]
-        bundle.findings.append(id)
+        bundle = bundle_of[hex := id.replace("-", "")] = bundles[place]
+        bundle.findings.append(hex)
         bundle.verifications[verification] += 1
     calls = run.calls.filter(agent__finding__isnull=False).annotate(
         place=_place(run, "agent__finding__")
@@ -261,8 +267,8 @@ def _bundles(run: Run, driven: bool) -> list[Bundle]:
         *((a.finding_id, a.activity(driven)[0]) for a in _agents(verifiers.filter(BEGUN)).values()),
     ]
     for id, state in states:
-        if id in bundle_of:
-            bundle_of[id].unsettled.setdefault(id, set()).add(state)
+        if id and id.hex in bundle_of:
+            bundle_of[id.hex].unsettled.setdefault(id.hex, set()).add(state)
     return list(bundles.values())
 
 
