@@ -11,8 +11,8 @@ from runs.engine.agent.records import CallState
 from runs.engine.swarm.coverage import WORKER
 from runs.engine.swarm.verify import VERIFIER
 from runs.models import Call, Run
+from runs.reporting.columns import as_text
 from runs.reporting.counts import shown_counts_by_run
-from runs.reporting.findings import as_text
 from runs.reporting.spend import Spend, spend
 
 

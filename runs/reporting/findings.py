@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import connection
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
-from django.db.models.functions import Cast, Coalesce, Collate, NullIf
+from django.db.models.functions import Coalesce, Collate, NullIf
 
 from runs.engine.catalog.briefs import SEVERITIES, ResultShape, severity_rank
 from runs.engine.code.spans import Span, by_path
@@ -15,6 +15,7 @@ from runs.engine.swarm.records import Resolution, Verification
 from runs.models import Finding, Result, Run, Verdict
 from runs.models.cases import closed_for
 from runs.models.findings import OVERRULED, UNDECIDED, FindingQuerySet, is_refuted
+from runs.reporting.columns import as_text
 from runs.reporting.masking import Mask, Quoted
 
 # A person's override wins.
@@ -66,8 +67,8 @@ def failing(run: Run) -> list[Json]:
     if not (threshold := run.options.fail_on):
         return []
     rank, known = severity_rank(threshold), run.sightings.filter(in_baseline=True).values("case")
-    news = in_order(actionable(run).exclude(case__in=known))
-    items = described(run, news.exclude(severity_shown__in=SEVERITIES[rank + 1 :]))
+    news = actionable(run).exclude(case__in=known).alias(shown=SEVERITY)
+    items = described(run, news.exclude(shown__in=SEVERITIES[rank + 1 :]))
     return [item for item in items if severity_rank(item.get("severity", "")) <= rank]
 
 
@@ -140,11 +141,6 @@ def described(run: Run, findings: QuerySet[Finding], mask: Mask | None = None) -
                 for span in changed.get(quoted.path, ())
             )
     return items
-
-
-def as_text(column: str) -> Any:
-    """An id that is only compared. Parsing it would take longer than loading it."""
-    return Cast(column, TextField())
 
 
 def _by_finding(rows: QuerySet[Any], *columns: Any) -> dict[str, list[Any]]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.db.models import TextField, Value
 from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Cast
+from django.db.models.functions import Cast, NullIf
 
 from runs.models import Run
 from runs.reporting.counts import verdict_word
@@ -23,11 +23,7 @@ class Stub(NamedTuple):
 
 def outline(run: Run, mask: Mask) -> list[Stub]:
     """Most severe first."""
-    shape = run.brief.result
-    severity, cause = (
-        Cast(KeyTextTransform(name, "payload"), TextField()) if name else Value("")
-        for name in ("severity", shape.group)
-    )
+    severity, cause = _field("severity"), _field(run.brief.result.group)
     rows = in_order(claimed(run).standing()).values_list(
         *("case", "severity_shown", severity, "tier", cause, "case__state", "verification"),
         *(IS_DOUBTED, "path", "quote_start", "quote"),
@@ -38,3 +34,9 @@ def outline(run: Run, mask: Mask) -> list[Stub]:
         why = mask(why, Quoted(*quoted)) if why else ""
         stubs.append(Stub(str(case), shown or told or "", tier, why, section))
     return stubs
+
+
+def _field(name: str) -> NullIf:
+    """SQLite gives JSON's null as a word."""
+    text = Cast(KeyTextTransform(name, "payload"), TextField()) if name else Value("")
+    return NullIf(text, Value("null"), output_field=TextField())

@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
-from uuid import UUID
 
 from django.db.models import Count, Max, Q
 
 from runs.engine.agent.caller import NOT_SENT
 from runs.engine.agent.records import ToolState
 from runs.engine.code.secrets.records import CONTINUED
-from runs.engine.code.spans import Span, by_path, count_lines
+from runs.engine.code.spans import Span, by_path
 from runs.engine.llm.transport import NO_CONNECTION
 from runs.engine.swarm.fix_check import FIX_CHECK
 from runs.engine.swarm.prompts import RECHECK
@@ -20,6 +19,7 @@ from runs.engine.tools.services import bare_address
 from runs.models import Run
 from runs.models.runs import Leg
 from runs.reporting import receipt_words as words
+from runs.reporting.columns import as_text
 from runs.reporting.outside_requests import outside_requests
 from runs.sources.secrets import secrets_of
 
@@ -45,16 +45,17 @@ class Destination:
     also: set[str] = field(default_factory=set)
 
     def as_json(self) -> dict[str, Any]:
+        files = by_path(set(self.spans))
         return {
             "address": self.address,
             "kind": self.kind,
             "models": sorted(self.models),
             "calls": self.calls,
-            "lines": count_lines(self.spans),
+            "lines": sum(span.lines for spans in files.values() for span in spans),
             "also": sorted(self.also),
             "files": [
                 {"path": path, "ranges": [[span.start, span.end] for span in spans]}
-                for path, spans in by_path(self.spans).items()
+                for path, spans in files.items()
             ],
         }
 
@@ -86,17 +87,20 @@ def _providers(run: Run) -> list[Destination]:
 def _add_leg(run: Run, leg: Leg, found: dict[str, Destination]) -> None:
     """An agent that goes on at another address sends it the whole conversation so far."""
     made = run.calls.filter(number__range=(leg.numbers[0], leg.numbers[-1]))
-    calls = made.exclude(NEVER_LEFT).order_by().values("agent_id")
-    tallies = {row["agent_id"]: row for row in calls.annotate(n=Count("pk"), last=Max("turn"))}
-    rechecks = set(run.agents.filter(spec__task__icontains=RECHECK).values_list("pk", flat=True))
+    calls = made.exclude(NEVER_LEFT).order_by().values(by=as_text("agent"))
+    tallies = {row["by"]: row for row in calls.annotate(n=Count("pk"), last=Max("turn"))}
+    rechecks = set(
+        run.agents.filter(spec__task__icontains=RECHECK).values_list(as_text("pk"), flat=True)
+    )
+    address_of = {key: bare_address(c.endpoint.base_url) for key, c in leg.configs.items()}
     everywhere = {words.PROMPTS} | ({words.EDITED} if run.edits.exists() else set())
-    by_agent: dict[UUID, Destination] = {}
+    by_agent: dict[str, Destination] = {}
     parts = ("spec__model", "spec__spans", "spec__references", "spec__quoted")
-    for pk, role, key, spans, references, quoted in run.agents.values_list("pk", "role", *parts):
+    agents = run.agents.values_list(as_text("pk"), "role", *parts)
+    for pk, role, key, spans, references, quoted in agents:
         if pk not in tallies:
             continue
-        config = leg.configs[key]
-        address = bare_address(config.endpoint.base_url)
+        config, address = leg.configs[key], address_of[key]
         to = by_agent[pk] = found.setdefault(address, Destination(address, "model"))
         to.calls += tallies[pk]["n"]
         to.models.add(config.model)
@@ -107,8 +111,8 @@ def _add_leg(run: Run, leg: Leg, found: dict[str, Destination]) -> None:
         if quoted is None and role in QUOTING:
             to.also.add(words.UNRECORDED)
 
-    unspanned = set(run.toolcalls.filter(UNSPANNED).values_list("pk", flat=True))
-    results = run.toolcalls.values_list("pk", "agent_id", "turn", "name", "spans")
+    unspanned = set(run.toolcalls.filter(UNSPANNED).values_list(as_text("pk"), flat=True))
+    results = run.toolcalls.values_list(as_text("pk"), as_text("agent"), "turn", "name", "spans")
     for result, pk, turn, name, spans in results:
         # A result leaves only with the agent's next turn.
         if pk in by_agent and turn < tallies[pk]["last"]:

@@ -31,11 +31,11 @@ from runs.engine.teams.remote import REMOTE
 from runs.engine.teams.stages import VERDICT
 from runs.models import Agent, Call, Finding, Result, Run, ToolCall, Verdict
 from runs.models.findings import UNDECIDED, outcome, vote_in_words
+from runs.reporting.columns import as_text
 from runs.reporting.counts import unless_closed
-from runs.reporting.findings import as_text
 from runs.reporting.masking import Mask, Quoted
 from runs.reporting.spend import Spend, spend_by
-from runs.sources.batches import in_batches
+from runs.sources.batches import BATCH_ROWS, in_batches
 
 # The places of findings that no agent of the run reported.
 CARRIED, SCANNED, FROM_SCANNER = WITHOUT_AGENT = ("carried", "scanned", "imported")
@@ -194,11 +194,12 @@ def agent_states(run: Run, driven: bool) -> Counter[str]:
 
 
 def _agents(chosen: QuerySet[Agent]) -> dict[UUID, AgentRow]:
-    theirs = Q(agent__in=chosen.values("pk"))
     columns = ("id", "number", "role", "name", "parent_id", "finding_id", "wave", "sweep", "state")
     found = chosen.values_list(*columns, "note", "spec__spans", GIST, "reported_usage")
     if not (agents := {values[0]: AgentRow(*values) for values in found}):
         return {}
+    # Naming a few is quicker than searching for them again.
+    theirs = Q(agent__in=list(agents) if len(agents) <= BATCH_ROWS else chosen.values("pk"))
 
     calls = Call.objects.filter(theirs)
     spent = spend_by(calls, "agent_id")
@@ -232,7 +233,7 @@ def _findings(
     findings, quotes = {}, {}
     found = chosen.values_list(*columns, _place(run), "quote_start", "quote")
     for *values, place, start, quote in found:
-        row = findings[values[0]] = FindingRow(*values, _node_id(place))
+        row = findings[values[0]] = FindingRow(*[*values, _node_id(place)])
         quotes[row.id] = Quoted(row.path, start, quote)
     if not findings:
         return {}, {}
