@@ -8,11 +8,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from runs.execution.submit import submit_run
 from runs.models import Agent
+from runs.options import RunOptions
 from runs.web.presenters import branches, live_state
 from runs.web.views import comparison, coverage, run_page
 from tests.support.cases import case_in, dismiss, output
 from tests.support.repos import commit
+from tests.support.swarm import drive
 from tests.web.test_access import with_token
 
 MANY = {f"app/{name}.py": "eval(one)\neval(two)\n" for name in ("Z", "a", "é")}
@@ -63,6 +66,16 @@ def test_a_large_trees_change_comes_with_the_rows_above_it(audit, monkeypatch):
     run.save()
     added = [row[0] for row in ROW.findall("".join(live.advance().tree))]
     assert [id for id in added if not id.startswith("more-")] == path
+
+
+def test_a_page_that_was_open_before_its_run_began_gets_what_is_carried(audit, run_options):
+    first = audit()
+    run = submit_run(RunOptions.parse(run_options | {"incremental": True}), None)
+    live = live_state.LiveState(run.pk)
+    assert not (run.is_prepared or live.tree.nodes)
+    drive(run)
+    added = {row[0] for row in ROW.findall("".join(live.advance().tree))}
+    assert added > {str(finding.pk) for finding in first.findings}
 
 
 def test_pages_of_lists_make_up_the_whole(runs, as_viewer, viewer, monkeypatch):

@@ -4,11 +4,12 @@ import time
 from dataclasses import dataclass, field
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from runs.engine.agent.records import AgentState
-from runs.models import Event, Run
+from runs.models import Run
 from runs.web.presenters import fragments
 from runs.web.presenters.branches import WHOLE_UP_TO
 from runs.web.presenters.header import is_driven, render_parts
@@ -54,10 +55,13 @@ class LiveState:
 
     def advance(self) -> Fragments:
         """Catch up with the database. Raises Run.DoesNotExist once the run is deleted."""
-        was_ahead, self._is_tree_ahead = self._is_tree_ahead, self._tree is None
         changes, run = Fragments(), Run.objects.get(pk=self.run.pk)
+        if run.is_prepared != self.run.is_prepared:
+            self._tree = None
+        was_ahead = self._is_tree_ahead or self._tree is None
+        self._is_tree_ahead = self._tree is None
         self.rows.learn_secrets()
-        changed = self._changed(self.run.last_seq, run.last_seq, self.driven != is_driven(run))
+        changed = _changed(run, self.run.last_seq, self.driven != is_driven(run))
         is_urgent = (run.status, run.desired) != (self.run.status, self.run.desired)
         self.run, self.driven = run, is_driven(run)
         if changed:
@@ -77,7 +81,7 @@ class LiveState:
 
     def since(self, seq: int, was_driven: bool) -> Fragments:
         """All that a page may have missed, which was last right at this point."""
-        changed = self._changed(seq, self.run.last_seq, was_driven != self.driven)
+        changed = _changed(self.run, seq, was_driven != self.driven)
         parts = {name: _part(name, html) for name, html in self.parts.items()}
         return Fragments(parts, self._with_all_above(changed) if changed else [])
 
@@ -87,13 +91,6 @@ class LiveState:
             self.run.last_seq,
             int(self.driven),
         )
-
-    def _changed(self, after: int, until: int, has_driver_changed: bool) -> set[UUID]:
-        events = Event.objects.filter(run_id=self.run.pk, seq__gt=after, seq__lte=until)
-        subjects = events.values_list("subject", flat=True).distinct()
-        ids = (subject.partition(":")[2] for subject in subjects)
-        still_open = self.run.agents.filter(state=AgentState.OPEN).values_list("pk", flat=True)
-        return {UUID(id) for id in ids if id} | set(still_open if has_driver_changed else ())
 
     def _with_all_above(self, changed: set[UUID]) -> list[str]:
         """For a page that may lack these rows, and those that they hang from."""
@@ -107,6 +104,26 @@ class LiveState:
             )
             html += [fragments.insertion(node, self.run.pk, has_more), fragments.update(node)]
         return html
+
+
+def _changed(run: Run, after: int, has_driver_changed: bool) -> set[UUID]:
+    events = run.events.filter(seq__gt=after, seq__lte=run.last_seq)
+    subjects = events.values_list("subject", flat=True).distinct()
+    changed = {UUID(id) for subject in subjects if (id := subject.partition(":")[2])}
+    if has_driver_changed:
+        changed.update(run.agents.filter(state=AgentState.OPEN).values_list("pk", flat=True))
+    if subjects and run.is_prepared and run.options.incremental:
+        changed.update(_carried_since(run, after))
+    return changed
+
+
+def _carried_since(run: Run, seq: int) -> list[UUID]:
+    """These come with no event, before any agent. Of too many, one brings a row for the rest."""
+    if run.events.filter(seq__lte=seq, subject__startswith="agent:").exists():
+        return []
+    carried = run.findings.filter(Q(carried=True) | ~Q(run=run)).values_list("pk", flat=True)
+    ids = list(carried[: WHOLE_UP_TO + 1])
+    return ids if len(ids) <= WHOLE_UP_TO else ids[:1]
 
 
 def _part(name: str, html: str) -> str:
