@@ -233,7 +233,8 @@ def _findings(
     findings, quotes = {}, {}
     found = chosen.values_list(*columns, _place(run), "quote_start", "quote")
     for *values, place, start, quote in found:
-        row = findings[values[0]] = FindingRow(*[*values, _node_id(place)])
+        values.append(_node_id(place))
+        row = findings[values[0]] = FindingRow(*values)
         quotes[row.id] = Quoted(row.path, start, quote)
     if not findings:
         return {}, {}
