@@ -98,7 +98,7 @@ def large(folder, site, endpoint):
 def leads(folder, site, endpoint):
     from runs.models import Run
 
-    source = make_source(folder / "leads", files=100, lines=20, flaws=RESULTS)
+    source = make_source(folder / "leads", files=500, lines=50, flaws=RESULTS)
     processor_seconds(site, endpoint, source, "--no-verify")
     run, get = Run.objects.latest("pk"), reader()
     left = {f"L{n}.1": f"Look at `compute` in part{n % 16}/module{n}.py." for n in range(LEADS)}
