@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from django.contrib.auth.decorators import login_not_required
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet, Window
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from ninja import NinjaAPI, Status
@@ -18,7 +18,7 @@ from runs.errors import Forbidden, InputError
 from runs.execution import control
 from runs.execution.mending import Mending, Unseen, plan_mending
 from runs.execution.submit import submit_run
-from runs.models import ApiToken, Case, Run, User
+from runs.models import ApiToken, Case, Finding, Run, User
 from runs.models.findings import outcome
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
@@ -109,20 +109,32 @@ def cancel(request: Request, run_id: Id) -> Run:
     return run
 
 
+class FindingPaging(Paging):
+    """Only the findings on the page are loaded and masked."""
+
+    def paginate_queryset(self, queryset: Any, pagination: Any, **given: Any) -> Any:  # type: ignore[override]
+        # One pass over the findings both counts and sorts them.
+        rows = queryset.values_list("pk", Window(Count("pk")))
+        page = dict(rows[pagination.offset : pagination.offset + pagination.limit])
+        run = get_swarm(given["request"], given["run_id"])
+        items = findings.described(run, Finding.objects.filter(pk__in=page))
+        return {"items": items, "count": max(page.values()) if page else queryset.count()}
+
+
 @api.get("/runs/{int:run_id}/findings", response={200: list[Json], **PROBLEMS})
-@paginate(Paging)
+@paginate(FindingPaging)
 def list_findings(
     request: Request,
     run_id: Id,
     verification: Verification | Literal["overruled"] | None = None,
     state: Case.State | None = None,
-) -> list[Json]:
+) -> QuerySet[Finding]:
     """As in findings.json. The refuted are listed only when `verification` asks for them."""
     run = get_swarm(request, run_id)
-    chosen = run.findings.standing()
+    chosen = findings.claimed(run).standing()
     if verification:
-        chosen = run.findings.alias(outcome=outcome()).filter(outcome=verification)
-    return findings.described(run, chosen.filter(case__state=state) if state else chosen)
+        chosen = findings.claimed(run).alias(outcome=outcome()).filter(outcome=verification)
+    return findings.in_order(chosen.filter(case__state=state) if state else chosen)
 
 
 @api.patch("/cases/{int:case_id}", response={200: CaseOut, **PROBLEMS})
