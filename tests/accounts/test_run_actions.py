@@ -1,6 +1,7 @@
 """One may continue only a run that one could have launched."""
 
 import pytest
+from django.urls import reverse
 
 from runs.accounts.launch_policy import allow
 from runs.accounts.run_actions import Action, refusal
@@ -46,9 +47,10 @@ def test_a_member_cannot_resume_a_run_on_an_admins_own_endpoint(
 def test_nor_ask_it_for_another_verdict(opened, audit, admin, as_admin, as_member):
     run = audit(user=admin)
     finding = run.findings.first()
-    as_member.post(f"/findings/{finding.pk}/verify/")
+    address = reverse("verify_again", args=[run.sightings.get(finding=finding).pk])
+    as_member.post(address)
     assert (drive(run).status, finding.verdicts.count()) == ("complete", 1)
-    as_admin.post(f"/findings/{finding.pk}/verify/")
+    as_admin.post(address)
     assert drive(run).verdicts.filter(finding=finding).count() > 1
 
 

@@ -13,10 +13,10 @@ from runs.models import Agent
 from runs.options import RunOptions
 from runs.web.presenters import branches, live_state
 from runs.web.views import comparison, coverage, run_page
+from tests.support.api import with_token
 from tests.support.cases import case_in, dismiss, output
 from tests.support.repos import commit
 from tests.support.swarm import drive
-from tests.web.test_access import with_token
 
 MANY = {f"app/{name}.py": "eval(one)\neval(two)\n" for name in ("Z", "a", "é")}
 ROW = re.compile(r'<a role="treeitem"[^>]* id="node-([^"]+)"([^>]*)>(.*?)</a>', re.S)
