@@ -8,12 +8,13 @@ from typing import NamedTuple
 from django.db import close_old_connections
 
 from runs import outbox
-from runs.execution import news, tasks
+from runs.execution import notifications, submit, tasks
+from runs.outages import outage_in
 from runs.scanners.uploads import forget_old_uploads
 from runs.storage.pruning import apply_retention
 from runs.watching import deliveries, digests, read_shares
-from runs.watching.reviews import polling, telling
-from runs.watching.turns import take_turns
+from runs.watching.reviews import polling, updates
+from runs.watching.scheduler import start_due_runs
 
 logger = logging.getLogger(__name__)
 
@@ -28,12 +29,13 @@ class Chore(NamedTuple):
 def chores(threads: int) -> Iterable[Chore]:
     # Never rely on one message: ask again for the runs that nobody drives.
     yield Chore("look for waiting runs", 1.5, lambda: tasks.rewake(threads))
+    yield Chore("forget half-stored runs", 5, submit.forget_abandoned)
     yield Chore("count the lines read", 2, read_shares.recount_changed)
-    yield Chore("start scheduled runs", 3, take_turns)
+    yield Chore("start scheduled runs", 3, start_due_runs)
     yield Chore("look at pull requests", 2, polling.poll_due)
-    yield Chore("follow the reviews", 2, telling.tell_of_changes)
+    yield Chore("follow the reviews", 2, updates.queue_updates)
     yield Chore("send from the outbox", 2, lambda: outbox.send_due(deliveries.HANDLERS))
-    yield Chore("warn of monthly caps", 30, news.warn_of_caps)
+    yield Chore("warn of monthly caps", 30, notifications.warn_of_caps)
     yield Chore("forget old uploads", 3600, forget_old_uploads)
     yield Chore("queue the weekly digests", 300, digests.put_digests)
     yield Chore("prune old runs", 600, apply_retention)
@@ -51,6 +53,6 @@ def _repeat(chore: Chore) -> None:
             chore.do()
         except Exception as error:
             # The database may come back.
-            logger.warning("Cannot %s: %s", chore.purpose, error)
+            logger.warning("Cannot %s: %s", chore.purpose, outage_in(error) or error)
             close_old_connections()
         tasks.stop.wait(chore.seconds)

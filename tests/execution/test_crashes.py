@@ -7,7 +7,7 @@ import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
-from runs.execution import control, db_writer
+from runs.execution import control, db_writer, tasks
 from runs.execution.db_writer import DbWriter
 from runs.execution.lease import Lease, LeaseLost
 from runs.models import Run
@@ -64,6 +64,16 @@ def test_an_owner_that_was_only_frozen_can_write_nothing(queue_run):
         frozen.renew()
 
 
+def test_a_worker_lets_an_owner_renew_a_lapsed_lease_before_it_takes_over(queue_run, monkeypatch):
+    run = queue_run()
+    owner = Lease.claim(run.pk, False)
+    for while_it_waits, status in ((owner.renew, "running"), (lambda: None, "complete")):
+        expire_lease(run)
+        monkeypatch.setattr(tasks.stop, "wait", lambda seconds, do=while_it_waits: do())
+        tasks.drive(run.pk)
+        assert Run.objects.get().status == status
+
+
 def test_a_pause_stores_the_calls_in_flight_and_a_resume_repeats_none(queue_run, model, endpoint):
     model.delay, run = 0.3, queue_run()
     with driven_aside(run):
@@ -106,7 +116,7 @@ def test_a_database_that_fails_for_a_while_pauses_the_run_and_loses_nothing(
     monkeypatch.setattr(DbWriter, "_write", write_to_a_full_disk)
     monkeypatch.setattr(db_writer, "RETRY_SECONDS", 0.15)
     run = drive(queue_run())
-    assert (run.status, "disk is full" in run.reason) == ("paused", True)
+    assert (run.status, "disk was full" in run.reason) == ("paused", True)
     control.resume(run, None)
     assert (drive(run).status, repeats(endpoint)) == ("complete", 0)
 

@@ -1,7 +1,6 @@
 """Gets the reply for one turn: from the ledger if it is there, else by buying it, once."""
 
 import asyncio
-import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -9,15 +8,15 @@ from uuid import UUID
 
 from runs.engine.agent.budget import Amount, Shortage
 from runs.engine.agent.ledger import Ledger
-from runs.engine.agent.lessons import Lessons
 from runs.engine.agent.limiter import Cause, Halt, Limiter, Priority, Ticket
 from runs.engine.agent.model_config import AccountKey, ModelConfig
 from runs.engine.agent.output_limit import OutputRange, was_cut_off_thinking
+from runs.engine.agent.quirks import ModelQuirks
 from runs.engine.agent.records import Agent, Call, CallState, now
+from runs.engine.agent.retries import Retries
 from runs.engine.agent.shared_limit import Share
 from runs.engine.agent.sizing import input_ceiling, tokens_in, was_truncated
 from runs.engine.llm.errors import (
-    BadRequest,
     FatalError,
     FieldRefused,
     ModelError,
@@ -40,12 +39,6 @@ from runs.engine.llm.messages import (
 from runs.engine.llm.transport import NO_CONNECTION
 from runs.options import RunOptions
 
-MAX_ATTEMPTS = 12
-# For an endpoint that has not been reached in this session: about three seconds in all.
-MAX_ATTEMPTS_TO_CONNECT = 4
-FIRST_BACKOFF_SECONDS = 0.5
-MAX_BACKOFF_SECONDS = 30.0
-MAX_RETRY_AFTER_SECONDS = 600
 FIRST_POLL_SECONDS = 0.2
 MAX_POLL_SECONDS = 10.0
 SHORTAGE_SECONDS = 0.25
@@ -70,7 +63,7 @@ class Caller:
     clients: Mapping[str, Client]
     ledger: Ledger
     limiter: Limiter
-    lessons: Lessons
+    quirks: ModelQuirks
     shares: Mapping[AccountKey, Share]
     # For secrets that come by another way than the source, such as in a task or an old finding.
     conceal: Callable[[str], str]
@@ -83,7 +76,7 @@ class Caller:
     reached: set[AccountKey] = field(default_factory=set)
 
     def window(self, model: str) -> int:
-        return self.lessons.window(self.configs[model])
+        return self.quirks.window(self.configs[model])
 
     def calls(self, agent: Agent, turn: int) -> list[Call]:
         return [call for call in self.ledger.find(Call, agent_id=agent.id) if call.turn == turn]
@@ -101,7 +94,7 @@ class Caller:
             )
             self.ledger.notice("The server cut a prompt short without saying so.")
             config = self.configs[turn.agent.spec.model]
-            self.lessons.learn_window(config, turn.messages, overflow)
+            self.quirks.learn_window(config, turn.messages, overflow)
             raise overflow
         return reply
 
@@ -117,11 +110,11 @@ class Caller:
 
     async def _buy(self, turn: Turn) -> None:
         """Try until the ledger has a reply, or the output limit has to be thought over."""
-        tries = failures = failures_among_replies = throttlings = 0
         config = self.configs[turn.agent.spec.model]
         shared = self.shares[config.account].limit
+        retries = Retries(self.limiter, shared, lambda: self.replies_landed)
         while True:
-            landed_before, shared_before = self.replies_landed, shared.signs_of_life
+            retries.begin_attempt()
             request = self._request(turn)
             try:
                 await self._attempt(turn, request)
@@ -131,40 +124,13 @@ class Caller:
             except FatalError as error:
                 self.limiter.stop(Cause.PROVIDER, str(error))
             except FieldRefused as refusal:
-                self.lessons.adjust(request, refusal)
+                self.quirks.adjust(request, refusal)
             except Overflow as overflow:
-                self.lessons.learn_window(config, turn.messages, overflow)
+                self.quirks.learn_window(config, turn.messages, overflow)
                 if not self._fits_with_less_output(turn, request):
                     raise
             except RetryableError as error:
-                tries += 1
-                is_throttled = error.rate_limited and not error.in_mid_reply
-                failures += not is_throttled
-                throttlings += is_throttled
-                if config.account not in self.reached and tries >= MAX_ATTEMPTS_TO_CONNECT:
-                    self.limiter.stop(Cause.PAUSE, f"{error} Then resume.")
-                wait = error.retry_after
-                if wait is not None and wait > MAX_RETRY_AFTER_SECONDS:
-                    others_get_through = shared.taken or shared.signs_of_life > shared_before
-                    if not (error.rate_limited and others_get_through):
-                        self.limiter.stop(
-                            Cause.PAUSE, f"{error} It asks for {wait:,.0f} s. Resume then."
-                        )
-                    wait = MAX_RETRY_AFTER_SECONDS
-                if failures + throttlings < MAX_ATTEMPTS:
-                    await self.limiter.sleep(_backoff(tries, wait))
-                if shared.signs_of_life > shared_before:
-                    # Some run's calls get through. Being throttled is then no failure of this one.
-                    throttlings = 0
-                if self.replies_landed > landed_before:
-                    failures_among_replies += not is_throttled
-                if failures + throttlings < MAX_ATTEMPTS:
-                    continue
-                if failures_among_replies >= MAX_ATTEMPTS - 1:
-                    raise BadRequest(message=f"Failed {failures} times. {error}") from error
-                self.limiter.stop(
-                    Cause.PAUSE, f"The provider failed {tries} times: {error} Resume later."
-                )
+                await retries.wait_or_give_up(error, config.account in self.reached)
 
     async def _attempt(self, turn: Turn, request: ModelRequest) -> None:
         config, client = self.configs[turn.agent.spec.model], self.clients[turn.agent.spec.model]
@@ -197,7 +163,7 @@ class Caller:
                 self.reached.add(config.account)
             self._record_failure(call, config, ticket, error)
             if isinstance(error, OutputLimit):
-                self.lessons.learn_maximum(request, error)
+                self.quirks.learn_maximum(request, error)
             raise
         else:
             call.state, call.reply, call.error = CallState.ANSWERED, reply, ""
@@ -206,7 +172,7 @@ class Caller:
             self.reached.add(config.account)
             share.speed_up()
             if reply.streamed and reply.usage is None:
-                self.lessons.stop_streaming(config.model)
+                self.quirks.stop_streaming(config.model)
         finally:
             self.limiter.leave(ticket, Amount.of(call) - counted_before)
 
@@ -307,13 +273,13 @@ class Caller:
             background=options.runs_in_background,
             cache_key=f"swarmweb-{turn.agent.role}",
             spans=spec.spans,
-            adjustments=self.lessons.adjustments(model),
+            adjustments=self.quirks.adjustments(model),
         )
 
     def _output_range(self, turn: Turn, prompt_bytes: int, if_raised: bool = False) -> OutputRange:
         config = self.configs[turn.agent.spec.model]
         given = self.options.max_output_tokens
-        output = self.lessons.output_range(config, given, prompt_bytes, if_raised)
+        output = self.quirks.output_range(config, given, prompt_bytes, if_raised)
         if too_low := self._limit_answered_at(turn):
             return replace(output, least=min(2 * too_low, output.most))
         return output
@@ -333,7 +299,7 @@ class Caller:
             return False
         if not self.limiter.could_afford(_ceiling(sent, higher, config)):
             return False
-        self.lessons.raise_output(config.model)
+        self.quirks.raise_output(config.model)
         return True
 
     def _fits_with_less_output(self, turn: Turn, refused: ModelRequest) -> bool:
@@ -346,12 +312,3 @@ class Caller:
 
 def _ceiling(sent: int, written: int, config: ModelConfig) -> Amount:
     return Amount(sent + written, config.cost_ceiling(sent, written))
-
-
-def _backoff(failures: int, retry_after: float | None) -> float:
-    if retry_after is not None:
-        return retry_after * random.uniform(1, 1.5)
-    longest = min(
-        FIRST_BACKOFF_SECONDS * 2.0 ** min(failures - 1, MAX_ATTEMPTS), MAX_BACKOFF_SECONDS
-    )
-    return longest * random.uniform(0.5, 1)

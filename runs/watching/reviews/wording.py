@@ -3,14 +3,12 @@
 from collections import Counter
 from functools import cache
 
-from django.template.defaultfilters import pluralize
-from django.urls import reverse
-
-from runs.accounts.users import site_address
 from runs.engine.swarm.records import Verification
 from runs.hosts.text import code, inert
 from runs.models import Finding, Review, Run
 from runs.reporting.masking import Mask, masked_titles
+from runs.reporting.wording import counted
+from runs.site_address import site_link
 from runs.watching.reviews.outcome import Outcome
 
 # Each of our comments starts with a marker, by which it is found again.
@@ -29,17 +27,17 @@ def line_marker(finding: Finding) -> str:
 def link(outcome: Outcome) -> str:
     review = outcome.review
     if review.run:
-        return site_address() + review.run.get_absolute_url()
+        return site_link("run", review.run.pk)
     if review.state == Review.State.WAITING:
-        return site_address() + reverse("inbox")
-    return site_address() + reverse("source_findings", args=[review.repository_id])
+        return site_link("inbox")
+    return site_link("source_findings", review.repository_id)
 
 
 def headline(outcome: Outcome) -> str:
     """Only counts, since anyone may see it."""
     counts = Counter(finding.shown_severity for finding in outcome.new)
     by_severity = ", ".join(f"{count} {name}" for name, count in counts.items() if name)
-    found = f"{len(outcome.new)} new finding{pluralize(outcome.new)}"
+    found = counted(len(outcome.new), "new finding")
     found += f" ({by_severity})" if by_severity else ""
     if not outcome.new:
         return f"{outcome.caveat or 'No new findings'}."
@@ -52,7 +50,7 @@ def summary(outcome: Outcome, with_details: bool) -> str:
     if outcome.new and with_details:
         parts.append(_new_findings(outcome))
     if fixed := outcome.fixed:
-        parts.append(f"This change fixes {len(fixed)} finding{pluralize(fixed)}.")
+        parts.append(f"This change fixes {counted(len(fixed), 'finding')}.")
         if with_details:
             titles = masked_titles(fixed[:MAX_LISTED]).values()
             parts.append(_listed([_title(title) for title in titles], len(fixed)))
@@ -70,8 +68,8 @@ def line_comment(finding: Finding, mask: Mask) -> str:
     for name, lead in (("description", ""), ("suggested_fix", "Suggested fix: ")):
         if isinstance(text := finding.payload.get(name), str) and text.strip():
             parts.append(lead + inert(mask(text), MAX_PROSE_CHARS))
-    findings = site_address() + reverse("run_findings", args=[finding.run_id])
-    parts.append(f"[Open in Swarmweb]({findings}?case={finding.case_id})")
+    page = site_link("run_findings", finding.run_id, case=finding.case_id)
+    parts.append(f"[Open in Swarmweb]({page})")
     return "\n\n".join(parts)
 
 
