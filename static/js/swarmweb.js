@@ -1,5 +1,7 @@
 // What every page shares: dialogs, copy buttons, and word of a request that failed.
 
+const UNREACHABLE = "The server cannot be reached. Check that it is running, then try again.";
+
 function toast(text) {
   document.getElementById("toast").textContent = text;
 }
@@ -40,9 +42,7 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   if (xhr.status === 401) sessionEnded();
   else toast(`That did not work. ${whyRefused(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText)}`);
 });
-document.addEventListener("htmx:sendError", () => {
-  toast("The server cannot be reached. Check that it is running, then try again.");
-});
+document.addEventListener("htmx:sendError", () => toast(UNREACHABLE));
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful) toast("");
 });

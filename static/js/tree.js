@@ -14,34 +14,41 @@ function setOpen(node, open) {
   node.ariaExpanded = String(open);
   node.dataset.touched = "";
   const more = moreOf(node.nextElementSibling);
-  if (open && more && !more.parentElement.previousElementSibling) showMore(more);
+  if (open && more && !more.parentElement.previousElementSibling) return showMore(more);
 }
 
-// A large tree comes in parts. A row that the page already has is kept, as the socket updates it.
+// A large tree comes in parts. If one does not come, its row stays, to be tried again.
 async function showMore(more) {
   if (more.ariaBusy) return;
   more.ariaBusy = "true";
+  let response, html;
   try {
-    const [response, html] = await fetchPanel(more, more.dataset.url);
-    if (response.headers.has("HX-Redirect") || !response.ok) return location.reload();
-    const fetched = Object.assign(document.createElement("template"), { innerHTML: html }).content;
-    const [place, focused] = [more.parentElement, document.activeElement];
-    const before = place.previousElementSibling;
-    more.removeAttribute("id");
-    for (const row of [...fetched.children]) {
-      place.before(document.getElementById(row.firstElementChild.id)?.parentElement ?? row);
-    }
-    const first = (before?.nextElementSibling ?? place.parentElement.firstElementChild).firstElementChild;
-    place.remove();
-    (focused === more ? first : focused).focus({ preventScroll: true });
-    if (!tree.querySelector("[tabindex='0']")) makeTabStop(visibleNodes()[0]);
-    setConnected(more, true);
+    const signal = AbortSignal.timeout(GIVE_UP_MS);
+    response = await fetch(more.dataset.url, { headers: { "HX-Request": "true" }, signal });
+    html = await response.text();
   } catch {
-    // The row stays, to be tried again.
-    setConnected(more, false);
+    return toast(`The rows were not loaded. ${UNREACHABLE}`);
   } finally {
     more.ariaBusy = null;
   }
+  if (response.status >= 500) {
+    return toast(`The rows were not loaded. ${whyRefused(response.status, response.headers.get("Content-Type"), html)}`);
+  }
+  if (response.headers.has("HX-Redirect") || !response.ok) return location.reload();
+  toast("");
+  replaceMore(more, Object.assign(document.createElement("template"), { innerHTML: html }).content);
+}
+
+// A row that the page already has is kept, as the socket updates it.
+function replaceMore(more, fetched) {
+  const [place, focused, parent] = [more.parentElement, document.activeElement, parentOf(more)];
+  more.removeAttribute("id");
+  const rows = [...fetched.children].map((row) => document.getElementById(row.firstElementChild.id)?.parentElement ?? row);
+  place.replaceWith(...rows);
+  // A filter may hide them all.
+  const first = rows.find((row) => row.offsetParent)?.firstElementChild ?? parent ?? visibleNodes()[0];
+  (focused === more ? first : focused)?.focus({ preventScroll: true });
+  if (!tree.querySelector("[tabindex='0']")) makeTabStop(visibleNodes()[0]);
 }
 
 // Only one row is a tab stop. The arrow keys reach the others.
@@ -54,11 +61,14 @@ function visibleNodes() {
   return [...tree.querySelectorAll(".node")].filter((node) => node.offsetParent);
 }
 
+// Settles when the rows that it unfolds have come.
 function select(node) {
   selected()?.removeAttribute("aria-selected");
   node.ariaSelected = "true";
   makeTabStop(node);
-  for (let above = parentOf(node); above; above = parentOf(above)) setOpen(above, true);
+  const unfolding = [];
+  for (let above = parentOf(node); above; above = parentOf(above)) unfolding.push(setOpen(above, true));
+  return Promise.all(unfolding);
 }
 
 async function inspect(node) {
@@ -136,7 +146,8 @@ document.addEventListener("htmx:oobAfterSwap", ({ detail: { target } }) => {
 const inspected = document.getElementById(`node-${inspector.dataset.agent}`);
 makeTabStop(tree.querySelector(".node"));
 if (inspected) {
-  select(inspected);
-  const beside = getComputedStyle(inspector).position !== "static";
-  (beside ? inspected : inspector).scrollIntoView({ block: beside ? "nearest" : "start" });
+  select(inspected).then(() => {
+    const beside = getComputedStyle(inspector).position !== "static";
+    (beside ? inspected : inspector).scrollIntoView({ block: beside ? "nearest" : "start" });
+  });
 }

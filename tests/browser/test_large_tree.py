@@ -8,7 +8,9 @@ from tests.support.repos import commit
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 
-def test_a_large_tree_is_fetched_as_it_is_opened_and_stays_live(page, run_options, model, repo):
+def test_a_large_tree_is_fetched_as_it_is_opened_and_stays_live(
+    page, run_options, model, repo, console_errors
+):
     sizes = {"one": 220, "two": 150, "three": 150}
     for name, size in sizes.items():
         commit(repo, {f"{name}/a.py": "".join(f"eval(v{n})\n" for n in range(size))})
@@ -31,3 +33,22 @@ def test_a_large_tree_is_fetched_as_it_is_opened_and_stays_live(page, run_option
     page.get_by_role("treeitem", name="Show rows 201 to 220").click()
     expect(page.get_by_role("treeitem", name="of 220")).to_have_count(0)
     expect(findings).to_have_count(220)
+
+    # A link to a row that comes after a hundred others, which are fetched above it.
+    page.goto(findings.last.locator("+ ul .agent").get_attribute("href"))
+    rest = page.get_by_role("treeitem", name="Show rows 101 to 200 of 220")
+    expect(rest).to_be_visible()
+    expect(page.locator("[aria-selected]")).to_be_in_viewport()
+
+    page.route(
+        "**/branches/**",
+        lambda route: route.fulfill(status=503, content_type="text/plain", body="No room."),
+    )
+    rest.click()
+    expect(page.locator("#toast")).to_have_text("The rows were not loaded. No room.")
+    expect(page.locator("#disconnected")).to_be_hidden()
+    console_errors.clear()
+    page.unroute("**/branches/**")
+    rest.click()
+    expect(findings).to_have_count(201)
+    expect(page.locator("#toast")).to_be_hidden()

@@ -54,6 +54,12 @@ def test_a_tree_in_parts_is_the_whole_tree(runs, as_viewer, monkeypatch):
     assert as_viewer.get(f"/runs/{chosen.run_id}/branches/root/?start=-1").status_code == 400
     assert as_viewer.get(f"/runs/{chosen.run_id}/branches/gone/").text == ""
 
+    monkeypatch.setattr(branches, "CHILDREN_AT_A_TIME", 1)
+    faces = {
+        id: face for id, _, face in ROW.findall(as_viewer.get(runs[0].get_absolute_url()).text)
+    }
+    assert "has-findings" in faces["more-root"]
+
 
 def test_a_large_trees_change_comes_with_the_rows_above_it(audit, monkeypatch):
     monkeypatch.setattr(live_state, "WHOLE_UP_TO", 0)
@@ -80,6 +86,7 @@ def test_a_page_that_was_open_before_its_run_began_gets_what_is_carried(audit, r
 
 def test_pages_of_lists_make_up_the_whole(runs, as_viewer, viewer, monkeypatch):
     monkeypatch.setattr(run_page, "FINDINGS_A_PAGE", 4)
+    monkeypatch.setattr(run_page, "BARS_A_PAGE", 6)
     monkeypatch.setattr(coverage, "ENTRIES_A_MAP", 2)
     monkeypatch.setattr(comparison, "ROWS_A_PAGE", 3)
     full, run = runs
@@ -104,6 +111,10 @@ def test_pages_of_lists_make_up_the_whole(runs, as_viewer, viewer, monkeypatch):
     assert len(set(re.findall(r"<title>(app/.+?):", maps))) == 5
     compared = "".join(pages(f"/runs/compare/?a={full.pk}&b={run.pk}&group=4&"))
     assert len(set(re.findall(r">(\S+\.py:\d)<", compared))) == run.findings.count()
+    assert "(4 to 6 of 8)" in compared
+    timeline = "".join(pages(f"{full.get_absolute_url()}timeline/?"))
+    assert len(set(re.findall(r'id="bar-(.+?)"', timeline))) == full.agents.count()
+    assert f"only agents 1 to 6 of {full.agents.count()}" in timeline
 
     api, listed = with_token(viewer), json.loads(output(run, "findings.json"))
     parts = [api.get(f"/api/v1{url}findings?limit=5&offset={n}").json() for n in (0, 5, 10)]

@@ -53,7 +53,9 @@ def branches_below(
 def more(node: Node, start: int, total: int) -> Node:
     """The row that fetches a node's next children."""
     end = min(total, start + CHILDREN_AT_A_TIME)
-    face = Face(f"Show rows {start + 1:,} to {end:,} of {total:,}", passes=node.face.passes)
+    # The root has no face of its own to say which filters its children pass.
+    passes = node.face.passes.union(*(child.face.passes for child in node.children))
+    face = Face(f"Show rows {start + 1:,} to {end:,} of {total:,}", passes=passes)
     return Node(f"{MORE}-{node.id}", node.id, MORE, face, start=start)
 
 
@@ -72,8 +74,8 @@ def _cut(top: Node, start: int, way: set[str]) -> tuple[Node, dict[UUID, Node]]:
         extra = [child for child in children[end:] if _id(child) in sought][:room_for_sought]
         room_for_sought -= len(extra)
         extra += [c for c in children[end:] if _id(c) in way and c not in extra]
-        node.children = []
         rest = [more(node, end, len(children))] if end < len(children) else []
+        node.children = []
         for child in (*shown, *rest, *extra):
             if isinstance(child, str):
                 copy = wanted[UUID(child)] = Node(str(UUID(child)), node.id, "finding", Face(""))

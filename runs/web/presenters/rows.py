@@ -247,7 +247,8 @@ def _findings(
 
 def _bundles(run: Run, driven: bool) -> list[Bundle]:
     bundles: dict[str, Bundle] = {}
-    found = run.findings.values_list(
+    # Shared findings' numbers can tie, and each part of a tree must be cut from the same order.
+    found = run.findings.order_by("number", "id").values_list(
         _place(run), "number", as_text("id"), unless_closed(SHOWN, run)
     )
     bundle_of = {}

@@ -38,7 +38,7 @@ def timeline(run: Run) -> tuple[list[Bar], float]:
             start=Min("started_at"),
             end=Max("finished_at"),
         )
-        .order_by("start")
+        .order_by("start", "agent_id")
     ]
     if not rows:
         return [], 0
