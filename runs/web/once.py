@@ -8,7 +8,7 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from hashlib import sha256
 from typing import Any
@@ -31,6 +31,8 @@ DOUBLE_CLICK = timedelta(seconds=5)
 WAIT_SECONDS = 60
 POLL_SECONDS = 0.05
 SENT_BEFORE = "That form had been sent already, so nothing was done again."
+# By key, when each submission began that did not act, and that a failing database could not delete.
+_left_behind: dict[str, datetime] = {}
 
 
 class ActOnceMiddleware(MiddlewareMixin):
@@ -50,6 +52,7 @@ class ActOnceMiddleware(MiddlewareMixin):
         if not (key := _key_of(request)):
             return None
         Submission.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+        _forget(key)
         deadline = time.monotonic() + WAIT_SECONDS
         while time.monotonic() < deadline:
             submission, is_first = Submission.objects.get_or_create(key=key)
@@ -91,7 +94,8 @@ def _act(
         has_acted = response.has_header("Location") or (is_script and response.status_code < 400)
     finally:
         if not has_acted:
-            submission.delete()
+            _left_behind[submission.key] = submission.created_at
+            _forget(submission.key)
     if has_acted:
         said = [(message.level, str(message)) for message in messages.get_messages(request)]
         _say(request, said)  # Reading them used them up.
@@ -101,6 +105,13 @@ def _act(
         with suppress(DatabaseError):
             submission.save()
     return response
+
+
+def _forget(key: str) -> None:
+    """Lets a form that did not act be sent again."""
+    if began := _left_behind.get(key):
+        Submission.objects.filter(key=key, created_at=began).delete()
+        _left_behind.pop(key, None)
 
 
 def _repeat(request: Request, submission: Submission) -> HttpResponse:

@@ -26,6 +26,7 @@ from runs.options import Prose
 from runs.outages import outage_in
 from runs.providers.model_configs import LOOPBACK
 from swarmweb.agent_server import answers
+from swarmweb.unavailable import RETRY_AFTER
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +70,7 @@ class AgentApp(ASGIHandler):
             if not (outage := outage_in(error)):
                 raise
             await sync_to_async(connections.close_all)()
-            return Refusal(503, str(outage.kind)).response
+            return JsonResponse({"error": str(outage.kind)}, status=503, headers=RETRY_AFTER)
 
     async def _route(self, request: HttpRequest) -> Json:
         if (route := (request.method, request.path)) == ("GET", "/health"):

@@ -182,3 +182,24 @@ def test_one_member_starts_alone_logs_its_turns_and_is_restarted_when_silent(
         assert said in text
     assert all(re.match(r"\d{4}-\d\d-\d\d \d\d:\d\d", line) for line in text.splitlines()), text
     assert "Private words" not in text
+
+
+@pytest.mark.slow
+def test_a_served_agent_says_that_its_database_is_away(
+    serving, terminal, postgresql, team_model, repo
+):
+    terminal.env["DATABASE_URL"] = postgresql.url
+    with serving("planner", repo) as url:
+
+        def sessions():
+            return httpx.get(
+                f"{url}/sessions", headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False
+            )
+
+        assert sessions().json() == {"sessions": []}
+        with postgresql.stopped():
+            for refused in (chat(url, prompt="Hi"), sessions()):
+                assert (refused.status_code, refused.headers["Retry-After"]) == (503, "10")
+                assert refused.json()["error"].startswith("The database cannot be reached.")
+        assert chat(url, prompt="Hi", session="one").json()["status"] == "ok"
+        assert sessions().json() == {"sessions": ["one"]}

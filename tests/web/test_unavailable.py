@@ -9,6 +9,7 @@ from django.test import Client
 
 from runs.models import ApiToken, Submission
 from runs.outages import outage_in, without_traceback
+from runs.web import once
 from swarmweb import write_check
 
 pytestmark = [
@@ -78,6 +79,21 @@ def test_each_caller_is_told_in_its_own_form(fault, words, admin, as_admin, monk
     assert (words in caplog.text, "Traceback" in caplog.text) == (True, False)
     assert (api.get("/health").json(), Submission.objects.count()) == ({"status": "ok"}, 0)
     assert pragma("busy_timeout") == (20_000,)
+
+
+def test_a_form_that_the_database_failed_halfway_can_be_sent_again(as_admin, monkeypatch):
+    def fail_from_here(*arguments, issue=ApiToken.issue):
+        pragma("query_only = 1")
+        return issue(*arguments)
+
+    monkeypatch.setattr(once, "WAIT_SECONDS", 0.5)
+    as_admin.raise_request_exception = False
+    form = {"name": "CI", "csrfmiddlewaretoken": "one"}
+    with setting("query_only", 0), monkeypatch.context() as patch:
+        patch.setattr(ApiToken, "issue", fail_from_here)
+        assert as_admin.post("/tokens/", form).status_code == 503
+    assert [as_admin.post("/tokens/", form).status_code for _ in range(2)] == [302, 302]
+    assert ApiToken.objects.count() == 1
 
 
 def test_a_fault_in_a_query_is_no_outage():
