@@ -13,16 +13,16 @@ from runs.engine.agent.model_config import ModelConfig
 from runs.errors import InputError
 from runs.execution.events import announce
 from runs.execution.lease import unowned
-from runs.execution.mending import (
-    Mending,
+from runs.execution.prepare import resubmitted
+from runs.execution.resume_plan import (
+    ResumePlan,
     Unseen,
     add_rounds,
     check_not_pruned,
     check_resumable,
     leave_former_models,
-    plan_mending,
+    plan_resume,
 )
-from runs.execution.prepare import resubmitted
 from runs.execution.stopping import CANCELLED, PAUSED, run_stopped
 from runs.execution.wake import wake
 from runs.models import Finding, Run, User
@@ -58,18 +58,18 @@ def resume(
     more_rounds: int | None = None,
     seen: str | None = None,
     **given: Any,
-) -> Mending:
-    """Queue the run again, with its providers as they now stand and any of `mending.CHOICES`.
+) -> ResumePlan:
+    """Queue the run again, with its providers as they now stand and any of `resume_plan.CHOICES`.
 
     `seen` is the digest of the changes that the user was shown. Any others raise Unseen.
     """
     run.refresh_from_db(from_queryset=Run.objects.select_for_update())
-    mending = plan_mending(run, user, given, no_budget, more_rounds)
-    if seen is not None and mending.digest not in ("", seen):
+    plan = plan_resume(run, user, given, no_budget, more_rounds)
+    if seen is not None and plan.digest not in ("", seen):
         raise Unseen("The run's provider has changed since this was shown. Resume again.")
     columns = add_rounds(run, more_rounds) if more_rounds else {}
-    _queue(run, user, mending.options, mending.configs, in_terminal, **columns)
-    return mending
+    _queue(run, user, plan.options, plan.configs, in_terminal, **columns)
+    return plan
 
 
 @transaction.atomic

@@ -18,8 +18,8 @@ from rich.live import Live
 from runs.engine.code.workspace import Workspace
 from runs.errors import InputError
 from runs.execution import control, driver, questions
-from runs.execution.mending import plan_mending
 from runs.execution.obstacles import can_resume_help, rounds_used_up
+from runs.execution.resume_plan import plan_resume
 from runs.execution.submit import submit_run, work_name
 from runs.models import Run
 from runs.options import RunOptions, options_of
@@ -80,11 +80,11 @@ def resume(
     output: str | None,
 ) -> int:
     run = find_run(number, status__in=[*Run.RESUMABLE, *Run.ACTIVE], pruned_at=None)
-    mending = patiently(lambda: plan_mending(run, None, given, no_budget, more_rounds))
-    for line in (*mending.changes, *mending.warnings):
+    plan = patiently(lambda: plan_resume(run, None, given, no_budget, more_rounds))
+    for line in (*plan.changes, *plan.warnings):
         (out if dry_run else err).print(printable(str(line)))
     if dry_run:
-        if not mending.changes:
+        if not plan.changes:
             out.print(f"Run {run.pk} would go on with the same models, address and prices.")
         return 0
     if run.is_owned:
@@ -100,7 +100,7 @@ def resume(
         in_terminal=True,
         no_budget=no_budget,
         more_rounds=more_rounds,
-        seen=mending.digest,
+        seen=plan.digest,
         **given,
     )
     patiently(take_up)

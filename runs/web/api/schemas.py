@@ -7,8 +7,8 @@ from ninja import Schema
 from ninja.pagination import LimitOffsetPagination
 from pydantic import ConfigDict, Field, create_model
 
-from runs.execution.mending import CHOICES, MORE_ROUNDS_HELP
 from runs.execution.obstacles import why_stuck
+from runs.execution.resume_plan import CHOICES, MORE_ROUNDS_HELP
 from runs.models import Case, Run
 from runs.options import OPTIONS, Dollars, Prose, RunOptions, Severity
 from runs.reporting.masking import masked_reason
@@ -65,14 +65,14 @@ class ChangeOut(Schema):
     roles: list[str] = Field(description="The models that it holds for. Empty means all.")
 
 
-class MendingOut(Schema):
+class ResumePlanOut(Schema):
     changes: list[ChangeOut]
     warnings: list[str]
     digest: str = Field(description="Send it as `seen` to resume only with these very changes.")
 
 
 class Resumed(RunDetail):
-    mending: MendingOut
+    plan: ResumePlanOut
 
 
 class _Resumption(Schema):

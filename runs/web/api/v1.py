@@ -16,7 +16,7 @@ from runs.engine.llm.messages import Json
 from runs.engine.swarm.records import Verification
 from runs.errors import Forbidden, InputError
 from runs.execution import control
-from runs.execution.mending import Mending, Unseen, plan_mending
+from runs.execution.resume_plan import ResumePlan, Unseen, plan_resume
 from runs.execution.submit import submit_run
 from runs.models import ApiToken, Case, Finding, Run, User
 from runs.models.findings import outcome
@@ -30,9 +30,9 @@ from runs.web.api.schemas import (
     Choices,
     Decision,
     Id,
-    MendingOut,
     Paging,
     Resumed,
+    ResumePlanOut,
     Resumption,
     RunDetail,
     RunOut,
@@ -86,11 +86,11 @@ def pause(request: Request, run_id: Id) -> Run:
     return run
 
 
-@api.post("/runs/{int:run_id}/resume/preview", response={200: MendingOut, **PROBLEMS})
-def preview_resume(request: Request, run_id: Id, choices: Choices) -> Mending:
+@api.post("/runs/{int:run_id}/resume/preview", response={200: ResumePlanOut, **PROBLEMS})
+def preview_resume(request: Request, run_id: Id, choices: Choices) -> ResumePlan:
     """What resuming with these choices would change."""
     given = choices.model_dump(exclude={"no_budget", "more_rounds"})
-    return plan_mending(
+    return plan_resume(
         get_run(request, run_id), request.user, given, choices.no_budget, choices.more_rounds
     )
 
@@ -99,7 +99,7 @@ def preview_resume(request: Request, run_id: Id, choices: Choices) -> Mending:
 def resume(request: Request, run_id: Id, choices: Resumption) -> Run:
     """Takes up the run's providers as they now stand."""
     run = get_run(request, run_id)
-    run.mending = control.resume(run, request.user, **choices.model_dump())  # type: ignore[attr-defined]
+    run.plan = control.resume(run, request.user, **choices.model_dump())  # type: ignore[attr-defined]
     return run
 
 

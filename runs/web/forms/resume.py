@@ -5,8 +5,8 @@ from typing import Any
 from django import forms
 
 from runs.accounts.launch_policy import may_set
-from runs.execution.mending import CHOICES, MAX_MORE_ROUNDS, MORE_ROUNDS_HELP
 from runs.execution.obstacles import rounds_used_up
+from runs.execution.resume_plan import CHOICES, MAX_MORE_ROUNDS, MORE_ROUNDS_HELP
 from runs.models import Run, User
 from runs.options import options_of
 from runs.providers.resume_configs import MODEL_OPTIONS

@@ -6,8 +6,8 @@ from django.template.loader import render_to_string
 
 from runs.engine.agent.budget import is_shortage
 from runs.engine.swarm.offline import LABEL
-from runs.execution.mending import MAX_MORE_ROUNDS
 from runs.execution.obstacles import can_resume_help, providers_at_fault, rounds_used_up, why_stuck
+from runs.execution.resume_plan import MAX_MORE_ROUNDS
 from runs.models import Run
 from runs.reporting.counts import Counts
 from runs.reporting.figures import figures

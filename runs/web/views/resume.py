@@ -11,7 +11,13 @@ from runs.accounts.run_actions import Action, refusal
 from runs.engine.agent.budget import is_shortage
 from runs.errors import InputError
 from runs.execution import control
-from runs.execution.mending import NEEDS_ROUNDS, Mending, Unseen, check_not_pruned, plan_mending
+from runs.execution.resume_plan import (
+    NEEDS_ROUNDS,
+    ResumePlan,
+    Unseen,
+    check_not_pruned,
+    plan_resume,
+)
 from runs.models import Run, UserRole
 from runs.providers.credentials import stored_provider
 from runs.web.forms.options import in_form_words
@@ -40,26 +46,26 @@ def resume(request: Request, pk: int) -> HttpResponse:
         more_rounds = form.cleaned_data.get("more_rounds")
         try:
             if is_post and "preview" not in request.POST:
-                _check_room(run, plan_mending(run, user, given, no_budget, more_rounds))
+                _check_room(run, plan_resume(run, user, given, no_budget, more_rounds))
                 with suppress(Unseen):
                     seen = request.POST.get("seen", "")
                     control.resume(
                         run, user, no_budget=no_budget, more_rounds=more_rounds, seen=seen, **given
                     )
                     return redirect(run)
-            context["mending"] = plan_mending(run, user, given, no_budget, more_rounds)
+            context["plan"] = plan_resume(run, user, given, no_budget, more_rounds)
         except InputError as error:
             context["problem"] = in_form_words(str(error))
     return render(request, "runs/resume.html", context)
 
 
-def _check_room(run: Run, mending: Mending) -> None:
+def _check_room(run: Run, plan: ResumePlan) -> None:
     """A run would stop again at once with the caps, models and rounds that stopped it."""
-    if NEEDS_ROUNDS in mending.warnings:
+    if NEEDS_ROUNDS in plan.warnings:
         raise InputError("Its team is out of rounds. Give it at least one more.")
-    if not is_shortage(run.reason) or mending.configs != run.model_configs:
+    if not is_shortage(run.reason) or plan.configs != run.model_configs:
         return
-    old, new = run.options, mending.options
+    old, new = run.options, plan.options
     caps = [(old.budget, new.budget), (old.max_tokens, new.max_tokens)]
     if not any(was is not None and (now is None or now > was) for was, now in caps):
         raise InputError(f"With these caps it would stop again at once. {run.reason}")

@@ -41,7 +41,7 @@ class Unseen(InputError):
 
 
 @dataclass(frozen=True)
-class Mending:
+class ResumePlan:
     options: RunOptions
     configs: dict[str, ModelConfig]
     changes: list[Change]
@@ -70,13 +70,13 @@ def check_resumable(run: Run) -> None:
         raise InputError(f"Run {run.pk} is {run.status}. Start a new run instead.")
 
 
-def plan_mending(
+def plan_resume(
     run: Run,
     user: User | None,
     given: Mapping[str, Any],
     no_budget: bool = False,
     more_rounds: int | None = None,
-) -> Mending:
+) -> ResumePlan:
     """What resuming with these options would do, or InputError. Nothing is stored or sent."""
     authorize(user, Action.RESUME, run)
     check_resumable(run)
@@ -103,7 +103,7 @@ def plan_mending(
         changes.append(Change(ROUNDS, str(used), str(used + more_rounds)))
     elif used:
         warnings.append(NEEDS_ROUNDS)
-    return Mending(options, configs, changes, warnings)
+    return ResumePlan(options, configs, changes, warnings)
 
 
 def add_rounds(run: Run, more_rounds: int) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import pytest
 from runs.errors import Forbidden, InputError
 from runs.execution import control, driver, questions
 from runs.execution.lease import Lease
-from runs.execution.mending import plan_mending
+from runs.execution.resume_plan import plan_resume
 from runs.execution.submit import submit_run
 from runs.models import AllowedPlace, Provider, Run
 from runs.options import RunOptions
@@ -124,7 +124,7 @@ def test_another_provider_is_sent_no_reasoning_or_ids_of_the_first(
     assert (changes["Provider"], changes["Model"]) == ("theirs", "their-model")
     assert api(admin, "post", path, provider="theirs", seen="stale").status_code == 409
     resumed = api(admin, "post", path, provider="theirs", seen=preview["digest"]).json()
-    assert (resumed["status"], resumed["mending"]) == ("queued", preview)
+    assert (resumed["status"], resumed["plan"]) == ("queued", preview)
 
     assert (drive(stopped).status, elsewhere.rejected) == ("complete", [])
     continued = json.dumps(prompts_of("orchestrator", elsewhere)[0].body)
@@ -268,7 +268,7 @@ def test_a_type_that_is_not_adopted_keeps_its_run_to_a_members_reach(
     AllowedPlace.objects.create(kind="folder", location=str(repo))
     define(helper={})
     run = audit(user=member, agent="helper", task="Help.", provider="ours", max_tokens=10, **UNSET)
-    assert plan_mending(run, None, {"base_url": elsewhere.url, "model": "m"}).changes
+    assert plan_resume(run, None, {"base_url": elsewhere.url, "model": "m"}).changes
     define(helper={"system_prompt": "The adopted one is not the one that the run holds."})
     with pytest.raises(InputError, match="adopted"):
         control.resume(run, None, base_url=elsewhere.url, model="m")
