@@ -77,7 +77,8 @@ class Twins:
         if (exact := self.lines[from_the_top : from_the_top + 1]) and exact[0][1] == mark:
             return exact
         from_the_bottom = from_the_top + self.lines[start][1].twins - mark.twins
-        alike = [self._by_neighbours.get(side, []) for side in _neighbours(mark)]
+        # What tells it from its twins may be any line of its context, such as a function's name.
+        alike = [self._by_clue.get(clue, []) for clue in _clues(mark)]
         chosen: set[int] = set()
         for turns in (range(len(self.lines)), *alike):
             for guess in (from_the_top, from_the_bottom):
@@ -90,11 +91,11 @@ class Twins:
         return {there.path: n for n, (_, there) in enumerate(self.lines) if not there.twin}
 
     @cached_property
-    def _by_neighbours(self) -> dict[tuple[int, ...], list[int]]:
+    def _by_clue(self) -> dict[tuple[int, int], list[int]]:
         turns = defaultdict(list)
         for turn, (_, there) in enumerate(self.lines):
-            for side in _neighbours(there):
-                turns[side].append(turn)
+            for clue in _clues(there):
+                turns[clue].append(turn)
         return turns
 
 
@@ -260,9 +261,10 @@ class LineFinder:
         return self._files[path]
 
 
-def _neighbours(mark: LineFingerprint) -> list[tuple[int, ...]]:
-    """Its nearest lines above, and below, as two keys."""
-    return [(0, *mark.before[:2]), (1, *mark.after[:2])]
+def _clues(mark: LineFingerprint) -> list[tuple[int, int]]:
+    """Each line of its context, with the side that it is on."""
+    sides = enumerate((mark.before, mark.after))
+    return [(side, checksum) for side, lines in sides for checksum in dict.fromkeys(lines)]
 
 
 def _count_twins(checksums: list[int]) -> tuple[list[int], Counter[int]]:

@@ -33,3 +33,14 @@ def test_many_identical_lines_are_placed_with_few_comparisons(block, added, remo
     assert len(set(places.values())) == len(places) >= count - removed - 1
     if "{n}" in block:
         assert sum(now[place.line // step - 1] != n for n, place in places.items()) <= bool(removed)
+
+
+def test_many_identical_lines_in_identical_blocks_are_followed_far():
+    def finder(numbers):
+        block = "def f{}(text):\n    a()\n    b()\n    eval(text)\n    c()\n    d()\n"
+        return LineFinder(make_workspace({"a.py": "".join(map(block.format, numbers))}))
+
+    before, now = finder(range(60)), [*range(100, 120), *range(60), *range(200, 220)]
+    marks = {n: before.fingerprint(Location("a.py", 6 * n + 4)) for n in range(60)}
+    places = finder(now).locate({n: Wanted(mark, "eval") for n, mark in marks.items()}).places
+    assert {n: now[place.line // 6] for n, place in places.items()} == {n: n for n in marks}
