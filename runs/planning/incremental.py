@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import uuid4
 
-from django.db.models import Prefetch
+from django.db.models import Prefetch, prefetch_related_objects
 
 from runs.cases import matching
+from runs.cases.concealing import conceal_findings
 from runs.cases.rechecks import is_superseded, verdicts_hold
 from runs.cases.sharing import share
 from runs.engine.agent.model_config import ModelConfig
@@ -108,6 +109,8 @@ def carry_over(run: Run, carry: Carry, workspace: Workspace, atomic: Atomic) -> 
             finding.trace = [step.model_dump() for step in anchored(finding.trace, workspace)]
         if _as_judged(finding) == before:
             intact.add(finding.pk)
+    verdicts = {finding: vars(finding)["loaded_verdicts"] for finding in findings}
+    intact -= conceal_findings(carry.previous, verdicts)
     for spans in in_batches(carry.spans):
         with atomic(STAGE):
             Read.objects.bulk_create(_carried_read(run, span, read_at[span.path]) for span in spans)
@@ -143,7 +146,8 @@ def _bring_up_to_date(finding: Finding, run: Run, panel: int, do_votes_hold: boo
 
 
 def _copy(run: Run, findings: Sequence[Finding]) -> None:
-    results = list(Result.objects.filter(finding__in=findings))
+    prefetch_related_objects(findings, "results")
+    results = [result for finding in findings for result in finding.results.all()]
     verdicts = [verdict for finding in findings for verdict in _votes(finding)]
     copies = {finding.pk: uuid4() for finding in findings}
     said: list[Result | Verdict] = [*results, *verdicts]

@@ -8,6 +8,7 @@ from django.test import Client
 
 from runs.execution.delete import delete_run
 from runs.models import ApiToken, Run, Scope, Source
+from runs.reporting.findings import standing
 from runs.reporting.receipt import sent
 from runs.web.presenters.live_state import LiveState
 from swarmweb.terminal.progress import progress_of
@@ -192,3 +193,28 @@ def test_a_runs_reason_is_masked_in_the_api(swarm, viewer):
     for url in ("/api/v1/runs", f"/api/v1/runs/{run.pk}"):
         assert "cannot read [masked]" in (text := api.get(url).text)
         assert not LEAK.search(text)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_an_incremental_run_carries_no_secret(swarm, model, repo, as_viewer, is_removed):
+    (repo / "app/other.py").write_text("eval(y)\n")
+    if is_removed:
+        elsewhere = finding("app/other.py", 1, "eval(y)", description="It can read hunter22.")
+        model.worker = lambda p: submit(*[elsewhere] * ("eval(y)" in p.user[0]))
+    model.verifier = lambda prompt: verdict(True, reasoning="It is beside hunter22.")
+    first = swarm(send_secrets=True)
+    assert "hunter22" in str(list(first.findings.values("payload")))
+    (repo / "app/conf.py").write_text("DEBUG = True\n" if is_removed else CONF)
+    second = swarm(incremental=True)
+    delete_run(first, None)
+    shown = [
+        as_viewer.get(f"/runs/{second.pk}/findings/").text,
+        str(standing(second)),
+        str(list(second.source.cases.values_list("title", "claim"))),
+    ]
+    assert [LEAK.search(text) for text in shown[:2]] == [None, None]
+    assert "hunter2" not in shown[2]
+    assert {(item["carried"], item["verification"]) for item in standing(second)} == {
+        (True, "confirmed")
+    }
