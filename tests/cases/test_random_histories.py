@@ -13,7 +13,8 @@ import pytest
 from runs.execution import control
 from runs.execution.delete import delete_run
 from runs.models import Case, Run, Source
-from runs.reporting.findings import failing
+from runs.reporting.findings import failing, rejected, standing
+from runs.storage import pruning
 from tests.support.cases import listed, mark, verify_again
 from tests.support.endpoint import Say
 from tests.support.repos import write_files
@@ -28,7 +29,7 @@ from tests.support.swarm import (
 )
 
 SEEDS = range(*map(int, os.environ.get("HISTORY_SEEDS", "0:3").split(":")))
-STEPS = 9
+STEPS = 12
 # A flaw is known by the name of its argument, which no edit changes.
 NAME = re.compile(r"\barg\d+\b")
 FLAWED = (
@@ -59,6 +60,18 @@ def name_in(text):
 
 def names_of(cases):
     return {name_in(case.claim["quote"]) for case in Case.objects.filter(pk__in=list(cases))}
+
+
+def said_by_runs(but=None):
+    runs = Run.objects.prepared().exclude(pk=but)
+    return {
+        run.pk: sorted(
+            (item["fingerprint"], item["severity"], item["verification"], len(item["votes"]))
+            for item in (*standing(run), *rejected(run))
+            if "fingerprint" in item
+        )
+        for run in runs
+    }
 
 
 class SloppyModel(SwarmModel):
@@ -191,7 +204,14 @@ class History:
         if runs := list(Run.objects.order_by("pk")):
             run = self.dice.choice([*runs, runs[-1]])
             self.told.append(run.pk)
+            before = said_by_runs(but=run.pk)
             delete_run(run, None)
+            assert said_by_runs() == before, self.story()
+
+    def prune(self):
+        before = said_by_runs()
+        assert not pruning.prune(0).failures
+        assert said_by_runs() == before, self.story()
 
     def triage(self):
         if cases := sorted(Case.objects.all(), key=lambda case: case.fingerprint):
@@ -201,7 +221,7 @@ class History:
             self.told.append((case.claim["quote"], state))
 
     def verify_again(self):
-        runs = Run.objects.exclude(status="cancelled").order_by("pk")
+        runs = Run.objects.filter(pruned_at=None).exclude(status="cancelled").order_by("pk")
         asked = [
             (run, found)
             for run in runs
@@ -211,7 +231,9 @@ class History:
             run, found = self.dice.choice(asked)
             self.told.append((run.pk, found.payload["evidence"]))
             self.model.begin(f"{self.seed} {len(self.told)}", self.flaws_by_run[run.pk])
+            before = said_by_runs(but=run.pk)
             verify_again(found, run)
+            assert said_by_runs(but=run.pk) == before, self.story()
 
     def owed(self):
         return self.claimed - set(self.closed.values())
@@ -226,8 +248,9 @@ class History:
 
     def play(self):
         self.told.append(self.files)
-        choices = ["audit", "incremental", "cancel", "delete", "triage", "verify_again"]
-        steps = ["audit", *self.dice.choices([*choices, *["edit"] * 3], k=STEPS), "audit"]
+        choices = ["audit", "cancel", "delete", "prune", "triage", "verify_again"]
+        choices += ["incremental", "edit"] * 3
+        steps = ["audit", *self.dice.choices(choices, k=STEPS), "audit"]
         for step in steps:
             self.told.append(step)
             getattr(self, step)()
