@@ -60,6 +60,8 @@ def shared_records(run: Run) -> dict[str, list[Record]]:
 def hand_over(findings: QuerySet[Finding]) -> None:
     """Let go of these: the first run that shares one gets a copy, which the others then share."""
     sharers = Sighting.objects.filter(is_shared=True, finding__in=findings.values("pk"))
+    # A deleted run's last word on a case may rest on one of them too.
+    followers = sharers | Sighting.objects.filter(run=None)
     turns = TurnTaking()
     while first := sharers.select_related("run__source").order_by("run_id").first():
         heir = first.run
@@ -68,7 +70,7 @@ def hand_over(findings: QuerySet[Finding]) -> None:
         for batch in in_batches(list(theirs.values_list("finding", flat=True))):
             with turns.atomic():
                 heir.source.lock()
-                _copy_for(heir, theirs.filter(finding__in=batch), sharers)
+                _copy_for(heir, theirs.filter(finding__in=batch), followers)
 
 
 @transaction.atomic
@@ -105,7 +107,7 @@ def _copy_for(run: Run, its_own: QuerySet[Sighting], to_move: QuerySet[Sighting]
     for sighting in moved:
         assert sighting.finding_id
         sighting.finding_id = copies[sighting.finding_id][0].id
-        sighting.is_shared = sighting.run_id != run.pk
+        sighting.is_shared = sighting.run_id not in (run.pk, None)
     Sighting.objects.bulk_update(moved, ["finding", "is_shared"], batch_size=100)
 
 

@@ -1,14 +1,18 @@
 """An incremental run stores no copy of what has not changed, and still has its own word on it."""
 
 import json
+import re
+from html import unescape
 
 import pytest
+from django.db import connection
 
 from runs.execution.delete import delete_run
 from runs.models import Finding, Result, Verdict
 from runs.reporting.counts import counts_by_run
+from runs.web.presenters.triage_list import of_source
 from tests.support.cases import MATHS, QUEUE, VIEWS, gate, output, verify_again
-from tests.support.repos import write_files
+from tests.support.repos import git, write_files
 from tests.support.swarm import finding, submit, verdict
 
 BOTH = [(VIEWS, 5), (QUEUE, 3)]
@@ -80,3 +84,43 @@ def test_a_finding_that_is_owed_more_verdicts_is_copied(audit, again):
     second = again(verify_votes=3)
     assert [each.verdicts.count() for each in second.findings] == [2, 2, 2]
     assert [each.verdicts.count() for each in first.findings] == [1, 1, 1]
+
+
+@pytest.mark.slow
+def test_a_fix_is_drafted_on_the_branch_of_the_run_that_is_shown(audit, again, repo, as_admin):
+    git(repo, "branch", "old")
+    git(repo, "branch", "new")
+    audit(path="", repo=str(repo), ref="old")
+    second = again(path="", repo=str(repo), ref="new")
+    sighting = second.sightings.get(path=VIEWS, is_shared=True)
+    pane = as_admin.get(f"/sightings/{sighting.pk}/").text
+    link = unescape(re.search(r'href="([^"]*)">Draft a fix', pane)[1])
+    assert as_admin.get(link).context["form"]["ref"].value() == "new"
+
+
+def test_a_deleted_runs_last_word_outlives_the_owner(audit, again):
+    first, second, third = audit(), again(), again()
+    source = first.source
+    delete_run(third, None)
+    delete_run(first, None)
+    assert {sighting.finding for sighting in of_source(source)} == set(second.findings)
+
+
+@pytest.mark.slow
+def test_the_owner_may_be_deleted_while_a_worker_adds_to_its_finding(
+    transactional_db, audit, again, model, repo
+):
+    first = audit()
+    write_files(repo, {"README.md": "# Shop\n"})
+
+    def worker(prompt):
+        delete_run(first, None)
+        connection.close()
+        graver = finding(VIEWS, 5, "return eval(request.query)", severity="critical")
+        return submit(graver, status="Read it all.")
+
+    model.tasks, model.worker = [], worker
+    model.verifier = lambda prompt: verdict(True, "critical")
+    second = again()
+    assert (second.status, gate(second), rows()) == ("complete", BOTH, [3, 4, 4])
+    assert second.findings.get(path=VIEWS).severity == "critical"

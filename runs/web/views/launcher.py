@@ -138,7 +138,11 @@ def _initial(request: Request, source: Source | None) -> dict[str, Any]:
         earlier = recheck.chosen() if recheck else {}
     with suppress(ValidationError):
         if finding := request.GET.get("fix"):
-            earlier = _fix_for(load(request, Finding.objects.all(), pk=finding))
+            # Several runs may share a finding, each on a branch and with a model of its own.
+            number = request.GET.get("run", "")
+            run = get_run(request, int(number)) if number.isdecimal() else None
+            found = load(request, run.findings if run else Finding.objects.all(), pk=finding)
+            earlier = _fix_for(found, run or found.run)
     if source and not earlier and not asked.keys() & SOURCES:
         earlier = settings_of(source)
     return earlier | asked | {"visit": uuid4().hex}
@@ -148,9 +152,8 @@ def _repeat(run: Run) -> dict[str, Any]:
     return chosen_for(run) | ({"fixing": run.fixing_id} if run.fixing_id else {})
 
 
-def _fix_for(finding: Finding) -> dict[str, Any]:
-    """The fix team, on the finding's source and with its model."""
-    run = finding.run
+def _fix_for(finding: Finding, run: Run) -> dict[str, Any]:
+    """The fix team, on the run's source and with its model."""
     assert finding.case
     check_fixable(finding.case, run.options)
     [item] = described(run, run.findings.filter(pk=finding.pk))
