@@ -1,3 +1,5 @@
+import gc
+
 pytest_plugins = [
     "tests.support.gitea",
     "tests.support.site",
@@ -9,3 +11,9 @@ pytest_plugins = [
     "tests.support.teams",
     "tests.support.analysers",
 ]
+
+
+def pytest_collection_finish():
+    # Otherwise every full collection walks all the imported modules again.
+    gc.freeze()
+    gc.set_threshold(20_000)

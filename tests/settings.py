@@ -20,6 +20,7 @@ from swarmweb.settings import DATABASES, HOME, SQLITE  # noqa: E402
 if DATABASES["default"] is SQLITE:
     # A file, because threads cannot share an in-memory database the way they share a real one.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Otherwise every test client would scan the static files afresh.

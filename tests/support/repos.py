@@ -3,6 +3,9 @@
 import os
 import subprocess
 
+from runs.engine.code.index.graph import CodeIndex
+from runs.engine.code.index.parsing import indexable, parse
+from runs.engine.code.index.records import FileIndex
 from runs.engine.code.workspace import Workspace
 
 
@@ -12,6 +15,12 @@ def as_bytes(content):
 
 def make_workspace(files):
     return Workspace({path: as_bytes(content) for path, content in files.items()})
+
+
+def build_index(workspace):
+    """Parses every file, where a run would remember what it has parsed."""
+    parsed = parse(workspace, list(indexable(workspace)))
+    return CodeIndex(workspace, {path: FileIndex.decode(data) for path, data in parsed.items()})
 
 
 def write_files(folder, files):

@@ -43,7 +43,6 @@ class Blob(NamedTuple):
 
 @dataclass(frozen=True)
 class Changes:
-    base_commit: str
     lines: list[Span]
     # What each changed, moved or vanished file was at the base. A new file has no entry.
     before: dict[str, Version] = field(default_factory=dict, repr=False)
@@ -72,7 +71,7 @@ def changed_since(
         for path in filter(is_program, omitted)
         if _is_news(checkout.root, base, path, workspace)
     ]
-    return Changes(base, merge(lines), before, unopened)
+    return Changes(merge(lines), before, unopened)
 
 
 def _is_news(root: Path, base: str, path: str, workspace: Workspace) -> bool:

@@ -41,7 +41,6 @@ def test_changes_run_from_the_merge_base_to_the_working_tree(tmp_path):
     git(repo, "switch", "topic")
     edits = {"b.py": cut.replace("b(9)\n", ""), "new é.py": "1\r2\r", "crlf.py": "x\r\ny\r\n"}
     changes, scope = review(Origin(path=str(write_files(repo / "app", edits))))
-    assert changes.base_commit == base
     assert describe(changes.lines) == "a.py:250-250, b.py:8-8, new é.py:1-2"
     assert describe(scope.spans) == "a.py:210-290, b.py:1-29, new é.py:1-2"
     assert scope.left_out == {"c.py": "unchanged", "crlf.py": "unchanged"}

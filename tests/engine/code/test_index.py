@@ -1,9 +1,8 @@
 import pytest
 
 from runs.engine.code.index import parsing
-from runs.engine.code.index.graph import build_index
 from runs.engine.code.spans import Span
-from tests.support.repos import make_workspace
+from tests.support.repos import build_index, make_workspace
 
 FILES = {
     "shop/__init__.py": "from .guards import staff_only\n",

@@ -1,8 +1,7 @@
 import pytest
 
-from runs.engine.code.index.graph import build_index
 from runs.engine.code.overview import folder_totals, what_imports_what, what_was_left_out
-from tests.support.repos import make_workspace
+from tests.support.repos import build_index, make_workspace
 
 WORKSPACE = make_workspace(
     {f"app/web/page{n}.py": "import app.db\n" for n in range(9)} | {"app/db.py": "x = 1\ny = 2\n"}

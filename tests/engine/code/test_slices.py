@@ -2,10 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runs.engine.code.index.graph import build_index
 from runs.engine.code.slices import cut, named_spans
 from runs.engine.code.spans import Span, count_lines, describe, merge
-from tests.support.repos import make_workspace
+from tests.support.repos import build_index, make_workspace
 
 PATHS = [
     *("a.py", "a.py.bak", "run", "Makefile", ".env", "api/v.py", "api/deep/w.py", "api/x.js"),

@@ -2,10 +2,9 @@
 
 import pytest
 
-from runs.engine.code.index.graph import build_index
 from runs.engine.code.spans import Span, subtract
 from runs.engine.code.surroundings import surroundings
-from tests.support.repos import commit, make_repo, make_workspace
+from tests.support.repos import build_index, commit, make_repo, make_workspace
 from tests.support.swarm import prompts_of, shown_lines, submit
 
 FILLER = "".join(

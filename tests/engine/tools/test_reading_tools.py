@@ -5,11 +5,10 @@ from uuid import uuid4
 
 import pytest
 
-from runs.engine.code.index.graph import build_index
 from runs.engine.code.spans import Span
 from runs.engine.tools.base import ToolError
 from runs.engine.tools.toolbox import Toolbox
-from tests.support.repos import make_workspace
+from tests.support.repos import build_index, make_workspace
 
 FILES = {
     "app/db.py": "import sqlite3\n\ndef fetch(sql):\n    return run(sql)\n",

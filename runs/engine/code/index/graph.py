@@ -7,7 +7,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from runs.engine.code.index import references
-from runs.engine.code.index.parsing import indexable, parse
 from runs.engine.code.index.records import ANONYMOUS, EMPTY, FileIndex, Kind
 from runs.engine.code.index.resolver import Resolver, Target, word_of
 from runs.engine.code.spans import Span
@@ -169,12 +168,6 @@ class CodeIndex:
     def _site(self, path: str, offset: int) -> Span:
         line = self._workspace.line_at(path, offset)
         return Span(path, line, line)
-
-
-def build_index(workspace: Workspace) -> CodeIndex:
-    """Parses every file. A run uses `runs.sources.indexing`, which remembers."""
-    parsed = parse(workspace, list(indexable(workspace)))
-    return CodeIndex(workspace, {path: FileIndex.decode(data) for path, data in parsed.items()})
 
 
 def _definition(target: Target) -> Definition:
