@@ -96,6 +96,7 @@ def test_an_opening_does_not_pass_to_another_agent(set_open, plan, member, endpo
         plan(member, agent="far")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("beyond", ["commands", "folder", "endpoint"])
 def test_an_edit_waits_for_an_admin(beyond, plan, as_member, as_admin, admin, endpoint, tmp_path):
     given = {

@@ -73,6 +73,7 @@ def test_two_flaws_of_no_kind_on_a_line_are_each_judged_and_keep_their_cases(aud
     assert len({*Finding.objects.values_list("title", "case")}) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "answer",
     [UNSURE, verdict(False, cannot_tell=True), verdict(False, reasoning=" ")],
@@ -93,6 +94,7 @@ def test_a_verdict_that_settles_nothing_leaves_it_undecided(audit, model, endpoi
     assert "How sure you are of your verdict" in str(prompts_of("verifier", endpoint)[0].tools)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("votes", "shown"),
     [

@@ -38,6 +38,7 @@ def dismissed(report):
     return case
 
 
+@pytest.mark.slow
 def test_it_follows_small_edits_and_a_related_or_missing_kind(report, dismissed):
     for line, cwe in [
         ("result = db.find(request.query)", "CWE-89"),
@@ -49,6 +50,7 @@ def test_it_follows_small_edits_and_a_related_or_missing_kind(report, dismissed)
         assert (case_in(run, VIEWS), gate(run)) == (dismissed, []), (line, cwe)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("lines", "fields"),
     [

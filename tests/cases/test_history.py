@@ -58,6 +58,7 @@ def test_a_run_that_read_nothing_is_not_the_previous_one(first, audit, queue_run
     assert "0 new, 1 unchanged, 0 regressed, 1 fixed" in output(run, "report.md")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_older", [False, True])
 def test_asking_about_one_case_does_not_reopen_another(first, audit, is_older):
     latest = audit() if is_older else first
@@ -69,6 +70,7 @@ def test_asking_about_one_case_does_not_reopen_another(first, audit, is_older):
     assert (VIEWS, 5) in gate(run)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_deleted", [False, True])
 def test_an_older_run_does_not_reopen_what_a_later_one_closed(first, audit, repo, is_deleted):
     mend(repo, VIEWS)
@@ -111,6 +113,7 @@ def test_an_overruled_finding_regresses(first, audit, repo):
     assert (MATHS, 2) in gate(run)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mended", "unchanged"), [([], 2), ([VIEWS], 1)])
 def test_a_report_keeps_its_comparison_when_the_earlier_run_goes(
     first, audit, repo, mended, unchanged
@@ -162,6 +165,7 @@ def test_a_run_cancelled_early_says_nothing_of_what_it_did_not_read(first, queue
     assert {row.path for row in listed(run.source).values()} == {VIEWS, QUEUE}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_incremental", [False, True])
 def test_a_refutation_that_was_since_overturned_is_not_carried(first, audit, model, is_incremental):
     model.verifier = lambda prompt: verdict(True)

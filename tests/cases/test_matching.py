@@ -17,6 +17,7 @@ from tests.support.site import user_named
 from tests.support.swarm import PROJECT, drive, prompts_of, submit, verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_edits_that_leave_a_flaw_standing_keep_its_case(seed, audit, repo, model):
     dice = random.Random(seed)
@@ -58,6 +59,7 @@ def test_edits_that_leave_a_flaw_standing_keep_its_case(seed, audit, repo, model
     assert Case.objects.get(pk=cases["b"]).state == "false_positive"
 
 
+@pytest.mark.slow
 def test_a_case_is_fixed_when_its_code_is_gone_and_regresses_when_it_returns(audit, repo):
     case = case_in(audit(), VIEWS)
     commit(repo, {VIEWS: PROJECT[VIEWS].replace("eval", "int")})
@@ -110,6 +112,7 @@ def test_a_refutation_can_be_overruled_or_put_to_more_verifiers(audit, model):
     assert (refuted.verification, refuted.verdicts.count()) == ("confirmed", 3)
 
 
+@pytest.mark.slow
 def test_an_incremental_run_reads_only_the_change_and_describes_the_whole(audit, repo, endpoint):
     assert "no previous run" in audit(incremental=True).notices[0]
     commit(repo, {"jobs/queue.py": "import os\n" + PROJECT["jobs/queue.py"]})
@@ -134,6 +137,7 @@ def test_a_verdict_is_carried_only_while_the_files_that_it_rests_on_stand(audit,
     assert "app/maths.py" in prompt.text
 
 
+@pytest.mark.slow
 def test_a_review_marks_changed_lines_and_is_never_a_previous_run(audit, repo):
     full = audit()
     git(repo, "switch", "-c", "feature")

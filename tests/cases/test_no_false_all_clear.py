@@ -83,6 +83,7 @@ def test_a_worker_alone_does_not_downgrade_a_verified_case(report, model):
     assert (found.case, found.severity, gate(run)) == (case, "critical", [(VIEWS, 5)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("of_grave", "of_mild", "severity"),
     [
@@ -104,6 +105,7 @@ def test_a_verifier_sees_the_graver_claim_before_a_milder_one_replaces_it(
     assert (Case.objects.get().state, change_of(case, run)) == ("open", "unchanged")
 
 
+@pytest.mark.slow
 def test_a_claim_that_is_merged_into_its_twin_leaves_its_case_open(report, repo):
     case = case_in(report(finding(*FLAW)), VIEWS)
     rewrite(repo, "text = request.body\n    return eval(text)")
@@ -115,6 +117,7 @@ def test_a_claim_that_is_merged_into_its_twin_leaves_its_case_open(report, repo)
     assert gate(run) == [(VIEWS, 6)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dismissed", "other"),
     [
@@ -182,6 +185,7 @@ def test_a_recheck_does_not_fix_a_case_that_a_person_upheld(audit, model, repo):
     assert (state_of(case), gate(run)) == ("confirmed", [(VIEWS, 5)])
 
 
+@pytest.mark.slow
 def test_a_carried_recheck_and_a_new_one_of_the_same_case_are_both_kept(report, repo):
     report(GRAVE)
     previous = report()

@@ -81,6 +81,7 @@ def test_a_changed_flaw_that_no_worker_reports_is_found_at_its_new_place(
     assert all(part in asked for part in ("SQL injection", QUERY, "db.execute(sql)"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", [ASCENDING, IN_A_VARIABLE, RENAMED])
 def test_a_changed_flaw_that_is_reported_is_not_both_fixed_and_new(case, audit, repo, body):
     write_files(repo, {ORDERS: view(body)})
@@ -110,6 +111,7 @@ def test_a_verifiers_no_closes_it_with_the_reason_and_the_transcript(case, audit
     assert f"/agents/{run.verdicts.get().agent_id}/" in page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "options", "status"),
     [

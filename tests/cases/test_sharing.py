@@ -46,6 +46,7 @@ def test_nothing_is_copied_and_all_is_reported(audit, again, endpoint, as_member
     assert ("Carried" in pane, "saw it" in pane) == (True, False)
 
 
+@pytest.mark.slow
 def test_deleting_earlier_runs_takes_nothing_from_a_later_one(audit, again):
     *earlier, last = audit(), again(), again()
     before = said_by(last)
@@ -55,6 +56,7 @@ def test_deleting_earlier_runs_takes_nothing_from_a_later_one(audit, again):
     assert rows() == [3, 3, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("asker", range(3))
 def test_another_verdict_changes_only_the_run_that_asked(audit, again, model, asker):
     runs = [audit(), again(), again()]
@@ -64,6 +66,7 @@ def test_another_verdict_changes_only_the_run_that_asked(audit, again, model, as
     assert verdicts == ["confirmed" if n == asker else "refuted" for n in range(3)]
 
 
+@pytest.mark.slow
 def test_a_worker_may_add_to_a_shared_finding(audit, again, model, repo):
     first = audit()
     before = said_by(first)

@@ -121,6 +121,7 @@ def test_a_database_that_fails_for_a_while_pauses_the_run_and_loses_nothing(
     assert (drive(run).status, repeats(endpoint)) == ("complete", 0)
 
 
+@pytest.mark.slow
 def test_a_resume_polls_a_background_request_and_does_not_buy_it_again(queue_run, model, endpoint):
     model.delay, run, leaving = 4, queue_run(service_tier="flex"), threading.Event()
     with driven_aside(run, leaving):

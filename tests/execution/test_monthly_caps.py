@@ -42,6 +42,7 @@ def test_a_call_that_may_have_been_billed_counts_for_its_reservation(audit, mode
     assert spent() == spend(run.calls.all()).committed.dollars > billed(endpoint)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("whose", ["the site", "this source"])
 def test_a_run_that_meets_a_cap_pauses_until_it_is_raised(audit, endpoint, whose):
     def set_cap(dollars):
@@ -74,6 +75,7 @@ def test_last_month_and_other_sources_leave_a_sources_cap_alone(audit):
     assert total(source.spending.filter(month=month_of())) > 0
 
 
+@pytest.mark.slow
 def test_runs_at_once_share_the_cap_and_wait_for_each_others_reservations(
     queue_run, audit, model, endpoint
 ):

@@ -69,6 +69,7 @@ def launch(transactional_db, as_admin, run_options):
     return launch
 
 
+@pytest.mark.slow
 def test_the_launcher_answers_before_the_run_is_stored_and_the_page_shows_it(
     launch, host, as_admin
 ):

@@ -46,6 +46,7 @@ def test_a_member_without_its_provider_is_blocked(add, endpoint):
     assert "There is no provider" in health.check_all()[0].reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cap", "nothing", "little", "plenty"),
     [("budget", "0", "0.002", "5"), ("max_tokens", "1", "2000", "900000")],

@@ -115,6 +115,7 @@ def test_what_cannot_be_polled_or_started_says_why_and_is_tried_again(stand_in):
     assert (Run.objects.count(), HostedRepository.objects.get().failure) == (1, "")
 
 
+@pytest.mark.slow
 def test_the_status_follows_a_cap_a_resume_and_triage(stand_in, admin):
     head = stand_in.push({VIEWS: FLAWED})
     set_site_cap(Decimal("0.0001"))
@@ -148,6 +149,7 @@ def test_code_made_unreadable_is_never_green(stand_in):
     assert (stand_in.statuses[head], "incomplete" in stand_in.comment) == ("error", True)
 
 
+@pytest.mark.slow
 def test_a_second_pull_request_of_a_commit_does_not_clear_the_first(stand_in, endpoint):
     head = stand_in.push({VIEWS: FLAWED})
     work()
@@ -158,6 +160,7 @@ def test_a_second_pull_request_of_a_commit_does_not_clear_the_first(stand_in, en
     assert stand_in.statuses[head] == "failure"
 
 
+@pytest.mark.slow
 def test_a_finding_is_commented_on_once_and_stands_until_its_code_changes(stand_in, model):
     stand_in.push({VIEWS: FLAWED})
     work()
@@ -244,6 +247,7 @@ def test_an_outage_or_a_lost_answer_neither_loses_nor_doubles_a_comment(stand_in
     assert (stand_in.statuses[newer], len(stand_in.line_comments)) == ("failure", 1)
 
 
+@pytest.mark.slow
 def test_details_stay_off_a_public_repository_and_are_masked_and_inert(stand_in, model):
     secret, loud = "Zq8vT2mXw4Lp9RkY7bNc", "@ada ![x](http://x.example) <b>\n/close"
     said = dict.fromkeys(("title", "description"), f"Uses {secret} {loud}")

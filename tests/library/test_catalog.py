@@ -140,6 +140,7 @@ TEAM_EDITS = st.fixed_dictionaries(
 EDITS = st.fixed_dictionaries({"editor": TYPE_EDITS, "mine": TYPE_EDITS, "programming": TEAM_EDITS})
 
 
+@pytest.mark.slow
 @settings(
     derandomize=True,
     database=None,

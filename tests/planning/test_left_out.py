@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from runs.engine.code.notebooks import outputs, pictures
 from runs.models import Run
 from runs.options import RunOptions
@@ -24,6 +26,7 @@ def sent(endpoint):
     return "".join(prompt.text for prompt in endpoint.prompts)
 
 
+@pytest.mark.slow
 def test_each_offer_is_what_taking_it_adds_to_the_estimate(db, run_options, repo):
     bulk = {"de.po": 'msgid "Cart"\n' * 900, "old/fr.po": "x\n" * 900, "a.ipynb": NOTEBOOK}
     commit(repo, bulk | {"tests/test_a.py": "a()\n" * 50, "tests/a.css": "b {}\n" * 50})
@@ -66,6 +69,7 @@ def test_a_cell_cannot_hide_among_outputs():
     assert outputs("a.ipynb", lines) == [("a.ipynb", 2, 2)]
 
 
+@pytest.mark.slow
 def test_a_line_too_long_to_send_is_named_and_the_run_completes(audit, repo, endpoint):
     commit(repo, {"rows.json": LONG_LINE, "app/rows.py": f"a()\nb = {LONG_LINE}\nc()\n"})
     run = audit(take=["data"])

@@ -56,7 +56,9 @@ def check_contents(terminal, expected):
     assert found == expected
 
 
-@pytest.mark.parametrize("name", HOMES)
+@pytest.mark.parametrize(
+    "name", ["1.0.0", *(pytest.param(name, marks=pytest.mark.slow) for name in list(HOMES)[1:])]
+)
 def test_a_released_home_opens_whole(name, terminal):
     restore(name, terminal).close()
     check_contents(terminal, HOMES[name])
@@ -77,6 +79,7 @@ def test_a_released_home_on_postgresql_opens_whole(terminal):
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "replies", "workers", "verifiers"), [("1.0.0", 0, 2, 3), ("1.0.0-midway", 4, 1, 1)]
 )
@@ -113,6 +116,7 @@ def test_there_is_a_home_and_the_migrations_are_up_to_date(terminal):
     assert subprocess.run(command, env=env, cwd=HERE.parents[1]).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_released_homes_cases_get_their_last_claims(terminal):
     with closing(restore("1.0.0", terminal)) as database:
         assert terminal.command("runs").returncode == 0

@@ -17,6 +17,7 @@ def output(run, name):
     return outputs(run)[name](run)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [
@@ -47,6 +48,7 @@ def test_a_spreadsheet_runs_nothing_that_a_model_wrote(audit, model):
     assert row["description"].startswith("'")
 
 
+@pytest.mark.slow
 def test_each_folder_of_a_repository_has_its_own_sarif_category(audit, repo):
     runs = [audit(path=str(repo / folder)) for folder in ("", "app", "jobs")]
     scans = [json.loads(output(run, "findings.sarif"))["runs"][0] for run in runs]

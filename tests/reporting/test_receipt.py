@@ -55,6 +55,7 @@ def read(first, last):
     return "read_file", {"path": "data.py", "start_line": first, "end_line": last}
 
 
+@pytest.mark.slow
 def test_a_swarms_receipt_is_the_lines_that_arrived(audit, model, endpoint, admin_user):
     looks = [
         read(2, 3),
@@ -87,6 +88,7 @@ def test_a_swarms_receipt_is_the_lines_that_arrived(audit, model, endpoint, admi
     assert receipt_words.UNRECORDED in receipt(run)[endpoint.url]["also"]
 
 
+@pytest.mark.slow
 def test_a_rechecks_old_code_is_told_in_words(audit, model, endpoint, repo):
     audit(include=["app.py"])
     (repo / "app.py").write_text("def view(q):\n    return int(q)\n")

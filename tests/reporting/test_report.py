@@ -145,6 +145,7 @@ def test_a_sarif_rule_has_its_weaknesss_name_and_keeps_its_id(audit):
     assert rule["name"].endswith("('Eval Injection')")
 
 
+@pytest.mark.slow
 def test_a_longer_report_takes_no_more_queries_and_one_mask(audit, model, repo, monkeypatch):
     masks, build = [], Mask.__init__
     monkeypatch.setattr(Mask, "__init__", lambda *given: masks.append(1) or build(*given))

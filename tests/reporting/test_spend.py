@@ -39,6 +39,7 @@ def report_no_usage(monkeypatch):
     monkeypatch.setattr(scripted, "write_reply", lambda bill: write_reply(bill) | {"usage": None})
 
 
+@pytest.mark.slow
 def test_with_no_usage_reported_the_cost_is_unknown_everywhere(audit, read, monkeypatch):
     report_no_usage(monkeypatch)
     run = audit()
@@ -92,6 +93,7 @@ def test_a_resume_cannot_set_a_budget_that_no_price_would_enforce(audit, as_admi
     assert (drive(run).status, run.options.budget) == ("paused", None)
 
 
+@pytest.mark.slow
 def test_an_overruled_finding_is_refuted_nowhere(audit, read, admin, as_viewer):
     run = audit()
 

@@ -50,6 +50,7 @@ def test_results_become_cases_once_and_the_lost_are_listed(audit, saved, endpoin
     assert (Case.objects.count(), case_in(again, VIEWS)) == (2, case_in(run, VIEWS))
 
 
+@pytest.mark.slow
 def test_it_gives_no_all_clear(audit, saved, model, repo, admin):
     full = audit(exclude=["README.md"])
     views, queue = case_in(full, VIEWS), case_in(full, QUEUE)
@@ -81,6 +82,7 @@ def test_it_resumes_without_the_file(queue_run, saved, tmp_path, endpoint):
     assert (drive(run).findings.count(), len(prompts_of("verifier", endpoint))) == (2, 2)
 
 
+@pytest.mark.slow
 def test_secrets_are_neither_sent_nor_shown(audit, saved, repo, endpoint):
     ours, theirs = (token(random.Random(seed), is_github=True) for seed in (1, 2))
     write_files(repo, {"keys.py": f'KEY = "{ours}"\n', "private/a.py": "plans = 'merger'\n"})
@@ -171,6 +173,7 @@ def test_a_folder_beside_the_source_is_not_taken_for_it(db, run_options, saved, 
     assert len(imported.set_aside) == 2
 
 
+@pytest.mark.slow
 def test_a_case_is_told_by_its_newest_finding_and_not_by_a_scanners_echo(audit, saved, model):
     audit()
     trace = [{"file": QUEUE, "line": 1, "evidence": "def run(job):", "note": "It starts here."}]

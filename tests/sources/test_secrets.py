@@ -200,6 +200,7 @@ def test_offline_a_repository_with_no_python_gets_its_secrets_and_advice(audit, 
     assert Case.objects.get().state == "fixed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_the_source", [False, True])
 def test_a_file_that_is_never_sent_reaches_no_prompt_or_tool(audit, model, endpoint, on_the_source):
     first = audit()

@@ -154,6 +154,7 @@ def test_every_page_and_action_works_or_says_that_the_run_was_pruned(
     assert set(Blob.objects.all()) == {file.blob for file in last.snapshot.files.all()}
 
 
+@pytest.mark.slow
 def test_a_shared_finding_keeps_its_evidence_and_its_verdict(audit, repo, model, endpoint):
     # A verifier is shown only a few of a function's callers.
     callers = {
@@ -194,6 +195,7 @@ def test_a_pruned_run_that_is_the_last_again_gives_no_false_all_clear(audit, rep
     assert paths_of(third) == set(PROJECT)
 
 
+@pytest.mark.slow
 def test_what_later_work_needs_stays_whole(audit, queue_run, repo):
     whole = audit()
     narrow = audit(include=["jobs/**"])

@@ -61,6 +61,7 @@ def test_only_outputs_are_left_out_as_outputs(output, folder, repo, monkeypatch)
     assert loaded.omitted == dict.fromkeys(names, "earlier output")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("link", ["out", "out/deep", "out/deep/audit-shop"])
 def test_outputs_are_never_written_through_a_checkouts_link(link, audit, repo, tmp_path):
     run, elsewhere = audit(), write_files(tmp_path / "elsewhere", {"report.md": "mine"})
@@ -104,6 +105,7 @@ def test_a_script_cannot_pass_for_binary(repo, monkeypatch):
     assert loaded.omitted == {"a.pdf": "binary", "film.ts": "binary"}
 
 
+@pytest.mark.slow
 def test_code_that_cannot_be_opened_is_named_and_fails_a_review(audit, repo, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
     commit(repo, {"old.sh": "#" * 2000, "results/audit-shop/report.md": "x"})

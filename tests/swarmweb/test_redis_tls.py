@@ -39,6 +39,7 @@ def port(tmp_path):
             redis.kill()
 
 
+@pytest.mark.slow
 def test_the_certificate_must_be_trusted_and_name_the_host(port, tmp_path):
     def connect(host, query=""):
         environment = os.environ | {"REDIS_URL": f"rediss://{host}:{port}/0{query}"}

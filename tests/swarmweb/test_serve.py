@@ -32,6 +32,7 @@ def own_site(tmp_path):
     site.process.wait()
 
 
+@pytest.mark.slow
 def test_a_first_start_signs_in_keeps_a_worker_alive_and_ends_on_ctrl_c(own_site):
     own_site.start()
     assert own_site.home.stat().st_mode & 0o777 == 0o700

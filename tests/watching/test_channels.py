@@ -133,6 +133,7 @@ def test_ordinary_words_are_left_alone():
     assert inert(title) == title
 
 
+@pytest.mark.slow
 def test_a_finding_is_news_once_and_again_when_it_regresses(hook, heard, audit, repo):
     add(hook, "finding", "regression", "stop", severity="high")
     add(hook, "finding", name="grave", severity="critical")
@@ -159,6 +160,7 @@ def test_what_an_earlier_release_verified_is_no_news(hook, heard, audit):
     assert heard() == []
 
 
+@pytest.mark.slow
 def test_a_branch_under_review_is_no_news_until_it_is_merged(hook, heard, audit, repo):
     add(hook, "finding", "stop")
     git(repo, "checkout", "-b", "feature")
@@ -263,6 +265,7 @@ def test_an_admin_sees_a_dead_channel_and_revives_it(hook, service, heard, audit
     assert not Channel.objects.exists()
 
 
+@pytest.mark.slow
 def test_local_and_unknown_addresses_are_refused(as_admin):
     refusals = {f"{scheme}://": "only the server itself" for scheme in channels.LOCAL_SCHEMES} | {
         "SysLog://": "only the server itself",

@@ -77,6 +77,7 @@ def break_once(monkeypatch, method, after_writing):
     monkeypatch.setattr(Gitea, method, broken)
 
 
+@pytest.mark.slow
 def test_only_what_may_be_opened_is_queued_and_only_once(audit, draft, as_member, as_viewer):
     case = case_in(audit(), VIEWS)
     as_member.post(f"/cases/{case.pk}/issue/")
@@ -99,6 +100,7 @@ def test_only_what_may_be_opened_is_queued_and_only_once(audit, draft, as_member
     assert "no longer connected" in pane(as_viewer, case)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("written", "words"),
     [(SECRET, "copies a secret"), ("__SECRET_key_0123abcd__", "placeholder")],

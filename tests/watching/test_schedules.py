@@ -105,6 +105,7 @@ def test_dying_after_the_claim_neither_loses_nor_doubles_the_run(watch, repo, st
     assert only().run == Run.objects.get()
 
 
+@pytest.mark.slow
 def test_only_the_same_files_after_a_complete_run_are_skipped(watch, repo):
     watch(repo, budget="3")
     first = drive(*turn())
@@ -162,6 +163,7 @@ def test_a_free_model_has_a_cap_too(watch, repo):
     assert (run.status, run.options.budget) == ("complete", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_changed", [False, True])
 def test_a_run_that_the_monthly_cap_paused_is_resumed_or_replaced(watch, repo, has_changed):
     watch(repo)
@@ -224,6 +226,7 @@ def test_the_page_sets_refuses_and_removes_a_schedule(watch, repo, as_admin):
     assert not Schedule.objects.exists()
 
 
+@pytest.mark.slow
 def test_a_secret_in_the_reason_of_its_run_is_masked(watch, repo, as_admin):
     secret = token(Random(1), is_github=True)
     commit(repo, {"app/keys.py": f'KEY = "{secret}"\n'})

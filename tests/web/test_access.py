@@ -116,6 +116,7 @@ def test_a_stranger_is_turned_away_from_every_route(client, db):
                 assert response.status_code in (401, 405), (method, url)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", UserRole.values)
 def test_each_role_gets_into_the_routes_that_it_should_and_no_others(role, django_user_model):
     user = django_user_model.objects.create_user("someone", role=role)
@@ -141,6 +142,7 @@ def test_each_roles_token_gets_into_the_operations_that_it_should(role, django_u
             assert status in ((200, 400, 404, 422) if allowed else (403,)), (method, url)
 
 
+@pytest.mark.slow
 def test_a_route_that_is_open_to_viewers_is_not_an_action(as_viewer):
     for url, route in CLOSED:
         if PAGE_ROLES.get(route.name) != UserRole.VIEWER or route.name in OWN_ACCOUNT:
@@ -152,6 +154,7 @@ def test_a_route_that_is_open_to_viewers_is_not_an_action(as_viewer):
         assert writes == [], url
 
 
+@pytest.mark.slow
 def test_a_post_without_the_csrf_token_is_refused_everywhere(admin):
     client = Client(enforce_csrf_checks=True)
     client.force_login(admin)

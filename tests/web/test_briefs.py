@@ -87,6 +87,7 @@ def test_choices_and_ranges_are_kept(row, given, kept, edit):
     assert kept.items() <= list(find_brief("mine").result.properties.values())[row].items()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("row", "given", "said"),
     [

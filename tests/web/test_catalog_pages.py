@@ -72,6 +72,7 @@ def test_the_editor_shows_a_restrictions_denial_and_lifts_it_when_asked(as_admin
     assert checker().levels == {"bash": "allow"}
 
 
+@pytest.mark.slow
 def test_each_step_says_what_it_did_and_is_undone_in_turn(as_admin):
     define(checker=DENIED)
     source = Source.objects.create(identity="s")
@@ -151,6 +152,7 @@ def test_an_admins_copy_or_merge_does_not_adopt_a_members_edit(as_admin):
     assert "judge" not in adopted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("user", ["as_admin", "as_member"])
 @pytest.mark.parametrize("has_run", [True, False])
 def test_undoing_a_rename_keeps_what_the_team_has_learnt_since(user, has_run, request):

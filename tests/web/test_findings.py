@@ -24,6 +24,7 @@ def shown(client, **query):
     return [row.case for _, row in client.get("/findings/", query).context["rows"]]
 
 
+@pytest.mark.slow
 def test_cases_of_all_sources_are_filtered_alike_on_the_page_and_in_the_api(
     audit, tmp_path, member, as_member, api
 ):

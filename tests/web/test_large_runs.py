@@ -40,6 +40,7 @@ def fetched_rows(client, address):
     return faces
 
 
+@pytest.mark.slow
 def test_a_tree_in_parts_is_the_whole_tree(runs, as_viewer, monkeypatch):
     verifiers = runs[0].agents.filter(role="verifier")
     failed, chosen = verifiers.order_by("finding__number")[2:4]
@@ -84,6 +85,7 @@ def test_a_page_that_was_open_before_its_run_began_gets_what_is_carried(audit, r
     assert added > {str(finding.pk) for finding in first.findings}
 
 
+@pytest.mark.slow
 def test_pages_of_lists_make_up_the_whole(runs, as_viewer, viewer, monkeypatch):
     monkeypatch.setattr(run_page, "FINDINGS_A_PAGE", 4)
     monkeypatch.setattr(run_page, "BARS_A_PAGE", 6)
@@ -122,6 +124,7 @@ def test_pages_of_lists_make_up_the_whole(runs, as_viewer, viewer, monkeypatch):
     assert (places := [(item["file"], item["line"]) for item in listed]) == sorted(places)
 
 
+@pytest.mark.slow
 def test_queries_do_not_grow_with_findings_or_leads(audit, repo, as_viewer, viewer):
     api = with_token(viewer)
     api.get("/api/v1/runs")

@@ -81,6 +81,7 @@ def test_an_unrelated_type_with_no_price_leaves_a_team_its_cap(as_admin, form, m
     assert any("odd is left out" in notice for notice in plan.notices)
 
 
+@pytest.mark.slow
 def test_run_again_carries_only_what_was_chosen(as_admin, form, audit, repo):
     for typed, carried in (("", None), ("7.5", "7.5")):
         as_admin.post("/launch/", shown(as_admin, form | {"budget": typed}))

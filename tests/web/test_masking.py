@@ -71,6 +71,7 @@ def crawl(client):
     return pages
 
 
+@pytest.mark.slow
 def test_a_viewer_finds_no_secret_on_any_page(swarm, team, audit, endpoint, as_viewer, capsys):
     runs = [swarm(), swarm(send_secrets=True), team(send_secrets=True)]
     endpoint.script.turns["lead"] = [use("ask", question="Keep hunter22?", target="human")]
@@ -92,6 +93,7 @@ def test_a_viewer_finds_no_secret_on_any_page(swarm, team, audit, endpoint, as_v
     assert [sent(run)["secrets_held_back"] for run in runs] == [2, 0, 0, 2]
 
 
+@pytest.mark.slow
 def test_a_run_of_the_first_release_is_masked_and_search_is_no_oracle(swarm, as_viewer):
     run = swarm(send_secrets=True)
     del run.frozen_options["send_secrets"]
@@ -104,6 +106,7 @@ def test_a_run_of_the_first_release_is_masked_and_search_is_no_oracle(swarm, as_
     assert sent(run)["secrets_held_back"] == 0
 
 
+@pytest.mark.slow
 def test_only_a_member_reveals_or_downloads_a_secret(swarm, team, viewer, as_viewer, as_member):
     run, edited = swarm(), team()
     sighting = run.sightings.filter(path="app/conf.py").first()

@@ -137,6 +137,7 @@ def stored_state():
     return {t.__name__: list(t.objects.values()) for t in tables if t.__name__ not in BOOKKEEPING}
 
 
+@pytest.mark.slow
 def test_no_route_shows_or_changes_a_restricted_source(world, admin, member, as_member):
     api, requests = with_token(member), list(requests_of(world))
 

@@ -1,3 +1,4 @@
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -5,6 +6,7 @@ from runs.models import Blob, Case, Run
 from tests.support.repos import commit
 
 
+@pytest.mark.slow
 def test_the_run_pages_queries_do_not_grow_with_its_agents(audit, repo, as_viewer):
     def queries(run):
         with CaptureQueriesContext(connection) as made:
@@ -68,6 +70,7 @@ def test_deleting_a_run_frees_only_what_it_alone_used(audit, as_member):
     assert (Blob.objects.count(), Case.objects.count()) == (0, 3)
 
 
+@pytest.mark.slow
 def test_two_runs_are_compared_by_their_cases(audit, repo, as_viewer):
     first = audit()
     commit(repo, {"jobs/queue.py": None, "app/new.py": "eval(fresh)\n"})

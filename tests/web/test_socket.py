@@ -10,6 +10,7 @@ from runs.web import consumers
 from swarmweb.asgi import application
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["deactivated", "signed out", "new password", "source hidden"])
 def test_the_socket_closes_when_access_ends(ending, audit, viewer, as_viewer, monkeypatch):
     monkeypatch.setattr(consumers, "RECHECK_SECONDS", 0.02)

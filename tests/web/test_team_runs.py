@@ -29,6 +29,7 @@ def test_a_missing_verdict_stops_the_run_and_a_resume_asks_again(fault, audit, t
     assert (drive(run).status, rounds(run)) == ("complete", 1)
 
 
+@pytest.mark.slow
 def test_a_run_that_is_out_of_rounds_is_given_more(audit, team_model, as_admin):
     team_model.verdicts = [False] * 4
     run = audit(team="fix", task="Mend it.")

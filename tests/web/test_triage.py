@@ -1,6 +1,8 @@
 import json
 import re
 
+import pytest
+
 from runs.models import Case, User
 from runs.web.views import triage as views
 from tests.support.cases import QUEUE, VIEWS, case_in, dismiss, listed, mark
@@ -57,6 +59,7 @@ def test_a_deactivated_assignee_is_shown_and_kept(audit, member, as_admin):
     assert (case.assignee, case.reason) == (member, "Later.")
 
 
+@pytest.mark.slow
 def test_a_link_opens_its_own_case(audit, as_viewer, monkeypatch):
     monkeypatch.setattr(views, "PAGE_SIZE", 1)
     run = audit()

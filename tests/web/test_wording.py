@@ -28,6 +28,7 @@ def text_of(response):
     return " ".join(html.unescape(strip_tags(shown.replace("<", " <"))).split())
 
 
+@pytest.mark.slow
 def test_a_verifier_verifies_and_closed_cases_are_counted_apart(audit, as_viewer):
     run = audit()
     for url in ("/runs/", run.get_absolute_url(), f"/runs/{run.pk}/coverage/?path={VIEWS}"):
@@ -155,6 +156,7 @@ def test_a_bad_name_is_refused_without_its_pattern(as_admin):
         assert not JARGON.search(text), url
 
 
+@pytest.mark.slow
 def test_two_folders_of_one_name_are_told_apart(audit, tmp_path, as_admin):
     for parent in ("work", "home"):
         (tmp_path / parent).mkdir()

@@ -13,6 +13,7 @@ def bill(endpoint):
     return Decimal(endpoint.input_tokens + 2 * endpoint.output_tokens) / 10**6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_the_endpoints_bill_never_passes_the_cap(seed, audit, model, endpoint):
     dice, lost = random.Random(seed), []

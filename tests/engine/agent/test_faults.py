@@ -26,6 +26,7 @@ def failing_first(times, fault, script):
     return lambda prompt: fault if next(calls) < times else script(prompt)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault",
     [
@@ -45,6 +46,7 @@ def test_a_passing_fault_is_tried_again_ten_times_and_more(audit, model, fault):
     assert run.calls.filter(state="failed").count() == 10
 
 
+@pytest.mark.slow
 def test_a_timeout_is_tried_again_and_stays_counted(audit, model):
     model.synthesizer = failing_first(1, Say("Too late.", delay=30), model.synthesizer)
 
@@ -63,6 +65,7 @@ def test_retry_after_is_honoured(audit, model):
     assert (answered.started_at - refused.finished_at).total_seconds() >= 0.3
 
 
+@pytest.mark.slow
 def test_concurrency_falls_under_a_rate_limit(audit, model, endpoint, repo):
     commit(repo, {f"app/m{n}.py": f"eval(text_{n})\n" for n in range(60)})
     places = threading.Semaphore(4)

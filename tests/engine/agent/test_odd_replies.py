@@ -34,6 +34,7 @@ def test_a_call_that_is_never_carried_out_ends_incomplete(text, rounds, audit, e
     assert "tool call as text" in run.reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "why"),
     [

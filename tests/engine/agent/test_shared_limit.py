@@ -66,6 +66,7 @@ def test_eight_runs_complete_on_an_endpoint_that_allows_four_calls(queue_run, mo
     assert 0 < len(endpoint.prompts) - len(endpoint.billed) < len(endpoint.billed)
 
 
+@pytest.mark.slow
 def test_a_fixed_limit_holds_for_all_runs_together(queue_run, model, endpoint, as_admin):
     fields = {"name": "mine", "base_url": endpoint.url, "api": "chat"}
     as_admin.post("/providers/add/", fields | {"max_concurrent": 0})

@@ -35,7 +35,6 @@ def test_changes_run_from_the_merge_base_to_the_working_tree(tmp_path):
     long, cut = numbered("a", 500), numbered("b")
     before = {"app/a.py": long, "app/b.py": cut, "app/c.py": "c\n", "app/crlf.py": "x\ny\n"}
     repo = branch(tmp_path, before, {"app/a.py": long.replace("a(250)", "new()"), "top.py": "x"})
-    base = git(repo, "rev-parse", "main")
     git(repo, "switch", "main")
     commit(repo, {"app/c.py": "moved on\n"})
     git(repo, "switch", "topic")

@@ -65,6 +65,7 @@ def test_a_very_long_line_is_passed_over(case):
     assert (found, barren) == ([], {path: "declares no dependency"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["package.json", "pyproject.toml", "Cargo.toml"])
 def test_each_of_very_many_dependencies_gets_its_own_line(path):
     names = [f"p{n:05}" for n in range(30_000)]

@@ -141,6 +141,7 @@ async def test_text_that_cannot_be_stored_is_made_harmless(server, client, reply
     assert server.prompts[-1].said == ["half ?"]
 
 
+@pytest.mark.slow
 async def test_no_malformed_reply_escapes_as_anything_but_a_model_error(api, reply_to, replay_of):
     counts = dict.fromkeys(("input", "output", "prompt", "completion", "total"), 5)
     usage = {f"{name}_tokens": count for name, count in counts.items()}

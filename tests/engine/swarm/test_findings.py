@@ -23,6 +23,7 @@ def test_a_wrong_line_is_corrected_to_where_the_quote_is(audit, model):
     assert (found.path, found.line, found.payload["line"]) == ("app/views.py", 5, 5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("claim", "why"),
     [
@@ -115,6 +116,7 @@ def test_the_verifiers_severity_governs_and_the_finders_is_kept(audit, model, en
     assert "You hunt injection." not in prompt.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "answer", [Say("It is surely real."), error(400, "Flagged.", code="cyber_policy")]
 )

@@ -32,6 +32,7 @@ def test_two_passes_cut_differently_and_merge_what_they_find(audit, endpoint):
     assert (run.findings.count(), "in 2 of 2 passes" in report_of(run)) == (3, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("panel", "votes", "outcome"),
     [

@@ -24,6 +24,7 @@ def test_python_is_analysed_however_it_is_saved_or_named(audit, repo):
     assert set(run.findings.values_list("path", "line")) >= {(path, 3) for path in files}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "why"),
     [

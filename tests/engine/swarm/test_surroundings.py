@@ -70,6 +70,7 @@ def test_a_worker_gets_outside_definitions_which_do_not_count_as_read(audit, mod
     assert {read.path for read in run.reads.all()} == {"views.py"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("incremental", [True, False])
 @pytest.mark.parametrize(("added", "verifiers"), [("store.query(text)", 1), ("print(text)", 0)])
 def test_a_kept_verdict_falls_when_its_function_gains_a_caller(

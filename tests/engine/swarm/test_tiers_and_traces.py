@@ -61,6 +61,7 @@ def test_tiers_are_kept_apart_in_the_report_and_the_list(audit, model, as_viewer
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("said", "tier"), [("Weakness", "weakness"), ("grave", "exploitable"), (7, "exploitable")]
 )
@@ -125,6 +126,7 @@ def test_one_cause_is_one_group_and_each_place_a_finding(audit, model, as_viewer
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("second", "findings"),
     [
@@ -157,6 +159,7 @@ def test_a_claim_that_only_repeats_another_is_verified_once(
     assert audit().findings.count() == len(prompts_of("verifier", endpoint)) == findings
 
 
+@pytest.mark.slow
 def test_notes_reach_every_later_agent_the_page_and_an_incremental_run(
     audit, model, endpoint, repo, as_viewer
 ):

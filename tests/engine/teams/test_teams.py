@@ -189,6 +189,7 @@ def test_a_type_may_have_a_model_of_its_own(audit, team_model, endpoint):
     assert team_model.heard["cheap"][0].model == "small"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("level", "approves", "sent"),
     [("allow", None, 1), ("deny", None, 0), ("ask", False, 0), ("ask", True, 1)],

@@ -129,6 +129,7 @@ def test_private_ranges_are_known(address):
     assert not public_web.is_public(address)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tool", ["page", "search", "advisory"])
 async def test_a_compressed_answer_is_never_inflated_past_the_limit(tool, service, monkeypatch):
     monkeypatch.setattr(public_web, "is_public", lambda address: address == "127.0.0.1")
