@@ -265,3 +265,17 @@ def test_details_stay_off_a_public_repository_and_are_masked_and_inert(stand_in,
     for text in (stand_in.comment, stand_in.line_comments[0]["body"]):
         assert "Uses" in text
         assert not [part for part in (secret, "@ada", "![", "<b>", "\n/", "://x") if part in text]
+
+
+@pytest.mark.slow
+def test_a_missed_finding_stands_while_its_quoted_lines_remain(stand_in, model):
+    stand_in.push({VIEWS: FLAWED})
+    work()
+    model.worker = lambda prompt: submit(status="Read it all.")
+    edited = stand_in.push({VIEWS: "# Views.\n" * 9 + FLAWED})
+    work()
+    assert (stand_in.statuses[edited], "app/views.py:15" in stand_in.comment) == ("failure", True)
+    assert len(stand_in.line_comments) == 1
+    mended = stand_in.push({VIEWS: MENDED})
+    work()
+    assert stand_in.statuses[mended] == "success"

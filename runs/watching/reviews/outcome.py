@@ -1,14 +1,17 @@
 """A review's result, given the current triage."""
 
+from copy import copy
 from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 
 from runs.engine.catalog.briefs import severity_rank
+from runs.engine.code.anchor import anchor, anchor_short
 from runs.engine.swarm.records import Verification
 from runs.hosts.records import Status
-from runs.models import Case, File, Finding, Review, Run
+from runs.models import Case, Finding, Review, Run
 from runs.models.cases import closed_for
+from runs.sources.snapshots import load_workspace
 
 Progress = tuple[Status, str]
 
@@ -116,21 +119,37 @@ def _of_earlier_heads(review: Review, run: Run) -> list[Finding]:
 
 
 def _missed(earlier: list[Finding], run: Run) -> list[Finding]:
-    """Verified before, in a file that is as it was. Pushing until a worker nods clears nothing."""
-
-    def content(of: Run, path: str) -> object:
-        return File.objects.filter(snapshot=of.snapshot_id, path=path).values("blob").first()
-
+    """Verified before, on lines that remain. Pushing until a worker nods clears nothing."""
     judged = set(run.findings.values_list("case", flat=True))
     return [
-        finding
+        moved
         for finding in earlier
         if finding.verification == Verification.CONFIRMED
         and finding.case_id not in judged
         and not run.source.cases.filter(closed_for(finding.run), pk=finding.case_id or 0).exists()
-        and changed_line(finding, run)
-        and content(finding.run, finding.path) == content(run, finding.path)
+        and (moved := _as_placed_in(run, finding))
+        and changed_line(moved, run)
     ]
+
+
+def _as_placed_in(run: Run, finding: Finding) -> Finding | None:
+    """An unsaved copy at the place that its quoted lines have now, if they remain."""
+    seen = run.sightings.filter(case=finding.case_id or 0, line__gt=0).first()
+    path, line = (seen.path, seen.line) if seen else (finding.path, finding.line)
+    before = load_workspace(finding.run.snapshot, [finding.path])
+    now = load_workspace(run.snapshot, [path])
+    if finding.path not in before or path not in now:
+        return None
+    if path == finding.path and now.data(path) == before.data(path):
+        return finding
+    # From the file, since the stored quote has placeholders for secrets.
+    quote = "\n".join(before.lines(finding.path)[finding.quote_start - 1 : finding.quote_end])
+    if not (place := anchor(now, path, quote, line) or anchor_short(now, path, quote, line)):
+        return None
+    moved = copy(finding)
+    moved.path, moved.quote_start = path, place.start
+    moved.line += place.start - finding.quote_start
+    return moved
 
 
 def _is_its_doing(finding: Finding, run: Run) -> bool:
