@@ -1,6 +1,6 @@
 """Adds, changes and removes saved sources. Their settings are checked as a launch's are."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django.db import transaction
@@ -16,11 +16,13 @@ from runs.options import OFFLINE, RunOptions, flag
 from runs.planning.planner import admit
 from runs.planning.repeating import SOURCE_OPTIONS, options_for
 from runs.remotes import parse_remote
-from runs.sources.ingest import identify
+from runs.sources.ingest import check_source, identify
 from runs.sources.saved import remember_source
 
 PLACE = ("path", "repo", "ref")
 MAX_NOTES = 20_000
+# More to store, all or none with the source. A caller's own transaction would span any clone.
+Also = Callable[[Source], None]
 
 
 class SourceExists(InputError):
@@ -31,7 +33,9 @@ class SourceExists(InputError):
         self.source = source
 
 
-def add_source(user: User, values: Mapping[str, Any], notes: str = "") -> Source:
+def add_source(
+    user: User, values: Mapping[str, Any], notes: str = "", *, also: Also | None = None
+) -> Source:
     """`values` are options by name, among SOURCE_OPTIONS."""
     options = _checked(user, values)
     _check_notes(notes)
@@ -42,6 +46,8 @@ def add_source(user: User, values: Mapping[str, Any], notes: str = "") -> Source
             source.notes, source.options = notes, _to_store(options)
             source.encrypted_repo = _encrypted(options)
             source.save()
+            if also:
+                also(source)
         return source
     if Source.objects.visible_to(user).contains(source):
         raise SourceExists(source)
@@ -55,6 +61,7 @@ def change_source(
     notes: str | None = None,
     *,
     forget_token: bool = False,
+    also: Also | None = None,
 ) -> Source:
     """An option that `values` leaves out stays as it is. None or "" puts back its default."""
     check_may_change(source, user)
@@ -74,8 +81,11 @@ def change_source(
         # Written together, so that a token never lies beside another address.
         token = "" if has_moved or forget_token else source.encrypted_repo
         changes |= {"options": stored, "encrypted_repo": _encrypted(options) or token}
-    Source.objects.filter(pk=source.pk).update(**changes)
-    source.refresh_from_db()
+    with transaction.atomic():
+        Source.objects.filter(pk=source.pk).update(**changes)
+        source.refresh_from_db()
+        if also:
+            also(source)
     return source
 
 
@@ -162,11 +172,13 @@ def _check_notes(notes: str) -> None:
 
 
 def _identify(options: RunOptions, user: User) -> Checkout:
+    # First, since even a clone that fails tells which branches there are.
+    checkout = identify(options, user)
     if options.repo and parse_remote(options.repo).page:
         # Only a clone tells whether a pasted page names an inner folder, which is its own source.
         with open_origin(Origin(repo=options.repo, ref=options.ref)) as checkout:
-            return checkout
-    return identify(options, user)
+            check_source(user, checkout, options)
+    return checkout
 
 
 def _to_store(options: RunOptions) -> dict[str, Any]:

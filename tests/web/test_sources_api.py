@@ -2,10 +2,13 @@ import json
 
 import pytest
 from django.contrib.auth.models import Group
+from django.db import connections
 
 from runs.accounts.launch_policy import allow
 from runs.models import Source
 from tests.support.api import with_token
+from tests.support.repos import make_repo
+from tests.support.reviews import StandInHost
 
 
 @pytest.fixture
@@ -72,3 +75,30 @@ def test_a_time_zone_with_no_schedule_is_refused(admin, shop):
     refused = call(admin, "PATCH", f"/{shop['id']}", time_zone="Europe/Paris")
 
     assert (refused.status_code, "schedule" in refused.text) == (400, True)
+
+
+def test_a_pasted_page_is_cloned_outside_any_transaction(
+    transactional_db, admin, service, tmp_path
+):
+    def answer(request):
+        held.append(ours.in_atomic_block)
+        request.path = request.path.replace("/shop/", "/shop.git/")
+        return host(request)
+
+    held, ours, service.answer = [], connections["default"], answer
+    host = StandInHost(make_repo(tmp_path, {"app/a.py": "1\n"}, "shop"))
+    page = f"{service.url}/acme/shop/tree/main"
+    created = call(admin, "POST", repo=page, provider="offline").json()
+    assert set(held) == {False}
+    held.clear()
+    assert call(admin, "PATCH", f"/{created['id']}", repo=f"{page}/app").status_code == 400
+    assert set(held) == {False}
+
+
+def test_a_page_of_a_restricted_source_is_not_cloned(admin, member, service):
+    asked = []
+    service.answer = lambda request: asked.append(request) or (404, "")
+    allow(service.url.removeprefix("http://"))
+    call(admin, "POST", repo=f"{service.url}/acme/shop.git", provider="offline", restricted=True)
+    refused = call(member, "POST", repo=f"{service.url}/acme/shop/tree/next", provider="offline")
+    assert ("That source is not open to you" in refused.text, asked) == (True, [])

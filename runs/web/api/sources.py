@@ -1,5 +1,6 @@
 """Saved sources."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from django.db import transaction
@@ -76,9 +77,8 @@ def list_sources(request: Request) -> QuerySet[Source]:
 def create_source(request: Request, given: SourceChange) -> Status[dict[str, Any]]:
     """By `path` or `repo`. Nothing is stored unless every field is accepted."""
     values = given.model_dump(exclude_unset=True)
-    with transaction.atomic():
-        source = add_source(request.user, _options_in(values), values.get("notes") or "")
-        _set_the_rest(source, request.user, values)
+    rest = partial(_set_the_rest, user=request.user, values=values)
+    source = add_source(request.user, _options_in(values), values.get("notes") or "", also=rest)
     return Status(201, _described(Source.objects.get(pk=source.pk), request.user))
 
 
@@ -91,10 +91,11 @@ def read_source(request: Request, source_id: Id) -> dict[str, Any]:
 def update_source(request: Request, source_id: Id, given: SourceChange) -> dict[str, Any]:
     source, values = get_source(request, source_id), given.model_dump(exclude_unset=True)
     notes = (values["notes"] or "") if "notes" in values else None
-    with transaction.atomic():
-        if (options := _options_in(values)) or notes is not None:
-            change_source(source, request.user, options, notes)
-        _set_the_rest(source, request.user, values)
+    rest = partial(_set_the_rest, user=request.user, values=values)
+    if (options := _options_in(values)) or notes is not None:
+        change_source(source, request.user, options, notes, also=rest)
+    else:
+        rest(source)
     return _described(Source.objects.get(pk=source.pk), request.user)
 
 
@@ -102,6 +103,7 @@ def _options_in(values: dict[str, Any]) -> dict[str, Any]:
     return {name: values[name] for name in SOURCE_OPTIONS if name in values}
 
 
+@transaction.atomic
 def _set_the_rest(source: Source, user: User, values: dict[str, Any]) -> None:
     set_access(
         source, user, **{name: values.get(name) for name in ("restricted", "users", "groups")}
