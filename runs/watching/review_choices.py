@@ -8,6 +8,7 @@ from runs.models.sources import OfSourceQuerySet
 from runs.options import RunOptions
 from runs.planning.planner import admit
 from runs.planning.repeating import options_for
+from runs.watching.sources import check_may_change
 
 
 def set_reviewing(
@@ -19,6 +20,7 @@ def set_reviewing(
     details_in_public: bool | None = None,
 ) -> None:
     """Its reviews then run with this user's rights. None leaves a setting as it is."""
+    check_may_change(hosted.source, user)
     changes = {"reviews_pull_requests": reviews_pull_requests, "fail_on": fail_on}
     if details_in_public is not None:
         if not user.is_admin:

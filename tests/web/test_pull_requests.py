@@ -96,3 +96,10 @@ def test_unlinking_cancels_its_reviews_and_keeps_its_source(
     run.refresh_from_db()
     assert (run.status, Source.objects.count()) == ("cancelled", 2)
     assert [one.name for one in HostedRepository.objects.all()] == ["acme/docs"] * left
+
+
+def test_a_member_cannot_turn_off_reviews_of_a_source_closed_to_them(hosted, as_member, tmp_path):
+    Source.objects.update(options={"path": str(tmp_path), "provider": "offline"})
+    page = as_member.post(f"/sources/{hosted.pk}/pull-requests/", {"fail_on": "low"})
+    assert "not open to members" in page.text
+    assert HostedRepository.objects.get().reviews_pull_requests

@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from runs.errors import InputError
+from runs.errors import Forbidden, InputError
 from runs.models import Delivery, HostedRepository, Review, UserRole
 from runs.watching.review_choices import decide, set_reviewing
 from runs.watching.reviews.outcome import outcome_of
@@ -29,6 +29,8 @@ def source_pull_requests(request: Request, pk: int) -> HttpResponse:
     if form.is_valid():
         try:
             set_reviewing(hosted, request.user, **form.cleaned_data)
+        except Forbidden as error:
+            form.add_error(None, str(error))
         except InputError as error:
             form.add_error(None, f"Its reviews could not start with the source's settings. {error}")
         else:
