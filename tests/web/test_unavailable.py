@@ -62,6 +62,7 @@ def gone():
 )
 def test_each_caller_is_told_in_its_own_form(fault, words, admin, as_admin, monkeypatch, caplog):
     monkeypatch.setattr(write_check, "WAIT_MILLISECONDS", 1)
+    monkeypatch.setattr("swarmweb.health.REMEMBERED_SECONDS", 0)
     caplog.handler.addFilter(without_traceback)
     token = ApiToken.issue(admin, "test")
     api = Client(raise_request_exception=False, headers={"Authorization": f"Bearer {token}"})
@@ -100,3 +101,11 @@ def test_a_fault_in_a_query_is_no_outage():
     with pytest.raises(OperationalError) as raised, connection.cursor() as cursor:
         cursor.execute("SELECT * FROM no_such_table")
     assert outage_in(raised.value) is None
+
+
+def test_health_remembers_a_success(client, monkeypatch, django_assert_num_queries):
+    monkeypatch.setattr("swarmweb.health.REMEMBERED_SECONDS", 0)
+    assert client.get("/health").status_code == 200
+    monkeypatch.setattr("swarmweb.health.REMEMBERED_SECONDS", 3600)
+    with django_assert_num_queries(0):
+        assert client.get("/health").status_code == 200
