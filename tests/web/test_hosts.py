@@ -151,3 +151,10 @@ def test_a_new_secret_is_shown_once_and_ends_the_old_one(hook, as_admin):
     assert secret not in as_admin.get(page).text
     assert hook.send() == (403, [])
     assert hook.send(secret=secret) == (204, ["acme/shop"])
+
+
+def test_a_stored_secret_does_not_pass_for_a_typed_one(as_admin):
+    stored = stored_host().encrypted_token
+    form = FORM | {"url": f"{URL}/other", "token": "", "typed_token": stored}
+    assert "Enter the token again" in as_admin.post("/hosts/add/", form).text
+    assert GitHost.objects.count() == 1
