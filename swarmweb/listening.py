@@ -2,6 +2,7 @@
 
 import errno
 import socket
+from ipaddress import ip_address
 
 from runs.errors import InputError
 
@@ -35,3 +36,12 @@ def _explain(error: Exception, host: str, port: int) -> str:
 def direct_url(host: str, port: int) -> str:
     name = socket.gethostname() if host in EVERY_INTERFACE else host
     return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+
+
+def plain_http_warning(ip: str, site_url: str) -> str:
+    if ip_address(ip).is_loopback or site_url.lower().startswith("https://"):
+        return ""
+    return (
+        "Warning: passwords and tokens will cross the network unencrypted. Put the site behind an "
+        "HTTPS proxy, and set SWARMWEB_URL to its https address."
+    )

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from swarmweb.listening import direct_url, find_address
+from swarmweb.listening import direct_url, find_address, plain_http_warning
 
 
 def serve(
@@ -30,6 +30,8 @@ def serve(
 
     def announce() -> None:
         remember_address()
+        if warning := plain_http_warning(ip, settings.SITE_URL):
+            typer.echo(warning, err=True)
         admin = users.first_admin()
         link = users.sign_in_link(admin)
         typer.echo(f"Sign in as {admin} (the link works once, within an hour):\n\n    {link}\n")

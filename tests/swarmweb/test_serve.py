@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from runs.errors import InputError
-from swarmweb.listening import direct_url, find_address
+from swarmweb.listening import direct_url, find_address, plain_http_warning
 from tests.support.server import Site, wait_until
 
 
@@ -81,3 +81,9 @@ def test_a_taken_port_gets_a_plain_message():
 def test_the_printed_address_is_one_that_a_browser_can_open():
     assert direct_url("::1", 80) == "http://[::1]:80"
     assert direct_url("0.0.0.0", 81) == f"http://{socket.gethostname()}:81"
+
+
+def test_only_plain_http_on_a_network_is_warned_of():
+    assert "SWARMWEB_URL" in plain_http_warning("0.0.0.0", "http://swarm.example:8000")
+    assert not plain_http_warning("0.0.0.0", "https://swarm.example")
+    assert not plain_http_warning("::1", "http://[::1]:8000")
