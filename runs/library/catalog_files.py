@@ -54,10 +54,12 @@ def rehearse(layer: Layer, source: Source | None, *, by_member: bool, merge: boo
     return outcome
 
 
-def export_entries(source: Source | None) -> list[Fields]:
+def export_entries(source: Source | None, only: Stacks | None = None) -> list[Fields]:
     """As they take effect. Tokens are not part of an entry, and neither is the fleet."""
     known = stacks(source)
-    kept = [stack for stack in known.values() if "fleet" not in stack.layers]
+    kept = [
+        stack for stack in (known if only is None else only).values() if "fleet" not in stack.layers
+    ]
     return [_exported(stack, known) for stack in sorted(kept, key=lambda s: s.kind == "team")]
 
 

@@ -224,3 +224,14 @@ def test_an_admin_manages_groups_and_access_on_pages(folder, as_admin, member):
     assert Group.objects.get().name == "Blue" and not sees(member, source)
     as_admin.post(f"/groups/{group.pk}/delete/")
     assert not Group.objects.exists() and Source.objects.get(pk=source.pk).restricted
+
+
+def test_the_export_leaves_out_an_alias_of_a_hidden_fleet_member(
+    vault, folder, endpoint, as_member, as_admin
+):
+    Provider.objects.create(name="ours", base_url=endpoint.url, api="chat")
+    given = {"provider": "ours", "model": "test-model", "path": str(folder), "agent": "planner"}
+    url = members.add("far", served_options(given)).url
+    CatalogEntry.objects.create(kind="type", name="alias", fields={"url": url})
+    exports = [client.get("/catalog/export/").text for client in (as_member, as_admin)]
+    assert [url in text for text in exports] == [False, True]

@@ -146,7 +146,7 @@ def undo(request: Request) -> HttpResponse:
 
 
 def export(request: Request) -> HttpResponse:
-    exported = export_entries(chosen_source(request))
+    exported = export_entries(chosen_source(request), only=visible_stacks(request))
     return attachment(json.dumps(exported, indent=2, ensure_ascii=False), "catalog.json")
 
 
