@@ -6,6 +6,8 @@ from django import template
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.utils.html import format_html
 
+from runs.errors import InputError
+from runs.models.secrets import decrypt
 from runs.reporting import amounts
 from runs.reporting.counts import verdict_word
 from runs.reporting.invisible import spell_out
@@ -69,3 +71,12 @@ def ago(moment: datetime) -> str:
 @register.filter
 def until(start: datetime, end: datetime | None) -> str:
     return amounts.duration((end - start).total_seconds()) if end else ""
+
+
+@register.filter
+def shown_secret(message: object) -> str:
+    """What `show_once` encrypted."""
+    try:
+        return decrypt(str(message))
+    except InputError:
+        return "It can no longer be shown. Make a new one."

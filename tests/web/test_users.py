@@ -2,6 +2,7 @@ import re
 
 import pytest
 from django.contrib.auth import get_user
+from django.contrib.messages import get_messages
 from typer.testing import CliRunner
 
 from runs.errors import InputError
@@ -59,3 +60,10 @@ def test_the_command_adds_a_user_sets_a_password_and_prints_links(client, db):
     client.logout()
     client.post(command.invoke(users.app, ["link"]).output.strip())
     assert get_user(client).username == "kim"
+
+
+def test_a_new_secret_is_not_readable_in_the_messages_cookie(as_admin):
+    made = as_admin.post("/users/", {"username": "kim", "role": "viewer"})
+    carried = " ".join(map(str, get_messages(made.wsgi_request)))
+    link = re.search(r"http://testserver/sign-in/[\w-]+/", as_admin.get(made.url).text)[0]
+    assert ("kim" in carried, link in carried) == (True, False)
