@@ -3,7 +3,7 @@ import pytest
 from runs.errors import InputError
 from runs.execution import control
 from runs.execution.obstacles import can_resume_help
-from runs.models import Case, Memory, Run
+from runs.models import Case, Memory, Run, Source
 from tests.support.api import with_token
 from tests.support.endpoint import Say, error
 from tests.support.swarm import drive
@@ -94,3 +94,22 @@ def test_the_api_gives_more_rounds(audit, team_model, admin):
     assert api.post(url, {"more_rounds": 0}, "application/json").status_code >= 400
     assert api.post(url, {"more_rounds": 1}, "application/json").status_code == 200
     assert (drive(run).status, rounds(run)) == ("complete", 4)
+
+
+def test_a_remote_patch_is_masked_for_a_reader_who_cannot_see_its_run(
+    audit, team_model, service, repo, as_member
+):
+    (repo / "app/conf.py").write_text('PASSWORD = "hunter22"\n')
+    theirs = audit(agent="programmer", task="Go.")
+    Source.objects.update(restricted=True)
+    # Only its run knows the first for a secret, and only the patch shows the second.
+    patch = PATCH.replace("/x", "/x.py") + '+use("hunter22")\n+DB_PASSWORD = "tulip"\n'
+    answer = {"status": "ok", "content": "Done.", "patch": patch, "run": theirs.pk}
+    service.answer = lambda request: (200, answer)
+    define(far={"url": service.url})
+    run = audit(agent="far", task="Go.", path="", empty=True)
+    agent = run.agents.get()
+    Run.objects.filter(pk=theirs.pk).update(created_at=agent.created_at)
+    page = as_member.get(f"/runs/{run.pk}/changes/").text
+    assert (page.count("[masked]"), f"/runs/{theirs.pk}/changes/" in page) == (2, False)
+    assert ("hunter22" in page, "tulip" in page + agent.answer) == (False, False)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from runs.engine.agent.prompts import paragraphs
 from runs.engine.agent.records import Agent, AgentState, now
 from runs.engine.catalog.types import AgentType
+from runs.engine.code.secrets.diffs import conceal_patch
 from runs.engine.http_body import ACCEPT_GZIP, TooLarge, read_body
 from runs.engine.teams.context import TeamRun
 from runs.engine.tools.base import ToolError, clip
@@ -66,8 +67,9 @@ async def _exchange(team_run: TeamRun, agent: Agent, agent_type: AgentType, dept
     except ToolError as error:
         fault = str(error)
     else:
-        agent.answer = clip(paragraphs(answer.content or "", _as_block(answer.patch or "")))
-        agent.remote_patch = answer.patch or ""
+        # It has the real values of another folder's secrets, which this run does not know.
+        agent.remote_patch = await asyncio.to_thread(conceal_patch, answer.patch or "")
+        agent.answer = clip(paragraphs(answer.content or "", _as_block(agent.remote_patch)))
         agent.remote_run = (
             answer.run if type(answer.run) is int and 0 < answer.run < 2**31 else None
         )

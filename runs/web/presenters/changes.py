@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from runs.engine.code.secrets.diffs import FILE_START
 from runs.engine.teams.remote import REMOTE
 from runs.models import Agent, Run, User
 from runs.reporting.concealed_changes import changes_of
@@ -11,7 +12,6 @@ from runs.reporting.masking import Mask
 from runs.web.presenters.reveal import Reveal
 
 LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
-FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
 FILE_NAME = re.compile(r'diff --git .* "?b/(.*?)"?$', re.MULTILINE)
 FATE = re.compile(r"^(new|deleted) file mode ", re.MULTILINE)
 
@@ -29,7 +29,7 @@ class FileDiff:
 class RemoteChanges:
     agent: Agent
     diffs: list[FileDiff]
-    # The run that made them, if this home has it.
+    # The run that made them, if this home has it and the reader sees it.
     run: Run | None
 
 
@@ -48,19 +48,20 @@ def remote_changes(run: Run, user: User) -> list[RemoteChanges]:
     mask = Mask(run)
     changes = []
     for agent in agents:
-        theirs = remote_run_of(agent, user)
-        # Its patch has the real values of its own folder's secrets.
+        theirs = remote_run_of(agent)
+        # Its run knows secrets that the patch alone does not give away, whoever is reading.
         patch = mask(Mask(theirs)(agent.remote_patch) if theirs else agent.remote_patch)
-        changes.append(RemoteChanges(agent, _split(patch), theirs))
+        is_visible = theirs and Run.objects.visible_to(user).contains(theirs)
+        changes.append(RemoteChanges(agent, _split(patch), theirs if is_visible else None))
     return changes
 
 
-def remote_run_of(agent: Agent, user: User) -> Run | None:
+def remote_run_of(agent: Agent) -> Run | None:
     """Another home numbers its runs too, so ours must have begun while the agent waited."""
     if not (agent.remote_run and agent.finished_at):
         return None
     meanwhile = Run.objects.filter(created_at__range=(agent.created_at, agent.finished_at))
-    return meanwhile.visible_to(user).filter(pk=agent.remote_run, kind=Run.Kind.AGENT).first()
+    return meanwhile.filter(pk=agent.remote_run, kind=Run.Kind.AGENT).first()
 
 
 def _split(patch: str) -> list[FileDiff]:
