@@ -15,7 +15,7 @@ def test_a_source_is_added_planned_and_removed_on_a_phone(page, tmp_path):
     page.goto("/settings/")
     assert fits()
     page.get_by_role("link", name="Overview", exact=True).click()
-    page.get_by_role("link", name="Add a source").click()
+    page.get_by_role("link", name="Add a repository").click()
     page.get_by_label("Folder").fill(str(folder))
     page.get_by_label("Provider").select_option("offline")
     page.get_by_label("Cap for each run").fill("3")

@@ -162,9 +162,10 @@ def test_an_owner_is_assigned_in_one_click_and_finds_it_under_mine(page, run_opt
     page.goto("/findings/")
     me = page.locator(".account summary").inner_text().strip()
     commit(repo, {".github/CODEOWNERS": f"* @org/team\n/app/ @{me} @org/web\n"})
-    launch(page, run_options)
+    # The site is shared, so the list of all sources may begin with another test's case.
+    findings = launch(page, run_options) + "findings/?sort=path"
     expect_status(page, "Complete")
-    page.goto("/findings/?sort=path")
+    page.goto(findings)
     expect(page.locator("#owners")).to_contain_text("@org/web")
     page.get_by_role("button", name=f"Assign to {me}").click()
     expect(page.locator("#only-mine")).to_have_text("Mine 1")
