@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import schemathesis
 from django.core.wsgi import get_wsgi_application
@@ -35,9 +37,8 @@ def test_a_run_is_started_watched_and_triaged(transactional_db, admin, run_optio
 def test_a_token_has_its_users_role_until_it_is_revoked(viewer, as_viewer, member, run_options):
     assert call(viewer, "post", "/runs", run_options).status_code == 403
     assert "Only an admin" in call(member, "post", "/runs", run_options).json()["detail"]
-    secret = str(
-        list(as_viewer.post("/tokens/", {"name": "CI"}, follow=True).context["messages"])[1]
-    )
+    page = as_viewer.post("/tokens/", {"name": "CI"}, follow=True).text
+    [secret] = re.findall(r'<code id="secret-\d+">(.+)</code>', page)
     client = Client(headers={"Authorization": f"Bearer {secret}"})
     assert client.get("/api/v1/runs").status_code == 200
     as_viewer.post(f"/tokens/{ApiToken.objects.get(name='CI').pk}/revoke/")
