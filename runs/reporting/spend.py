@@ -1,7 +1,9 @@
 """The one sum of money. Headers, lists, tabs, outputs and the API all show this."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from decimal import Decimal
+from operator import attrgetter
 from typing import Any, Self
 
 from django.db.models import Count, Q, QuerySet, Sum
@@ -31,9 +33,11 @@ class Spend:
     answered: int = 0
     in_flight: int = 0
 
-    def __add__(self, other: Self) -> Self:
-        names = (field.name for field in fields(self))
-        return type(self)(*(getattr(self, name) + getattr(other, name) for name in names))
+    @classmethod
+    def total(cls, parts: Iterable[Self]) -> Self:
+        rows = map(attrgetter(*(field.name for field in fields(cls))), parts)
+        sums: list[Any] = [sum(column) for column in zip(*rows, strict=True)]
+        return cls(*sums)
 
     @property
     def tokens(self) -> int:
