@@ -224,7 +224,9 @@ def _group_face(group: Node) -> Face:
         passes=frozenset(),
         state="running" if state in RUNNING else state,
         counts=" · ".join(filter(None, [*counts, _verifications(below)])),
-        spend=Spend.total(node.face.spend for node in below if node.row),
+        spend=Spend.total(
+            node.face.spend for node in below if node.row and node.face.spend.attempts
+        ),
     )
 
 
