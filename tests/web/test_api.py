@@ -1,5 +1,3 @@
-import re
-
 import pytest
 import schemathesis
 from django.core.wsgi import get_wsgi_application
@@ -7,7 +5,7 @@ from django.test import Client
 from hypothesis import HealthCheck, given, settings
 
 from runs.models import ApiToken, Run
-from tests.support.api import bearer
+from tests.support.api import bearer, secret_on
 from tests.support.swarm import drive
 
 
@@ -37,8 +35,7 @@ def test_a_run_is_started_watched_and_triaged(transactional_db, admin, run_optio
 def test_a_token_has_its_users_role_until_it_is_revoked(viewer, as_viewer, member, run_options):
     assert call(viewer, "post", "/runs", run_options).status_code == 403
     assert "Only an admin" in call(member, "post", "/runs", run_options).json()["detail"]
-    page = as_viewer.post("/tokens/", {"name": "CI"}, follow=True).text
-    [secret] = re.findall(r'<code id="secret-\d+">(.+)</code>', page)
+    [secret] = secret_on(as_viewer.post("/tokens/", {"name": "CI"}, follow=True).text)
     client = Client(headers={"Authorization": f"Bearer {secret}"})
     assert client.get("/api/v1/runs").status_code == 200
     as_viewer.post(f"/tokens/{ApiToken.objects.get(name='CI').pk}/revoke/")

@@ -1,4 +1,3 @@
-import re
 from datetime import timedelta
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -6,14 +5,11 @@ from django.utils import timezone
 
 from runs.models import ApiToken, Provider, Submission
 from runs.web.once import SENT_BEFORE
+from tests.support.api import secret_on
 
 
 def make_token(client, page="one", name="CI"):
     return client.post("/tokens/", {"name": name, "csrfmiddlewaretoken": page}, follow=True).text
-
-
-def secret_on(page):
-    return re.findall(r'id="secret-\d">([^<]+)', page)
 
 
 def test_a_double_click_acts_once_and_gets_the_first_answer(as_viewer):
