@@ -21,5 +21,5 @@ class Loader(AppLoader):
 # No Django fixup either: it puts that folder on the import path for good.
 app = Celery("swarmweb", include=["runs.execution.tasks"], loader=Loader, fixups=[])
 app.config_from_object("django.conf:settings", namespace="CELERY")
-# The "current" app is per thread, and each request has a thread of its own.
+# The "current" app is per thread, and a worker runs its tasks on a pool of threads.
 app.set_default()

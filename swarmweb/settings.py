@@ -89,6 +89,7 @@ DATABASES: dict[str, dict[str, Any]] = {"default": environment.postgresql("DATAB
 
 # Broker. A message is only a wake-up: the lease in the database decides who drives a run.
 
+WAKE_UP_APP = "swarmweb.celery.app"
 REDIS_URL = environment.url("REDIS_URL", "redis", "rediss")
 CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]

@@ -2,7 +2,6 @@ from django.conf import settings
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
-import swarmweb.celery  # noqa: F401  (views send wake-ups through this app)
 from runs.web.api import v1
 from swarmweb import signin, unavailable
 from swarmweb.health import health

@@ -3,7 +3,9 @@
 import logging
 from functools import partial
 
+from django.conf import settings
 from django.db import transaction
+from django.utils.module_loading import import_string
 
 from runs.models import Run
 
@@ -21,10 +23,9 @@ def wake(run: Run) -> None:
 
 def send_wake_up(run_id: int) -> None:
     # Slow to import, and a terminal has no use for it.
-    from celery import current_app
-
+    app = import_string(settings.WAKE_UP_APP)
     try:
-        current_app.send_task(DRIVE_TASK, [run_id], ignore_result=True)
+        app.send_task(DRIVE_TASK, [run_id], ignore_result=True)
     except Exception as error:
         # Each transport raises errors of its own, and none of them harms the stored run.
         logger.warning("Run %s is waiting for the broker: %s", run_id, error)

@@ -39,7 +39,6 @@ def make_source(folder, files, lines, flaws, seed=0, in_functions=False):
 
 
 def queue(source, endpoint, **options):
-    import swarmweb.celery  # noqa: F401  (the wake-up goes through this app)
     from runs.execution.submit import submit_run
     from runs.options import RunOptions
     from runs.planning.planner import plan_run

@@ -67,7 +67,6 @@ def main(folder):
     from swarmweb import home
 
     home.prepare()
-    import swarmweb.celery  # noqa: F401  (wake-ups go to this home's broker)
     from tests.support.swarm import SwarmModel
 
     with ScriptedEndpoint(SwarmModel()) as endpoint:

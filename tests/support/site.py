@@ -5,7 +5,6 @@ from django.contrib.contenttypes.management import create_contenttypes
 from django.db.models.signals import post_migrate
 from django.test import Client
 
-import swarmweb.celery  # noqa: F401  (wake-ups go to the scratch home's broker)
 from runs.models import User
 
 PASSWORD = "correct horse battery"
