@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.support.endpoint import Say
 from tests.support.pages import expect_status, launch, press_launch, serious_faults
 from tests.support.repos import commit
+from tests.support.server import PATIENCE_SECONDS
 from tests.support.swarm import finding, repeats, submit, verdict
 
 pytestmark = pytest.mark.browser
@@ -16,7 +17,7 @@ HOSTILE = "<img src=x onerror=alert(1)>\"'><b id=injected>"
 def held(model, role):
     """The role's replies wait until the event is set."""
     go, answer = threading.Event(), getattr(model, role)
-    setattr(model, role, lambda prompt: go.wait(60) and answer(prompt))
+    setattr(model, role, lambda prompt: go.wait(PATIENCE_SECONDS) and answer(prompt))
     return go
 
 

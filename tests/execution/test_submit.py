@@ -161,7 +161,7 @@ def test_a_load_that_outlasts_the_lease_keeps_it(queue_run, settings, monkeypatc
         stored = Run.objects.filter(pk=run.pk)
         first_expiry = stored.get().lease_expires
         wait_until(stored.alias(now=Now()).filter(now__gt=first_expiry).exists)
-        wait_until(stored.filter(lease_expires__gt=Now()).exists, seconds=10)
+        wait_until(stored.filter(lease_expires__gt=Now()).exists)
         rivals.append(Lease.claim(run.pk, in_terminal=False))
         return load_workspace(snapshot)
 

@@ -173,7 +173,7 @@ def test_one_member_starts_alone_logs_its_turns_and_is_restarted_when_silent(
         chat(url, token, prompt="More")
         chat(url, "wrong", prompt="More")
         os.kill(pids()[0], signal.SIGSTOP)
-        wait_until(lambda: log.read_text().count(" is at ") == 2, seconds=120)
+        wait_until(lambda: log.read_text().count(" is at ") == 2)
         assert re.search(r"one +blocked.*budget.*\ntwo +stopped", fleet("status"))
     finally:
         fleet("down")

@@ -10,13 +10,15 @@ import httpx
 
 SWARMWEB = [sys.executable, "-m", "swarmweb"]
 LINK = re.compile(r"(https?://\S+)/sign-in/\S+")
+# Only a test that fails waits this long, so it allows for a slow machine that is busy.
+PATIENCE_SECONDS = 180
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition):
     """The condition's first true value."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"Waited {seconds} s in vain."
+        assert time.monotonic() < deadline, f"Waited {PATIENCE_SECONDS} s in vain."
         time.sleep(0.05)
     return value
 

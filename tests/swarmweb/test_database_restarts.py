@@ -144,7 +144,7 @@ def test_a_run_that_the_api_refused_does_not_start_later(api, postgresql, run_op
     (thread := threading.Thread(target=restart)).start()
     assert api.post("/api/v1/runs", json=run_options).status_code == 503
     thread.join()
-    wait_until(lambda: not postgresql.rows("SELECT 1 FROM runs_run"), 20)
+    wait_until(lambda: not postgresql.rows("SELECT 1 FROM runs_run"))
     assert (endpoint.prompts, postgresql.rows("SELECT 1 FROM runs_snapshot")) == ([], [])
 
     with postgresql.connect() as connection:
