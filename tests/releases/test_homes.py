@@ -15,9 +15,11 @@ from uuid import uuid4
 
 import psycopg
 import pytest
+import tomli_w
 
 from runs.cases.claims import LastClaim
 from tests.support.homes import SECRET_KEY, dump_of, restore
+from tests.support.repos import commit
 from tests.support.swarm import prompts_of, repeats
 
 HERE = Path(__file__).parent
@@ -107,6 +109,27 @@ def test_a_released_homes_paused_run_ends_and_buys_only_what_it_lacks(
     assert bought == [workers, verifiers]
     opening = [prompt for prompt in prompts_of("orchestrator", endpoint) if not prompt.used]
     assert len(opening) == (0 if replies else 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("keeps_its_brief", [True, False])
+def test_an_incremental_run_goes_on_from_a_released_homes_last(
+    keeps_its_brief, terminal, endpoint, flags, repo, tmp_path
+):
+    commit(repo, {"README.md": "# Shop\n"})
+    brief = tmp_path / "audit.toml"
+    with closing(restore("1.0.0", terminal)) as database:
+        database.execute("UPDATE runs_source SET identity = ?", [str(repo)])
+        [(frozen,)] = database.execute("SELECT frozen_brief FROM runs_run WHERE id = 2")
+    brief.write_text(tomli_w.dumps(json.loads(frozen)))
+    done = terminal.command("run", brief if keeps_its_brief else "audit", "--incremental", *flags)
+    assert done.returncode == 0, done.stderr
+    assert bool(prompts_of("worker", endpoint)) != keeps_its_brief
+    found = json.loads(next(tmp_path.glob("out/*/findings.json")).read_text())
+    assert {f["file"]: (f["carried"], f["change"], f["triage"]["state"]) for f in found} == {
+        "app/views.py": (keeps_its_brief, "unchanged", "open"),
+        "jobs/queue.py": (keeps_its_brief, "unchanged", "false_positive"),
+    }
 
 
 def test_there_is_a_home_and_the_migrations_are_up_to_date(terminal):
