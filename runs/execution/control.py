@@ -63,7 +63,7 @@ def resume(
 
     `seen` is the digest of the changes that the user was shown. Any others raise Unseen.
     """
-    run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    run.refresh_from_db(from_queryset=Run.objects.locked())
     plan = plan_resume(run, user, given, no_budget, more_rounds)
     if seen is not None and plan.digest not in ("", seen):
         raise Unseen("The run's provider has changed since this was shown. Resume again.")
@@ -81,7 +81,7 @@ def carry_on(
     in_terminal: bool = False,
 ) -> None:
     """Queue the run again with the models that it has, for a caller who shows no changes."""
-    run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    run.refresh_from_db(from_queryset=Run.objects.locked())
     authorize(user, Action.RESUME, run)
     check_resumable(run)
     caps = {"budget": budget, "max_tokens": max_tokens}
@@ -96,7 +96,7 @@ def carry_on(
 @transaction.atomic
 def ask_for_another_verdict(run: Run, finding: Finding, user: User | None) -> None:
     """Widen the panel of one of the run's findings, and queue the run again to seat it."""
-    run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    run.refresh_from_db(from_queryset=Run.objects.locked())
     authorize(user, Action.VERIFY_AGAIN, run)
     check_not_pruned(run)
     if run.is_active or run.status == Run.Status.CANCELLED or not finding.panel:

@@ -15,7 +15,7 @@ from runs.sources.snapshots import free_snapshot
 def delete_run(run: Run, user: User | None) -> None:
     """Free what only this run used. Cases and their triage belong to the source, and stay."""
     authorize(user, Action.DELETE, run)
-    if not (locked := unowned().select_for_update().filter(pk=run.pk).first()):
+    if not (locked := unowned().locked().filter(pk=run.pk).first()):
         raise InputError(f"Run {run.pk} is running. Cancel it first.")
     locked.source.lock()
     conceal_earlier_cases(locked.source)

@@ -13,13 +13,14 @@ from django.utils import timezone
 
 from runs.execution.events import announce
 from runs.models import Run
+from runs.models.runs import RunQuerySet
 
 
 class LeaseLost(Exception):
     """Another process has the run now, or it was deleted. Write nothing more."""
 
 
-def unowned() -> QuerySet[Run]:
+def unowned() -> RunQuerySet:
     # By the database's clock, which all machines share.
     return Run.objects.filter(Q(lease_expires=None) | Q(lease_expires__lte=Now()))
 

@@ -22,7 +22,7 @@ def answer(
 ) -> None:
     """The run is queued again once none of its questions is left."""
     # Its owner takes this lock too before it decides to wait, so no answer slips between.
-    run = Run.objects.select_for_update().get(pk=question.run_id)
+    run = Run.objects.locked().get(pk=question.run_id)
     authorize(user, Action.ANSWER, run)
     author = user.username if user else "the terminal"
     if not (question.tool or text.strip()):

@@ -94,7 +94,7 @@ def forget_abandoned() -> None:
     abandoned = unowned().filter(submission__is_awaited=True)
     for pk in list(abandoned.values_list("pk", flat=True)):
         with transaction.atomic():
-            if run := abandoned.select_for_update().filter(pk=pk).first():
+            if run := abandoned.locked().filter(pk=pk).first():
                 delete_run(run, None)
 
 

@@ -31,6 +31,10 @@ def _configs(cards: dict[str, Any]) -> dict[str, ModelConfig]:
 
 
 class RunQuerySet(OfSourceQuerySet["Run"]):
+    def locked(self) -> Self:
+        """Rows that point at these can still be added, as a source's lock holder may need to."""
+        return self.select_for_update(no_key=True)
+
     def swarms(self) -> Self:
         """Only these have a brief, a scope, coverage and findings."""
         return self.filter(kind=Run.Kind.SWARM)

@@ -39,7 +39,7 @@ def drop_transcripts(run_id: int, turns: TurnTaking) -> None:
         ):
             with turns.atomic():
                 # Against its deletion, and against another worker that is doing the same.
-                list(Run.objects.select_for_update().filter(pk=run_id).values_list("pk"))
+                list(Run.objects.locked().filter(pk=run_id).values_list("pk"))
                 rows = table.objects.filter(pk__in=batch)
                 if table is Event:
                     rows.delete()

@@ -100,7 +100,7 @@ def _held_by(last: Run | None) -> str:
 @transaction.atomic
 def _start(due_run: DueRun) -> None:
     schedule = due_run.schedule
-    last = Run.objects.select_for_update().filter(pk=schedule.run_id or 0).first()
+    last = Run.objects.locked().filter(pk=schedule.run_id or 0).first()
     if _held_by(last) or not _claim(schedule, skipped_at=None):
         return
     options = scheduled_options(schedule.source, schedule.user)

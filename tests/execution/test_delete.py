@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
-from django.db import connection, connections
+from django.db import connection, connections, transaction
 
 from runs.errors import InputError
 from runs.execution.delete import delete_run
@@ -18,7 +18,9 @@ from runs.models import Blob, Run, Snapshot
 from runs.options import RunOptions
 from runs.planning.planner import plan_run
 from runs.sources.snapshots import load_workspace
+from tests.support.cases import verify_again
 from tests.support.repos import commit
+from tests.support.server import wait_until
 from tests.support.swarm import PROJECT, drive
 
 EARLIER_WORK = re.compile(r'FROM "runs_(blob|file|read|finding|result|verdict|sighting)"')
@@ -113,6 +115,30 @@ def test_a_launch_and_a_deletion_at_once_both_succeed(audit, run_options):
         with ThreadPoolExecutor(2) as threads:
             earlier, _ = threads.map(at_once, (submit_run, delete_run), (plan, earlier))
         assert_whole(earlier)
+
+
+def is_anyone_waiting():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted")
+        return cursor.fetchone()
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="Only PostgreSQL locks rows.")
+@pytest.mark.parametrize(
+    "action",
+    [lambda run: delete_run(run, None), lambda run: verify_again(run.findings.first(), run)],
+    ids=["delete", "verify again"],
+)
+def test_a_deletion_does_not_deadlock_with_the_run_that_inherits_its_findings(action, audit):
+    earlier, heir = audit(), audit(incremental=True)
+    with ThreadPoolExecutor(1) as thread:
+        with transaction.atomic():
+            earlier.source.lock()
+            acting = thread.submit(aside, lambda: action(heir))
+            wait_until(is_anyone_waiting)
+            delete_run(earlier, None)
+        acting.result()
+    assert not Run.objects.filter(pk=earlier.pk).exists()
 
 
 def test_a_run_that_is_being_driven_is_not_deleted(queue_run):

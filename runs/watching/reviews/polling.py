@@ -92,7 +92,7 @@ def _supersede(review: Review) -> None:
     # First, so that a run which is being started for it is seen below.
     Review.objects.filter(pk=review.pk).update(state=State.SUPERSEDED)
     review.refresh_from_db()
-    run = Run.objects.select_for_update().filter(pk=review.run_id or 0).first()
+    run = Run.objects.locked().filter(pk=review.run_id or 0).first()
     if run and run.can_cancel:
         control.cancel(run, None)
 
