@@ -8,7 +8,6 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from django.db.models import Case, Max, Q, QuerySet, TextField, Value, When
-from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Coalesce, NullIf
 
 from runs.engine.catalog.briefs import ResultShape, severity_rank
@@ -63,10 +62,8 @@ VERIFICATION = Case(
     When(finding__resolution__gt="", then=Value("")),
     When(finding__is_undecided=True, then=Value(UNDECIDED)),
     When(finding__isnull=False, then=outcome("finding__")),
-    When(case__is_upheld=True, case__claim__verification="refuted", then=Value(OVERRULED)),
-    default=Coalesce(
-        KeyTextTransform("verification", "case__claim"), Value(""), output_field=TextField()
-    ),
+    When(case__is_upheld=True, case__claimed_verification="refuted", then=Value(OVERRULED)),
+    default="case__claimed_verification",
     output_field=TextField(),
 )
 
@@ -232,7 +229,7 @@ def _causes_together(rows: list[Row], group: str) -> list[Row]:
     for row in rows:
         causes[group and _group_of(row, group), row.source, row.cause or row.id].append(row)
     return [
-        row if len(places) > 1 else row._replace(cause="")
+        row._replace(cause="") if row.cause and len(places) == 1 else row
         for places in causes.values()
         for row in places
     ]
@@ -274,8 +271,7 @@ def _rows(sightings: QuerySet[Sighting], masks: Masks) -> list[Row]:
         Coalesce(
             NullIf("case__severity", Value("")),
             "finding__severity",
-            KeyTextTransform("severity", "case__claim"),
-            Value(""),
+            "case__claimed_severity",
             output_field=TextField(),
         ),
         VERIFICATION,
