@@ -18,7 +18,11 @@ MODEL_INPUT = {"list": "model-names", "autocomplete": "off", "spellcheck": "fals
 
 
 class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
-    api = forms.ChoiceField(label="API", choices=APIS)
+    api = forms.ChoiceField(
+        label="API",
+        choices=APIS,
+        help_text="The protocol that its server speaks. Nearly all speak Chat Completions.",
+    )
     key = forms.CharField(
         label="API key",
         required=False,
