@@ -73,6 +73,29 @@ def test_the_editor_shows_a_restrictions_denial_and_lifts_it_when_asked(as_admin
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("action", ["", "add"])
+def test_a_team_that_goes_while_its_form_is_open_keeps_what_was_typed(action, as_member):
+    stage = {"slot": "0", "type": "editor", "mode": "build", "task_hint": "", "handoff_note": ""}
+    typed = {
+        "description": "Mine.",
+        "revision": "an old one",
+        "max_iterations": 3,
+        "action": action,
+    }
+    typed |= {f"stage-{column}": value for column, value in stage.items()}
+    page = as_member.post("/catalog/team/?name=gone", typed, follow=True).text
+    assert "Mine." in page
+    assert ("gone" in catalog.catalog_for(None).teams) == (not action)
+
+
+def test_a_type_that_goes_while_its_form_is_open_is_saved_as_a_new_one(as_member):
+    typed = {"system_prompt": "Mine.", "revision": "an old one", "tool_permission-edit": "deny"}
+    page = as_member.post("/catalog/type/?name=gone", typed, follow=True).text
+    saved = catalog.catalog_for(None).types["gone"]
+    assert (saved.system_prompt, saved.tool_permission) == ("Mine.", {"edit": "deny"})
+    assert "Someone had deleted or renamed gone" in page
+
+
 def test_each_step_says_what_it_did_and_is_undone_in_turn(as_admin):
     define(checker=DENIED)
     source = Source.objects.create(identity="s")

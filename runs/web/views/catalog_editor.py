@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import path
 
@@ -21,21 +21,21 @@ from runs.web.views.catalog_steps import undoable
 
 @requires(UserRole.MEMBER)
 def edit_type(request: Request) -> HttpResponse:
-    stack = editable_stack(request, "type")
+    stack, data = _being_edited(request, "type")
     base = stack.entry.model_dump() if stack else {}
     is_open = OpenRemote.objects.filter(name=base.get("name"), url=base.get("url")).exists()
     initial = {"is_open": is_open, **_opened(request, stack)}
-    form = TypeForm(base, request.POST or None, request.user.is_admin, **initial)
+    form = TypeForm(base, data, request.user.is_admin, **initial)
     return _saved(request, form, stack) or _page(request, "type", form, stack)
 
 
 @requires(UserRole.MEMBER)
 def edit_team(request: Request) -> HttpResponse:
-    stack, known = editable_stack(request, "team"), catalog.catalog_for(chosen_source(request))
-    seen = visible_stacks(request)
+    stack, data = _being_edited(request, "team")
+    known, seen = catalog.catalog_for(chosen_source(request)), visible_stacks(request)
     known.types = {name: each for name, each in known.types.items() if ("type", name) in seen}
     team = Team.model_validate(stack.fields | {"name": stack.name}) if stack else None
-    form = TeamForm(team, request.POST or None, **_opened(request, stack))
+    form = TeamForm(team, data, **_opened(request, stack))
     if request.htmx:
         is_drawn = form.is_valid() and isinstance(form.entry, Team)
         diagram = _diagram(form.entry, known) if is_drawn else []  # type: ignore[arg-type]
@@ -49,6 +49,16 @@ def edit_team(request: Request) -> HttpResponse:
         return response
     shown = {"types": known.types, "moved": moved, "verb": action.partition("-")[0]}
     return _page(request, "team", form, stack, **shown)
+
+
+def _being_edited(request: Request, kind: Kind) -> tuple[catalog.Stack | None, QueryDict | None]:
+    """An entry that went while its form was open is a new one, so that nothing typed is lost."""
+    name = request.GET.get("name")
+    if not (request.POST and name) or (kind, name) in visible_stacks(request):
+        return editable_stack(request, kind), request.POST or None
+    data = request.POST.copy()
+    data["name"], data["revision"] = data.get("name", name), ""
+    return None, data
 
 
 def _opened(request: Request, stack: catalog.Stack | None) -> dict[str, str]:
@@ -75,6 +85,8 @@ def _saved(request: Request, form: EntryForm, stack: catalog.Stack | None) -> Ht
         form.refuse(error)
         return None
     messages.success(request, f"Saved {form.entry.name}.")
+    if not stack and (name := request.GET.get("name")):
+        messages.warning(request, f"Someone had deleted or renamed {name}, so yours is a new one.")
     return back_to_list(source)
 
 
