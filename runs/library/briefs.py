@@ -50,7 +50,7 @@ def save_brief(toml: str, user: User, revision: str = "") -> Brief:
         toml=toml, revision=uuid4(), saved_by=user, saved_at=timezone.now()
     ):
         raise InputError(
-            "Someone changed or deleted this brief in the meantime. Nothing was saved. "
+            "Someone changed this brief in the meantime. "
             "Open it in another tab, and bring your changes over."
         )
     return brief

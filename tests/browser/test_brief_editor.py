@@ -1,6 +1,8 @@
 import pytest
+import tomli_w
 from playwright.sync_api import expect
 
+from runs.engine.catalog.briefs import parse_brief
 from tests.support.pages import expect_status, launch, serious_faults
 from tests.support.swarm import finding, submit
 
@@ -14,7 +16,7 @@ def test_a_brief_made_in_the_editor_runs_and_is_triaged(page, run_options, model
     page.fill("[name=worker]", "")
     page.keyboard.press("Tab")
     preview = page.get_by_label("Preview")
-    expect(preview).to_contain_text("Worker: This is required.")
+    expect(preview).to_contain_text("Worker's prompt: This is required.")
     page.fill("[name=worker]", "Say who owns each flaw.")
     page.fill("[name=fields-12-name]", "owning_team")
     page.keyboard.press("Tab")
@@ -32,3 +34,26 @@ def test_a_brief_made_in_the_editor_runs_and_is_triaged(page, run_options, model
     expect(page.locator("#case")).to_contain_text("Owning team")
     page.keyboard.press("c")
     expect(page.locator(".cases .decided")).to_have_count(1)
+
+
+@pytest.mark.slow
+def test_saving_an_untouched_brief_keeps_its_line_breaks(page):
+    field = {"type": "string", "description": "one\ntwo", "enum": ["a\nb", "c"]}
+    brief = {
+        "name": "lines",
+        "description": "first\nsecond",
+        "asks": "a\ngoal",
+        "unit": "file",
+        "prompts": {"worker": "Look.\nClosely.", "synthesizer": "Sum up."},
+        "result": {"key": "items", "schema": {"required": [], "properties": {"due": field}}},
+    }
+    toml = tomli_w.dumps(brief).encode()
+    page.goto("/briefs/")
+    page.set_input_files("[name=file]", {"name": "a.toml", "mimeType": "", "buffer": toml})
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("Imported lines.")).to_be_visible()
+    page.goto("/briefs/lines/edit/")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("Saved lines.")).to_be_visible()
+    saved = page.request.get("/briefs/lines/export/").body()
+    assert parse_brief(saved, "") == parse_brief(toml, "")

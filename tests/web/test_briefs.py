@@ -2,12 +2,14 @@
 
 import csv
 import io
+from functools import partial
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from runs.engine.catalog.briefs import SEVERITIES, bundled_briefs
 from runs.library.briefs import find_brief, save_brief
+from runs.models import StoredBrief
 from runs.reporting.findings import rejected
 from tests.support.cases import output
 from tests.support.swarm import finding, submit
@@ -33,8 +35,9 @@ AREA, SCORE, SEVERITY, NEW = 0, 1, 2, 7
 
 @pytest.fixture
 def send(as_admin):
-    def send(url, changes):
+    def send(url, changes, meanwhile=lambda: None):
         form = as_admin.get(url).context["form"]
+        meanwhile()
         rows = form.result_fields
         fields = [*form, *rows.management_form, *(field for row in rows for field in row)]
         shown = {field.html_name: field.value() for field in fields}
@@ -59,6 +62,29 @@ def test_a_renamed_field_keeps_its_schema_and_its_role(edit):
     after = find_brief("mine").result
     assert (after.properties["side"], after.properties["area"]) == (before["area"], before["score"])
     assert after.tier == "side"
+
+
+@pytest.mark.parametrize(("page", "name"), [("edit", "mine"), ("copy", "my-mine")])
+def test_a_brief_that_is_deleted_while_its_form_is_open_is_still_saved(page, name, send, admin):
+    fields = save_brief(TOML, admin).result.properties
+    send(f"/briefs/mine/{page}/", {"worker": "Look twice."}, StoredBrief.objects.all().delete)
+    saved = find_brief(name)
+    assert (saved.prompts.worker, saved.result.properties) == ("Look twice.", fields)
+
+
+def test_a_brief_that_is_changed_while_its_form_is_open_is_not_overwritten(send, admin):
+    save_brief(TOML, admin)
+    theirs = partial(send, "/briefs/mine/edit/", {"worker": "Theirs."})
+    page = send("/briefs/mine/edit/", {"worker": "Look twice."}, theirs).text
+    assert "Someone changed this brief" in page and "Look twice." in page
+    assert find_brief("mine").prompts.worker == "Theirs."
+
+
+@pytest.mark.parametrize(
+    "given", [{"key": "my findings"}, {"worker": ""}, {"name": "audit"}, {"fields-0-name": "a b"}]
+)
+def test_every_refusal_says_that_nothing_was_saved(given, send):
+    assert send("/briefs/audit/copy/", given).text.count("Nothing was saved.") == 1
 
 
 @pytest.mark.parametrize("name", bundled_briefs())

@@ -21,8 +21,12 @@ UNITS = {
 
 class BriefForm(forms.Form):
     name = forms.CharField()
-    description = forms.CharField(required=False)
-    asks = forms.CharField(required=False, help_text="What a run must be told, such as a goal.")
+    description = ProseField(required=False, widget=forms.Textarea({"rows": 1}))
+    asks = ProseField(
+        required=False,
+        help_text="What a run must be told, such as a goal.",
+        widget=forms.Textarea({"rows": 1}),
+    )
     unit = forms.ChoiceField(label="Work is divided", choices=UNITS)
     anchor = forms.BooleanField(
         required=False, help_text="Find each result's evidence in its file, or reject it."
@@ -39,19 +43,21 @@ class BriefForm(forms.Form):
         widget=forms.Textarea({"rows": 8}),
     )
     revision = forms.UUIDField(widget=forms.HiddenInput, required=False)
+    original = forms.CharField(widget=forms.HiddenInput)
 
     def __init__(self, base: Brief, data: Any = None, **initial: Any) -> None:
         tools = {f"{role}_tools": names for role, names in base.tools.model_dump().items()}
         result = base.result.model_dump(include={"key", *FIELD_ROLES})
         shown = base.model_dump() | base.prompts.model_dump() | tools | result | initial
-        super().__init__(data, initial=shown)
+        super().__init__(data, initial=shown | {"original": tomli_w.dumps(base.model_dump())})
         self.base = base
         for role in Prompts.model_fields:
             box = forms.Textarea({"rows": 8})
-            self.fields[role] = ProseField(label="Prompt", required=False, widget=box)
-        for name in tools:
+            label = f"{role.capitalize()}'s prompt"
+            self.fields[role] = ProseField(label=label, required=False, widget=box)
+        for role, name in zip(Tools.model_fields, tools, strict=True):
             self.fields[name] = forms.MultipleChoiceField(
-                label="Tools",
+                label=f"{role.capitalize()}'s tools",
                 choices=[(tool, tool) for tool in TOOLS],
                 widget=forms.CheckboxSelectMultiple,
                 required=False,
@@ -65,8 +71,10 @@ class BriefForm(forms.Form):
         ]
 
     def clean(self) -> None:
-        if self.errors or not self.result_fields.is_valid():
-            raise forms.ValidationError("Nothing was saved: see the errors below.")
+        if not self.result_fields.is_valid():
+            raise forms.ValidationError("A result field is not valid.")
+        if self.errors:
+            return
         try:
             self.brief = Brief.model_validate(self._as_data())
         except ValidationError as invalid:

@@ -9,6 +9,8 @@ from django import forms
 from runs.engine.catalog.briefs import SEVERITIES, Brief, severity_fault
 from runs.engine.llm.messages import Json
 from runs.engine.swarm.coercion import fits
+from runs.text import one_line
+from runs.web.forms.options import ProseField
 
 TYPES = {
     "string": "Text",
@@ -30,9 +32,11 @@ MAX_FIELDS = 60
 
 
 class ResultFieldForm(forms.Form):
-    name = forms.RegexField(r"^[^\s]{1,64}$")
+    name = forms.RegexField(
+        r"^[^\s]{1,64}$", error_messages={"invalid": "Use up to 64 characters, with no spaces."}
+    )
     type = forms.ChoiceField(choices=TYPES, initial="string")
-    description = forms.CharField(required=False)
+    description = ProseField(required=False, widget=forms.Textarea({"rows": 1}))
     choices = forms.CharField(
         required=False, max_length=100_000, widget=forms.TextInput({"placeholder": "a, b, c"})
     )
@@ -153,5 +157,5 @@ def _split(text: str) -> list[str]:
 
 def _joined(choices: list[Any]) -> str:
     """A choice with a comma in it is quoted, as in a CSV file."""
-    words = (str(choice).replace('"', '""') for choice in choices)
+    words = (one_line(str(choice)).replace('"', '""') for choice in choices)
     return ", ".join(f'"{word}"' if {",", '"'} & {*word} else word for word in words)

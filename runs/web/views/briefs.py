@@ -3,6 +3,7 @@
 import json
 
 from django.contrib import messages
+from django.core.exceptions import BadRequest
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
@@ -30,15 +31,27 @@ def briefs(request: Request) -> HttpResponse:
 
 @requires(UserRole.ADMIN)
 def copy(request: Request, name: str) -> HttpResponse:
-    return _edit(request, BriefForm(_named(name), request.POST or None, name=f"my-{name}"[:64]))
+    base = _as_opened(request, name)
+    return _edit(request, BriefForm(base, request.POST or None, name=f"my-{name}"[:64]))
 
 
 @requires(UserRole.ADMIN)
 def edit(request: Request, name: str) -> HttpResponse:
-    stored = get_object_or_404(StoredBrief, name=name)
-    form = BriefForm(stored.brief, request.POST or None, revision=stored.revision)
+    revision = "" if request.POST else get_object_or_404(StoredBrief, name=name).revision
+    form = BriefForm(_as_opened(request, name), request.POST or None, revision=revision)
     form.fields["name"].disabled = True
+    form.fields["name"].help_text = "Its cases go by this name. For another, make a copy."
     return _edit(request, form)
+
+
+def _as_opened(request: Request, name: str) -> Brief:
+    """A form brings back the brief that it began with, which may since have changed or gone."""
+    if not request.POST:
+        return _named(name)
+    try:
+        return parse_brief(request.POST.get("original", "").encode(), "This")
+    except InputError:
+        raise BadRequest("This form is incomplete. Open the brief again.") from None
 
 
 def _edit(request: Request, form: BriefForm) -> HttpResponse:
@@ -47,12 +60,16 @@ def _edit(request: Request, form: BriefForm) -> HttpResponse:
         shown = _preview(form.brief) if is_valid else {}
         return render(request, "briefs/_preview.html", {"form": form, **shown})
     if is_valid:
+        revision = str(form.cleaned_data["revision"] or "")
+        was_deleted = revision and not StoredBrief.objects.filter(name=form.brief.name).exists()
         try:
-            brief = save_brief(form.toml(), request.user, str(form.cleaned_data["revision"] or ""))
+            brief = save_brief(form.toml(), request.user, "" if was_deleted else revision)
         except InputError as error:
             form.add_error("name" if error.field == "name" else None, str(error))
         else:
             messages.success(request, f"Saved {brief.name}.")
+            if was_deleted:
+                messages.warning(request, "Someone had deleted it, so yours is a new one.")
             if "try" in request.POST:
                 return redirect(f"{reverse('launch')}?brief={brief.name}&max_files={TRIAL_FILES}")
             return redirect("brief_edit", brief.name)
@@ -81,7 +98,8 @@ def import_brief(request: Request) -> HttpResponse:
         parse_brief(data := file.read(MAX_BRIEF_BYTES + 1), str(file.name))
         messages.success(request, f"Imported {save_brief(decode(data), request.user).name}.")
     except InputError as error:
-        messages.error(request, str(error))
+        where = " Its name is set in the file." if error.field == "name" else ""
+        messages.error(request, f"{error}{where}")
     return redirect("briefs")
 
 
