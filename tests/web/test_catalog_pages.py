@@ -72,30 +72,31 @@ def test_the_editor_shows_a_restrictions_denial_and_lifts_it_when_asked(as_admin
     assert checker().levels == {"bash": "allow"}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("action", ["", "add"])
-def test_a_team_that_goes_while_its_form_is_open_keeps_what_was_typed(action, as_member):
-    stage = {"slot": "0", "type": "editor", "mode": "build", "task_hint": "", "handoff_note": ""}
-    typed = {
-        "description": "Mine.",
-        "revision": "an old one",
-        "max_iterations": 3,
-        "action": action,
+STAGE = {"slot": "0", "type": "editor", "mode": "build", "task_hint": "", "handoff_note": ""}
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields"),
+    [
+        ("type", {"tool_permission-bash": "allow"}),
+        ("team", {"max_iterations": 3} | {f"stage-{name}": said for name, said in STAGE.items()}),
+    ],
+)
+def test_an_entry_that_goes_while_its_form_is_open_is_saved_after_a_warning(
+    kind, fields, as_member
+):
+    url = f"/catalog/{kind}/?name=gone"
+    page = as_member.post(url, fields | {"description": "Mine.", "revision": "an old one"})
+    assert "Someone deleted or renamed gone" in page.text
+    assert not CatalogEntry.objects.exists()
+    shown = {
+        name: page.context["form"][name].value() for name in ("name", "description", "revision")
     }
-    typed |= {f"stage-{column}": value for column, value in stage.items()}
-    page = as_member.post("/catalog/team/?name=gone", typed, follow=True).text
-    assert "Mine." in page
-    assert ("gone" in catalog.catalog_for(None).teams) == (not action)
+    as_member.post(url, fields | shown)
+    assert catalog.stacks(None)[kind, "gone"].entry.description == "Mine."
 
 
-def test_a_type_that_goes_while_its_form_is_open_is_saved_as_a_new_one(as_member):
-    typed = {"system_prompt": "Mine.", "revision": "an old one", "tool_permission-edit": "deny"}
-    page = as_member.post("/catalog/type/?name=gone", typed, follow=True).text
-    saved = catalog.catalog_for(None).types["gone"]
-    assert (saved.system_prompt, saved.tool_permission) == ("Mine.", {"edit": "deny"})
-    assert "Someone had deleted or renamed gone" in page
-
-
+@pytest.mark.slow
 def test_each_step_says_what_it_did_and_is_undone_in_turn(as_admin):
     define(checker=DENIED)
     source = Source.objects.create(identity="s")

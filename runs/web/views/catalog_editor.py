@@ -67,7 +67,8 @@ def _opened(request: Request, stack: catalog.Stack | None) -> dict[str, str]:
 
 
 def _saved(request: Request, form: EntryForm, stack: catalog.Stack | None) -> HttpResponse | None:
-    if not form.is_valid():
+    # A stored entry's form sends no name. If that entry has gone, its user is told first.
+    if not (form.is_valid() and (stack or "name" in request.POST)):
         return None
     source, given = chosen_source(request), form.cleaned_data
     try:
@@ -85,8 +86,6 @@ def _saved(request: Request, form: EntryForm, stack: catalog.Stack | None) -> Ht
         form.refuse(error)
         return None
     messages.success(request, f"Saved {form.entry.name}.")
-    if not stack and (name := request.GET.get("name")):
-        messages.warning(request, f"Someone had deleted or renamed {name}, so yours is a new one.")
     return back_to_list(source)
 
 
@@ -97,6 +96,7 @@ def _page(
     for name in origins.keys() & form.fields.keys():
         form[name].label = f"{form[name].label} ({origins[name]} layer)"
     context |= {"form": form, "stack": stack, "origins": origins, "source": chosen_source(request)}
+    context["gone"] = not stack and request.GET.get("name")
     if stack:
         edits = MemberEdit.objects.filter(kind=kind, name=stack.name, source=context["source"])
         context["is_member_edited"] = edits.exists()
