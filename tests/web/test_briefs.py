@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from runs.engine.catalog.briefs import SEVERITIES, bundled_briefs
+from runs.engine.catalog.briefs import MAX_BRIEF_BYTES, SEVERITIES, bundled_briefs
 from runs.library.briefs import find_brief, save_brief
 from runs.models import StoredBrief
 from runs.reporting.findings import rejected
@@ -78,6 +78,13 @@ def test_a_brief_that_is_changed_while_its_form_is_open_is_not_overwritten(send,
     page = send("/briefs/mine/edit/", {"worker": "Look twice."}, theirs).text
     assert "Someone changed this brief" in page and "Look twice." in page
     assert find_brief("mine").prompts.worker == "Theirs."
+
+
+def test_a_brief_at_the_size_limit_can_be_shortened(send, admin):
+    lines = "Look here.\n" * ((MAX_BRIEF_BYTES - len(TOML)) // 11 - 2)
+    save_brief(f'rubric = """{lines}"""{TOML}', admin)
+    send("/briefs/mine/edit/", {"rubric": "Short."})
+    assert find_brief("mine").rubric == "Short."
 
 
 @pytest.mark.parametrize(

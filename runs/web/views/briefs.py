@@ -1,6 +1,7 @@
 """The briefs, and their editor."""
 
 import json
+import tomllib
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
@@ -49,9 +50,10 @@ def _as_opened(request: Request, name: str) -> Brief:
     if not request.POST:
         return _named(name)
     try:
-        return parse_brief(request.POST.get("original", "").encode(), "This")
-    except InputError:
-        raise BadRequest("This form is incomplete. Open the brief again.") from None
+        # Not `parse_brief`: escaped for the form, a large brief may be over a file's limit.
+        return Brief.model_validate(tomllib.loads(request.POST.get("original", "")))
+    except (ValueError, RecursionError):
+        raise BadRequest("The form did not bring back its brief.") from None
 
 
 def _edit(request: Request, form: BriefForm) -> HttpResponse:
