@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse, QueryDict
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import path
 
@@ -53,11 +53,13 @@ def edit_team(request: Request) -> HttpResponse:
 
 def _being_edited(request: Request, kind: Kind) -> tuple[catalog.Stack | None, QueryDict | None]:
     """An entry that went while its form was open is a new one, so that nothing typed is lost."""
-    name = request.GET.get("name")
-    if not (request.POST and name) or (kind, name) in visible_stacks(request):
+    try:
         return editable_stack(request, kind), request.POST or None
+    except Http404:
+        if not request.POST:
+            raise
     data = request.POST.copy()
-    data["name"], data["revision"] = data.get("name", name), ""
+    data["name"], data["revision"] = data.get("name", request.GET["name"]), ""
     return None, data
 
 
