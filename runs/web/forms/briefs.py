@@ -55,8 +55,8 @@ class BriefForm(forms.Form):
             box = forms.Textarea({"rows": 8})
             label = f"{role.capitalize()}'s prompt"
             self.fields[role] = ProseField(label=label, required=False, widget=box)
-        for role, name in zip(Tools.model_fields, tools, strict=True):
-            self.fields[name] = forms.MultipleChoiceField(
+        for role in Tools.model_fields:
+            self.fields[f"{role}_tools"] = forms.MultipleChoiceField(
                 label=f"{role.capitalize()}'s tools",
                 choices=[(tool, tool) for tool in TOOLS],
                 widget=forms.CheckboxSelectMultiple,

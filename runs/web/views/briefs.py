@@ -32,23 +32,24 @@ def briefs(request: Request) -> HttpResponse:
 
 @requires(UserRole.ADMIN)
 def copy(request: Request, name: str) -> HttpResponse:
-    base = _as_opened(request, name)
+    base = _original(request) if request.POST else _named(name)
     return _edit(request, BriefForm(base, request.POST or None, name=f"my-{name}"[:64]))
 
 
 @requires(UserRole.ADMIN)
 def edit(request: Request, name: str) -> HttpResponse:
-    revision = "" if request.POST else get_object_or_404(StoredBrief, name=name).revision
-    form = BriefForm(_as_opened(request, name), request.POST or None, revision=revision)
+    if request.POST:
+        form = BriefForm(_original(request), request.POST)
+    else:
+        stored = get_object_or_404(StoredBrief, name=name)
+        form = BriefForm(stored.brief, revision=stored.revision)
     form.fields["name"].disabled = True
     form.fields["name"].help_text = "Its cases go by this name. For another, make a copy."
     return _edit(request, form)
 
 
-def _as_opened(request: Request, name: str) -> Brief:
+def _original(request: Request) -> Brief:
     """A form brings back the brief that it began with, which may since have changed or gone."""
-    if not request.POST:
-        return _named(name)
     try:
         # Not `parse_brief`: escaped for the form, a large brief may be over a file's limit.
         return Brief.model_validate(tomllib.loads(request.POST.get("original", "")))
